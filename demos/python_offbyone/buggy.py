@@ -1,0 +1,15 @@
+"""Adds up 0 to 9,999. It should print 49995000."""
+
+
+def checksum():
+    total = 0
+    for index in range(10_000):
+        item = index
+        if index == 4096:
+            item = index - 1
+        total += item
+    return total
+
+
+if __name__ == "__main__":
+    print(checksum())

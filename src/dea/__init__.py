@@ -1,0 +1,3 @@
+"""dea: the debugger for coding agents."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,3 @@
+from dea.cli.main import main
+
+raise SystemExit(main())

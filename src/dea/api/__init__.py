@@ -1,0 +1,68 @@
+"""Everything that a backend imports from dea. It imports nothing else of dea itself."""
+
+from dea.api.backend import Availability, Backend, Debuggee, Feature, Scope, hookimpl
+from dea.api.breakpoints import Address, Binding, Breakpoint, Escape, Function, HitRule, Line, Location, Throw
+from dea.api.delta import Snapshots, compare
+from dea.api.errors import DeaError, ErrorCode
+from dea.api.events import Crashed, Event, Exited, Forked, Notice, Rebound
+from dea.api.host import CHANNEL_VARIABLE, Command, Completed, Host, Launcher, Process
+from dea.api.requests import DEADLINE, Requests
+from dea.api.snapshot import Node
+from dea.api.sources import is_user_source
+from dea.api.stops import Frame, Move, MoveKind, Place, Reason, Stopped, Thread
+from dea.api.targets import Option, Target
+from dea.api.values import PREVIEW_WIDTH, WHOLE_WIDTH, Change, Delta, Observation, Value, Variable
+
+__all__ = [
+    "CHANNEL_VARIABLE",
+    "DEADLINE",
+    "PREVIEW_WIDTH",
+    "WHOLE_WIDTH",
+    "Address",
+    "Availability",
+    "Backend",
+    "Binding",
+    "Breakpoint",
+    "Change",
+    "Command",
+    "Completed",
+    "Crashed",
+    "DeaError",
+    "Debuggee",
+    "Delta",
+    "ErrorCode",
+    "Escape",
+    "Event",
+    "Exited",
+    "Feature",
+    "Forked",
+    "Frame",
+    "Function",
+    "HitRule",
+    "Host",
+    "Launcher",
+    "Line",
+    "Location",
+    "Move",
+    "MoveKind",
+    "Node",
+    "Notice",
+    "Observation",
+    "Option",
+    "Place",
+    "Process",
+    "Reason",
+    "Rebound",
+    "Requests",
+    "Scope",
+    "Snapshots",
+    "Stopped",
+    "Target",
+    "Thread",
+    "Throw",
+    "Value",
+    "Variable",
+    "compare",
+    "hookimpl",
+    "is_user_source",
+]

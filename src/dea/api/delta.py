@@ -1,0 +1,153 @@
+"""Deltas: what differs between two snapshots of a frame, by the most exact path that reads well."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Collection, Mapping
+from itertools import count
+from typing import Any
+
+from .snapshot import Node
+from .values import Change, Delta, Observation, Variable
+
+MANY = 2000
+"""A container with more changed parts than this is reported whole. So is a name with more paths."""
+FEW = 6
+"""A container that was replaced, shifted or resized is reported whole past this many parts."""
+
+
+def compare(before: Mapping[str, Node], after: Mapping[str, Node]) -> Delta:
+    """The delta between two snapshots, each a map from a name to its value."""
+    graph = _Graph()
+    roots = {name: graph.pair(before[name], node) for name, node in after.items() if name in before}
+    graph.explore()
+    changed: list[Change] = []
+    new = [Variable(name, node.show()) for name, node in after.items() if name not in before]
+    gone = [name for name in before if name not in after]
+    for name, root in roots.items():
+        if root.changed:
+            delta = _describe(name, root)
+            changed += delta.changed
+            new += delta.new
+            gone += delta.gone
+    return Delta(changed, new, gone, [name for name, root in roots.items() if root.unsure])
+
+
+class Snapshots:
+    """The snapshots that a debuggee keeps between calls of `Debuggee.observe`."""
+
+    def __init__(self) -> None:
+        self._kept: dict[int, Mapping[str, Node]] = {}
+        self._numbers = count(1)
+
+    def observe(self, snapshot: Mapping[str, Node], base: int | None, keep: Collection[int]) -> Observation:
+        before = None if base is None else self._kept.get(base)
+        number = next(self._numbers)
+        self._kept = {n: kept for n, kept in self._kept.items() if n in keep}
+        self._kept[number] = snapshot
+        if before is None:
+            return Observation(number, [Variable(name, node.show()) for name, node in snapshot.items()])
+        return Observation(number, delta=compare(before, snapshot))
+
+
+class _Pair:
+    """Two versions of one value."""
+
+    __slots__ = ("added", "changed", "holders", "inner", "new", "old", "removed", "unsure", "whole")
+
+    def __init__(self, old: Node, new: Node) -> None:
+        self.old, self.new = old, new
+        self.whole = old.differs(new)
+        self.changed = self.whole
+        self.unsure = not self.whole and (old.partial or new.partial)
+        self.inner: list[tuple[Any, _Pair]] = []
+        self.added: list[tuple[Any, Node]] = []
+        self.removed: list[Any] = []
+        self.holders: list[_Pair] = []
+
+    def as_change(self, path: str) -> Change:
+        return Change(path, self.old.show(self.new), self.new.show(self.old))
+
+    def reads_better_whole(self, changed_parts: int) -> bool:
+        resized = len(self.added) + len(self.removed)
+        edits = changed_parts + resized
+        if self.whole or edits > MANY or resized > FEW:
+            return True
+        if self.old.identity != self.new.identity:
+            old, new = self.old.show(), self.new.show()
+            return edits > FEW or (old.text != new.text and not (old.cut or new.cut))
+        return resized > 0 and changed_parts > FEW // 2
+
+
+class _Graph:
+    """Compares each pair of nodes once, however many paths lead to it."""
+
+    def __init__(self) -> None:
+        self._pairs: dict[tuple[int, int], _Pair] = {}
+        self._waiting: list[_Pair] = []
+
+    def pair(self, old: Node, new: Node) -> _Pair:
+        pair = self._pairs.get((id(old), id(new)))
+        if pair is None:
+            pair = self._pairs[id(old), id(new)] = _Pair(old, new)
+            if not pair.whole:
+                self._waiting.append(pair)
+        return pair
+
+    def explore(self) -> None:
+        while self._waiting:
+            self._open(self._waiting.pop())
+        self._spread("changed")
+        self._spread("unsure")
+
+    def _open(self, pair: _Pair) -> None:
+        edits = 0
+        for key, old, new in pair.old.pair(pair.new):
+            if old is not None and new is not None:
+                part = self.pair(old, new)
+                part.holders.append(pair)
+                pair.inner.append((key, part))
+                edits += part.whole
+            elif new is not None and not pair.old.partial:  # else it may have been there, uncopied
+                pair.added.append((key, new))
+                edits += 1
+            elif old is not None and not pair.new.partial:
+                pair.removed.append(key)
+                edits += 1
+            if edits > MANY:
+                break
+        pair.changed = edits > 0
+
+    def _spread(self, flag: str) -> None:
+        """Sets a flag on every pair that holds, at any depth, one that has it."""
+        flagged = [pair for pair in self._pairs.values() if getattr(pair, flag)]
+        while flagged:
+            for holder in flagged.pop().holders:
+                if not getattr(holder, flag):
+                    setattr(holder, flag, True)
+                    flagged.append(holder)
+
+
+def _describe(name: str, root: _Pair) -> Delta:
+    """The paths under one name that lead to a difference."""
+    changed: list[Change] = []
+    new: list[Variable] = []
+    gone: list[str] = []
+    first_depth: dict[_Pair, int] = {}
+    queue = deque([(name, root, 0)])
+    while queue:
+        path, pair, depth = queue.popleft()
+        parts = [(key, part) for key, part in pair.inner if part.changed]
+        # A row that a grid holds three times is reported three times, since that is often the bug. A
+        # longer way round to a value whose parts lead further is not: it may be a cycle.
+        if first_depth.setdefault(pair, depth) < depth and not all(part.whole for _, part in parts):
+            continue
+        if pair.reads_better_whole(len(parts)):
+            changed.append(pair.as_change(path))
+            continue
+        new += [Variable(pair.new.path(path, key), node.show()) for key, node in pair.added]
+        gone += [pair.old.path(path, key) for key in pair.removed]
+        queue += [(pair.new.path(path, key), part, depth + 1) for key, part in parts]
+        if len(changed) + len(new) + len(gone) + len(queue) > MANY:
+            return Delta([root.as_change(name)])
+    return Delta(changed, new, gone)

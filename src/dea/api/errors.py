@@ -1,0 +1,33 @@
+"""The one exception that reaches an agent."""
+
+from typing import Literal
+
+ErrorCode = Literal[
+    "bad_argument",
+    "not_found",
+    "no_session",
+    "ambiguous",
+    "wrong_state",
+    "stale",
+    "unsupported",
+    "unavailable",
+    "launch_failed",
+    "build_failed",
+    "eval_failed",
+    "timeout",
+    "backend_crashed",
+    "limit",
+    "outcome_unknown",
+    "cleanup_incomplete",
+    "internal",
+]
+
+
+class DeaError(Exception):
+    """A failure in words: `message` gives the cause, and `hint` the next call or the fix."""
+
+    def __init__(self, code: ErrorCode, message: str, hint: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.hint = hint

@@ -1,0 +1,72 @@
+"""What a session lends its backend: a way to start processes, and a way to report."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from dea.api.events import Event, Exited
+
+CHANNEL_VARIABLE = "DEA_CHANNEL"
+"""The environment variable that gives a program the descriptor of its private channel."""
+
+
+@dataclass(frozen=True)
+class Command:
+    argv: Sequence[str]
+    cwd: Path | None = None
+    env: Mapping[str, str] | None = None
+    """The whole environment; None for the server's."""
+
+
+@dataclass(frozen=True)
+class Completed:
+    code: int | None
+    output: str
+    """Both of its streams."""
+
+
+class Process(Protocol):
+    """A running child. It and all its descendants end with the session."""
+
+    pid: int
+    reader: asyncio.StreamReader
+    writer: asyncio.StreamWriter
+
+    async def wait(self) -> Exited: ...
+
+    def signal(self, number: int) -> None:
+        """Signals it if it still lives. No other process that has taken its id can be hit."""
+
+    def complaints(self) -> str:
+        """The end of what it wrote to stderr."""
+
+
+class Launcher(Protocol):
+    """The only way in which a backend starts a process. Each call raises `launch_failed` if it cannot."""
+
+    async def run(self, command: Command, timeout: float = 10) -> Completed:
+        """Runs a short command to its end."""
+
+    async def start_debugger(self, command: Command) -> Process:
+        """Starts a process whose stdin and stdout are the `writer` and `reader`."""
+
+    async def start_program(self, command: Command) -> Process:
+        """Starts a process on the session's console, where its input and output belong.
+
+        `reader` and `writer` are a private channel to it: see `CHANNEL_VARIABLE`.
+        """
+
+    def wrapper(self, command: Command) -> Sequence[str]:
+        """A command line that turns into `command` on the session's console, with one `exec`.
+
+        It is for a debugger that has to be the program's parent, and works in the next one started. The
+        arguments, folder and environment then pass through no shell and no debugger command.
+        """
+
+
+@dataclass(frozen=True)
+class Host:
+    launcher: Launcher
+    emit: Callable[[Event], None]

@@ -1,0 +1,40 @@
+"""Which code is the user's own."""
+
+from __future__ import annotations
+
+import os
+
+_SYSTEM_FOLDERS = (
+    "/usr/include/",
+    "/usr/lib/",
+    "/usr/lib64/",
+    "/usr/share/",
+    "/usr/local/include/",
+    "/usr/local/lib/",
+    "/lib/",
+    "/Library/",
+    "/System/",
+    "/Applications/Xcode",
+    "/opt/homebrew/",
+    "/nix/store/",
+)
+_PACKAGE_FOLDERS = (
+    "/site-packages/",
+    "/dist-packages/",
+    "/node_modules/",
+    "/include/c++/",
+    "/.cargo/registry/",
+    "/lib/rustlib/",
+    "/pkg/mod/",
+    "/.nuget/",
+)
+
+
+def is_user_source(path: str | None) -> bool:
+    """Whether a file exists, and lies outside system folders and installed packages."""
+    if not path:
+        return False
+    spelled = os.path.normpath(path).replace(os.sep, "/")
+    if spelled.startswith(_SYSTEM_FOLDERS) or any(folder in spelled for folder in _PACKAGE_FOLDERS):
+        return False
+    return os.path.isfile(path)

@@ -1,0 +1,72 @@
+"""Where a program is, how it moves, and what it reports."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Literal
+
+from dea.api.values import Value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Place:
+    file: str | None = None
+    line: int | None = None
+    function: str | None = None
+    address: int | None = None
+    binary: str | None = None
+    """The executable or library that holds the code, if it is compiled."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Frame:
+    """One frame at one stop. dea never hands it back after a resume."""
+
+    thread: int
+    index: int
+    """0 for the innermost."""
+    place: Place
+    user: bool
+    """Whether it runs the user's code: see `is_user_source`."""
+    activation: Hashable
+    """Equal for one call of a function, from stop to stop.
+
+    Without `Feature.ACTIVATIONS` it need only differ from that of every other frame on a stack, as a
+    stack address or a depth does.
+    """
+
+
+@dataclass(frozen=True)
+class Thread:
+    id: int
+    name: str = ""
+
+
+MoveKind = Literal["continue", "over", "into", "out", "instruction"]
+
+
+@dataclass(frozen=True)
+class Move:
+    kind: MoveKind
+    frame: Frame | None = None
+    """The frame to step: the innermost of its thread, but for `out`.
+
+    A debugger that can only leave the innermost frame does that, and dea asks again.
+    """
+
+
+Reason = Literal["entry", "breakpoint", "step", "pause", "exception", "signal", "until", "condition_error"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stopped:
+    """The whole program has stopped, and stays so until `Debuggee.resume`."""
+
+    reason: Reason
+    thread: int
+    thread_count: int = 1
+    breakpoints: tuple[int, ...] = ()
+    """Each one that was hit, or the one whose condition failed."""
+    returned: Value | None = None
+    exception: str | None = None
+    signal: str | None = None
+    message: str | None = None
