@@ -1,0 +1,73 @@
+"""The one exit of every reply: it packs, keeps what is left behind a cursor, and checks the budget."""
+
+import logging
+from collections import OrderedDict
+from dataclasses import dataclass
+
+from dea.api import DeaError
+from dea.wire import ids, tokens
+from dea.wire.pack import encode, pack
+from dea.wire.reply import Entries, Reply, Text
+
+log = logging.getLogger(__name__)
+
+MAX_CURSORS = 4096
+MAX_HELD = 64_000_000
+"""Roughly the characters that unread cursors may hold between them."""
+ENTRY_WEIGHT = 200
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    error: bool = False
+
+
+class Guard:
+    def __init__(self, budget: int = tokens.DEFAULT_BUDGET) -> None:
+        self._budget = budget
+        self._cursors: OrderedDict[str, Reply | Answer] = OrderedDict()
+        """What is still to be packed; or, once it has been read, the page, to give again unchanged."""
+        self._held = 0
+
+    def release(self, reply: Reply) -> Answer:
+        cursor = ids.fresh(self._cursors)
+        page = pack(reply, self._budget, cursor)
+        if not tokens.fits(page.text, self._budget):
+            log.error("a reply does not fit %d tokens: %.2000s", self._budget, page.text)
+            failure = {"error": "limit", "message": "The reply does not fit", "hint": "Raise --budget"}
+            return Answer(encode(failure), error=True)
+        if page.rest:
+            self._keep(cursor, page.rest)
+        return Answer(page.text, reply.error)
+
+    async def page(self, cursor: str) -> Answer:
+        held = self._cursors.get(cursor)
+        if isinstance(held, Reply):
+            fields = {
+                name: await field.refilled() if isinstance(field, Entries) else field
+                for name, field in held.fields.items()
+            }
+            if self._cursors.get(cursor) is held:  # no other call has read it meanwhile
+                self._held -= _weight(held)
+                del self._cursors[cursor]
+                self._keep(cursor, self.release(Reply(fields)))
+        answer = self._cursors.get(cursor)
+        if not isinstance(answer, Answer):
+            raise DeaError("stale", f"Cursor {cursor} is unknown or has expired", "Repeat the call that gave it")
+        return answer
+
+    def _keep(self, cursor: str, content: Reply | Answer) -> None:
+        self._cursors[cursor] = content
+        self._held += _weight(content)
+        while len(self._cursors) > MAX_CURSORS or (self._held > MAX_HELD and len(self._cursors) > 2):
+            self._held -= _weight(self._cursors.popitem(last=False)[1])
+
+
+def _weight(content: Reply | Answer) -> int:
+    if isinstance(content, Answer):
+        return 0
+    return sum(
+        len(field.text) if isinstance(field, Text) else ENTRY_WEIGHT * len(field.items)
+        for field in content.fields.values()
+    )

@@ -1,0 +1,66 @@
+"""Values as replies show them: short, marked where they are cut, and with their true size."""
+
+from dataclasses import dataclass
+
+from dea.api import PREVIEW_WIDTH, Value
+from dea.api.snapshot import CONTEXT, differing_offsets
+
+ELLIPSIS = "…"
+SHORT = 40
+"""Bytes kept of a value that has to be cut. Bytes follow tokens more closely than characters do."""
+
+
+@dataclass(frozen=True)
+class Preview:
+    """A value in two lengths. A reply uses the tight ones when the roomy ones do not all fit."""
+
+    roomy: str
+    tight: str
+
+
+def preview(value: Value) -> Preview:
+    return Preview(spelled(value, PREVIEW_WIDTH), spelled(value, SHORT + 16))
+
+
+def spelled(value: Value, width: int, skip: int = 0) -> str:
+    """The value's text, if it has at most `width` bytes past the first `skip` characters; else its start."""
+    if value.error is not None:
+        return f"<{clip(value.error, PREVIEW_WIDTH)}>"
+    text = value.text[skip:]
+    cut = value.cut or len(text) > width or len(text.encode(errors="replace")) > width
+    if cut:
+        text = text[:SHORT].encode(errors="replace")[:SHORT].decode(errors="ignore") + ELLIPSIS
+    if skip or value.start:
+        text = ELLIPSIS + text
+    elif not cut:
+        return text
+    return text + size_note(value)
+
+
+def size_note(value: Value) -> str:
+    if value.length is None:
+        return "" if value.cut else f" ({len(value.text)} chars)"
+    return f" (len {value.length}, from {value.start})" if value.start else f" (len {value.length})"
+
+
+def contrast(before: Value, after: Value) -> list[Preview]:
+    """Previews of a value before and after a change, chosen so that the change shows in them."""
+    roomy, tight = _apart(before, after, PREVIEW_WIDTH), _apart(before, after, SHORT + 16)
+    return [Preview(roomy[0], tight[0]), Preview(roomy[1], tight[1])]
+
+
+def _apart(before: Value, after: Value, width: int) -> tuple[str, str]:
+    old, new = spelled(before, width), spelled(after, width)
+    if old != new:
+        return old, new
+    if before.text != after.text:
+        shorter = min(len(before.text), len(after.text))
+        skip = max(0, next(differing_offsets(before.text, after.text), shorter) - CONTEXT)
+        return spelled(before, width, skip), spelled(after, width, skip)
+    if before.type != after.type:
+        return f"{old} ({clip(before.type, SHORT)})", f"{new} ({clip(after.type, SHORT)})"
+    return old, f"{new} (differs)"
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length] + ELLIPSIS

@@ -1,0 +1,77 @@
+"""Counting tokens, with the vocabularies that the package carries."""
+
+import gzip
+import threading
+from binascii import a2b_base64
+from functools import cache
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import tiktoken
+
+DEFAULT_BUDGET = 191
+MIN_BUDGET = 64
+"""Below this, a stop's location and its cursor no longer fit together."""
+LONGEST_TOKEN = 128
+"""In bytes, in either vocabulary."""
+
+_CAPITAL = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
+_SMALL = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+_LEAD = r"[^\r\n\p{L}\p{N}]?"
+_CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+
+# How each encoding splits text before it merges bytes. tiktoken keeps these beside its downloads, out of
+# reach without a network; a test holds them equal to its own.
+PATTERNS = {
+    "cl100k_base": (
+        r"'(?i:[sdmt]|ll|ve|re)",
+        _LEAD + r"+\p{L}++",
+        r"\p{N}{1,3}+",
+        r" ?[^\s\p{L}\p{N}]++[\r\n]*+",
+        r"\s++$",
+        r"\s*[\r\n]",
+        r"\s+(?!\S)",
+        r"\s",
+    ),
+    "o200k_base": (
+        f"{_LEAD}{_CAPITAL}*{_SMALL}+{_CONTRACTION}",
+        f"{_LEAD}{_CAPITAL}+{_SMALL}*{_CONTRACTION}",
+        r"\p{N}{1,3}",
+        r" ?[^\s\p{L}\p{N}]+[\r\n/]*",
+        r"\s*[\r\n]+",
+        r"\s+(?!\S)",
+        r"\s+",
+    ),
+}
+
+_loading = threading.Lock()
+
+
+def encoding(name: str) -> "tiktoken.Encoding":
+    with _loading:
+        return _load(name)
+
+
+@cache
+def _load(name: str) -> "tiktoken.Encoding":
+    import tiktoken
+
+    packed = files("dea.wire").joinpath("vocabularies", f"{name}.tiktoken.gz").read_bytes()
+    lines = map(bytes.split, gzip.decompress(packed).splitlines())
+    ranks = {a2b_base64(token): int(rank) for token, rank in lines}
+    return tiktoken.Encoding(name, pat_str="|".join(PATTERNS[name]), mergeable_ranks=ranks, special_tokens={})
+
+
+def count(text: str) -> int:
+    """The larger of the two counts."""
+    return max(len(encoding(name).encode_ordinary(text)) for name in PATTERNS)
+
+
+def fits(text: str, budget: int) -> bool:
+    size = len(text.encode())
+    if size <= budget:  # a token is at least a byte, so most replies never load a vocabulary
+        return True
+    if size > budget * LONGEST_TOKEN:
+        return False
+    return all(len(encoding(name).encode_ordinary(text)) <= budget for name in PATTERNS)
