@@ -1,0 +1,1 @@
+"""Starting, containing and reaping child processes. Nothing else in dea spawns one."""

@@ -1,0 +1,77 @@
+"""The processes of one session."""
+
+import asyncio
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from dea.api import CHANNEL_VARIABLE, Command, Completed, DeaError
+from dea.process.child import Child, script, write_order
+from dea.process.console import Console, Outlet
+
+
+class SessionLauncher:
+    """Implements `dea.api.Launcher`, and ends all that it started when it is closed."""
+
+    def __init__(self, console: Console | None = None) -> None:
+        self._console = console
+        self._children: list[Child] = []
+        self._orders: list[int] = []
+
+    async def run(self, command: Command, timeout: float = 10) -> Completed:
+        child = self._adopt()
+        output: list[str] = []
+        try:
+            with open(os.devnull, "rb") as nothing:  # noqa: ASYNC230
+                sink = _collect(child, output.append)
+                await child.start(command, (nothing.fileno(), sink, sink))
+            exited = await asyncio.wait_for(child.wait(), timeout)
+        except TimeoutError:
+            message = f"{command.argv[0]} did not finish within {timeout:g} s"
+            raise DeaError("timeout", message, "Run it in a shell, to see what it waits for") from None
+        finally:
+            await child.end()
+        return Completed(exited.code, "".join(output))
+
+    async def start_debugger(self, command: Command) -> Child:
+        child = self._adopt()
+        inherited = [*self._orders, *set(self._console_ends())] if self._orders else []
+        with await child.open_channel() as far:
+            await child.start(command, (far.fileno(), far.fileno(), _collect(child, child.complain)), inherited)
+        return child
+
+    async def start_program(self, command: Command) -> Child:
+        child = self._adopt()
+        with await child.open_channel() as far:
+            env = {
+                **(os.environ if command.env is None else command.env),
+                CHANNEL_VARIABLE: str(far.fileno()),
+            }
+            await child.start(replace(command, env=env), self._console_ends(), [far.fileno()])
+        return child
+
+    def wrapper(self, command: Command) -> Sequence[str]:
+        self._orders.append(write_order(command, self._console_ends()))
+        return [*script("become.py"), str(self._orders[-1])]
+
+    async def close(self) -> bool:
+        """False if some process could not be ended."""
+        while self._orders:
+            os.close(self._orders.pop())
+        return all(await asyncio.gather(*(child.end() for child in self._children)))
+
+    def _adopt(self) -> Child:
+        self._children.append(Child())
+        return self._children[-1]
+
+    def _console_ends(self) -> Sequence[int]:
+        assert self._console, "only a session can start a program"
+        return self._console.ends
+
+
+def _collect(child: Child, receive: Callable[[str], None]) -> int:
+    """A descriptor for the child to write to, whose text goes to `receive`."""
+    source, sink = os.pipe()
+    child.cleanup.callback(Outlet(source, receive).close)
+    child.cleanup.callback(os.close, sink)
+    return sink
