@@ -1,0 +1,42 @@
+"""The project root, against which relative paths are resolved."""
+
+import asyncio
+import logging
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from mcp import MCPError, types
+from mcp.server.session import ServerSession
+from pydantic import ValidationError
+
+log = logging.getLogger(__name__)
+
+MARKERS = (".git", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod", "package.json", "*.sln", "*.csproj")
+ROOTS_DEADLINE = 2
+
+
+def nearest_root(start: Path) -> Path:
+    for folder in (start, *start.parents):
+        if any(next(folder.glob(marker), None) for marker in MARKERS):
+            return folder
+    return start
+
+
+async def client_root(client: ServerSession) -> Path | None:
+    """The first of the client's roots that is a folder on this machine."""
+    if not (client.can_send_request and client.client_capabilities and client.client_capabilities.roots):
+        return None
+    try:
+        async with asyncio.timeout(ROOTS_DEADLINE):
+            listed = await client.send_request(types.ListRootsRequest(), types.ListRootsResult)
+    except (MCPError, ValidationError, TimeoutError) as error:
+        log.info("the client did not list its roots: %r", error)
+        return None
+    for root in listed.roots:
+        url = urlsplit(str(root.uri))
+        local = url.scheme == "file" and url.netloc in ("", "localhost") and not url.path.startswith("//")
+        if local and os.path.isdir(path := url2pathname(url.path)):
+            return Path(path).resolve()
+    return None

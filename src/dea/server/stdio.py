@@ -1,0 +1,81 @@
+"""The MCP server."""
+
+import asyncio
+import itertools
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from mcp import types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.session import ServerSession
+from mcp.server.stdio import stdio_server
+
+from dea import __version__
+from dea.server.project import client_root, nearest_root
+from dea.tools.dispatcher import INSTRUCTIONS, Dispatcher
+from dea.tools.tool import Tool, Workspace
+from dea.wire.guard import Guard
+
+PROGRESS_INTERVAL = 1
+
+Context = ServerRequestContext[Any]
+
+
+async def serve(root: Path | None, sets: Collection[str], budget: int) -> None:
+    """Serves until the client closes stdin. With no `root`, the client's or the nearest is used."""
+    workspace = Workspace(root or nearest_root(Path.cwd()), Guard(budget))
+    handlers = _Handlers(Dispatcher(workspace, sets), ask_for_root=root is None)
+    server = Server(
+        "dea",
+        version=__version__,
+        instructions=INSTRUCTIONS,
+        on_list_tools=handlers.list_tools,
+        on_call_tool=handlers.call_tool,
+    )
+    try:
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+    finally:
+        await workspace.sessions.close()
+
+
+def describe(tool: Tool) -> types.Tool:
+    described = types.Tool(name=tool.name, description=tool.description, input_schema=tool.arguments.flat_schema())
+    if tool.read_only:
+        described.annotations = types.ToolAnnotations(read_only_hint=True)
+    return described
+
+
+class _Handlers:
+    def __init__(self, dispatcher: Dispatcher, *, ask_for_root: bool) -> None:
+        self._dispatcher = dispatcher
+        self._ask_for_root = ask_for_root
+        self._asking = asyncio.Lock()
+
+    async def list_tools(self, context: Context, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[describe(tool) for tool in self._dispatcher.tools.values()])
+
+    async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        await self._settle_root(context.session)
+        progress = asyncio.create_task(_report_progress(context.session))
+        try:
+            answer = await self._dispatcher.call(params.name, params.arguments or {})
+        finally:
+            progress.cancel()
+        return types.CallToolResult(content=[types.TextContent(type="text", text=answer.text)], is_error=answer.error)
+
+    async def _settle_root(self, client: ServerSession) -> None:
+        """At the first call, because a client cannot be asked anything during the handshake."""
+        async with self._asking:
+            if self._ask_for_root and (root := await client_root(client)):
+                self._dispatcher.workspace.root = root
+            self._ask_for_root = False
+
+
+async def _report_progress(client: ServerSession) -> None:
+    """Keeps a client that is waiting for a stop from giving up on the call."""
+    for seconds in itertools.count(PROGRESS_INTERVAL, PROGRESS_INTERVAL):
+        await asyncio.sleep(PROGRESS_INTERVAL)
+        await client.report_progress(seconds, message=f"Waiting for the program ({seconds} s)")

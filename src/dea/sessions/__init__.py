@@ -1,0 +1,1 @@
+"""Debugging sessions: their state, and all that dea does alike for every backend."""

@@ -1,0 +1,71 @@
+"""The installed backends. The built-in ones arrive through the same entry points as any plugin."""
+
+import logging
+from functools import cached_property
+from importlib.metadata import entry_points
+
+import pluggy
+
+import dea.api.backend
+from dea.api import Availability, Backend, DeaError, Target
+from dea.process.launcher import SessionLauncher
+
+log = logging.getLogger(__name__)
+
+
+class Catalog:
+    def __init__(self) -> None:
+        self.broken: dict[str, str] = {}
+        """Why each plugin that did not load failed, by the name of its entry point."""
+        self._available: dict[str, Availability] = {}
+
+    @cached_property
+    def backends(self) -> dict[str, Backend]:
+        backends: dict[str, Backend] = {}
+        for entry in sorted(entry_points(group="dea"), key=lambda entry: not entry.module.startswith("dea.")):
+            plugins = pluggy.PluginManager("dea")
+            plugins.add_hookspecs(dea.api.backend)
+            try:
+                plugins.register(entry.load())
+                offered = {backend.name: backend for found in plugins.hook.dea_backends() for backend in found}
+            except (Exception, SystemExit) as error:  # a broken plugin disables only itself
+                log.exception("plugin %s did not load", entry.name)
+                self.broken[entry.name] = f"{type(error).__name__}: {error}"
+            else:
+                backends = backends | offered | backends
+        return backends
+
+    def named(self, name: str) -> Backend:
+        if name in self.backends:
+            return self.backends[name]
+        if name in self.broken:
+            raise DeaError("unavailable", f"Plugin {name} did not load: {self.broken[name]}", "Run dea doctor")
+        raise DeaError("not_found", f"No backend {name}", f"Installed: {', '.join(self.backends)}")
+
+    async def check(self, backend: Backend) -> Availability:
+        """Only success is remembered, so that a debugger installed meanwhile is found."""
+        if backend.name in self._available:
+            return self._available[backend.name]
+        launcher = SessionLauncher()
+        try:
+            availability = await backend.check(launcher)
+        except DeaError as error:
+            availability = Availability(available=False, cause=error.message, fix=error.hint)
+        finally:
+            await launcher.close()
+        if availability.available:
+            self._available[backend.name] = availability
+        return availability
+
+    async def choose(self, target: Target) -> Backend:
+        scores = {backend: backend.suits(target) for backend in self.backends.values()}
+        suited = sorted((backend for backend in scores if scores[backend] > 0), key=lambda it: -scores[it])
+        if not suited:
+            name = target.program.name if target.program else "that target"
+            hint = f"Pass a script or a built executable, or name a backend: {', '.join(self.backends)}"
+            raise DeaError("unsupported", f"No backend knows what kind of program {name} is", hint)
+        if len(suited) > 1:
+            for backend in suited:
+                if (await self.check(backend)).available:
+                    return backend
+        return suited[0]  # if it is unavailable, starting it says why

@@ -1,0 +1,134 @@
+"""The calls that let a program run, and wait for what comes of it."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from dea.api import DeaError, Feature, MoveKind
+from dea.sessions import features, states
+from dea.sessions.breakpoints import DESTINATION
+from dea.sessions.goals import Continue, Step
+from dea.sessions.locations import Request
+from dea.sessions.patterns import Pattern
+from dea.sessions.report import report
+from dea.sessions.session import Session
+from dea.sessions.states import State
+from dea.wire.reply import Reply
+
+GRACE = 0.5
+"""Seconds for which a run keeps its turn, so that calls sent together act in order if it is quick."""
+PAUSE_DEADLINE = 10
+LAUNCH_DEADLINE = 20
+OVERLAP = 4096
+"""The longest match of `wait_for` that is found when it arrives in pieces."""
+
+
+@dataclass(frozen=True)
+class Wait:
+    timeout: float
+    pattern: Pattern | None = None
+
+
+async def wait(session: Session, how: Wait, *, fresh: bool = False) -> Reply:
+    """`fresh` is for the call that launched the session: no stop of that can have come unawaited."""
+    return await _run(session, how, None, pending=not fresh)
+
+
+async def resume(session: Session, how: Wait, *, to: Request | None, text: str | None, eof: bool) -> Reply:
+    async def begin() -> None:
+        states.require(session.state, "continue")
+        if text and not session.console.accepts_input:
+            raise DeaError("wrong_state", "The program's stdin is closed", "Start it without stdin, to give input")
+        if to:
+            await launched(session)
+            states.require(session.state, "set a breakpoint")
+            await asyncio.shield(session.breakpoints.add(to, DESTINATION))
+        session.console.write(text or "")
+        if eof:
+            session.console.end_input()
+        if session.state is State.STOPPED and not session.news:
+            session.run(Continue())
+
+    def explain(began: bool) -> None:
+        if not began and (text or eof):
+            session.warn("The input was not sent: this came first")
+        elif text and not eof and not text.endswith("\n") and session.state is State.RUNNING:
+            session.warn("The input has no newline: the program may be waiting for one")
+
+    return await _run(session, how, begin, explain)
+
+
+async def step(session: Session, how: Wait, kind: MoveKind, *, count: int, target: str | None) -> Reply:
+    async def begin() -> None:
+        states.require(session.state, "step")
+        if kind == "instruction":
+            features.require(session.backend, Feature.INSTRUCTION_STEPS)
+        assert session.stop
+        session.run(Step(session.debuggee, session.stop.halt, kind, count=count, target=target, warn=session.warn))
+
+    return await _run(session, how, begin)
+
+
+async def pause(session: Session) -> Reply:
+    pending = session.news
+    if not pending:
+        states.require(session.state, "pause")
+    if _busy(session):
+        session.runner.pause()
+        await session.wait(lambda: not _busy(session), PAUSE_DEADLINE)
+        if _busy(session):
+            session.warn("It has not paused yet: session_wait delivers the stop when it does")
+    async with session.turn:
+        return await report(session, pending=pending)
+
+
+async def launched(session: Session) -> None:
+    await session.wait(lambda: session.state is not State.STARTING, LAUNCH_DEADLINE)
+
+
+async def _run(
+    session: Session,
+    how: Wait,
+    begin: Callable[[], Awaitable[None]] | None,
+    explain: Callable[[bool], None] = lambda began: None,
+    *,
+    pending: bool = True,
+) -> Reply:
+    async with contextlib.AsyncExitStack() as turn:
+        await turn.enter_async_context(session.turn)
+        waiting = session.news or session.failure is not None
+        if not waiting:
+            done = _watch(session, how.pattern)
+            if begin:
+                await begin()
+            await session.wait(done, min(how.timeout, GRACE))
+            if how.timeout > GRACE and not done():
+                await turn.aclose()
+                await session.wait(done, how.timeout - GRACE)
+                await turn.enter_async_context(session.turn)
+        explain(not waiting)
+        return await report(session, pending=pending and waiting)
+
+
+def _watch(session: Session, pattern: Pattern | None) -> Callable[[], bool]:
+    """A test for the end of a wait: a stop, the exit, or a match in output that no reply has shown."""
+    output = session.output
+    first = searched = output.reported
+    matched = False
+
+    def done() -> bool:
+        nonlocal searched, matched
+        if pattern and not matched and output.mark > searched:
+            start = max(first, searched - OVERLAP)
+            # With one character more, ^ can tell whether a search that begins mid-way is at a line's start.
+            lead = int(start > max(first, output.floor))
+            searched = output.mark
+            matched = pattern.found_in(output.since(start - lead), lead)
+        return matched or not _busy(session)
+
+    return done
+
+
+def _busy(session: Session) -> bool:
+    return session.state not in (State.STOPPED, State.EXITED)

@@ -1,0 +1,54 @@
+"""Snapshots for a debugger that cannot compare values itself: its variables, expanded to a bound."""
+
+import asyncio
+from collections.abc import Collection
+from typing import Any
+
+from dea.api import DeaError, Debuggee, Frame, Node, Observation, Snapshots, Variable
+
+DEPTH = 4
+WIDTH = 200
+"""Parts fetched of one value."""
+FETCHES = 64
+"""Values expanded in one snapshot."""
+
+
+class _Copy(Node):
+    """Its parts are keyed by their whole paths, as the debugger spelled them."""
+
+    __slots__ = ()
+
+    def path(self, own: str, key: Any) -> str:
+        return str(key)
+
+
+class Copier:
+    def __init__(self, debuggee: Debuggee) -> None:
+        self._debuggee = debuggee
+        self._snapshots = Snapshots()
+
+    async def observe(self, frame: Frame, base: int | None, keep: Collection[int]) -> Observation:
+        level = [(variable, _copy(variable)) for variable in await self._debuggee.variables(frame, "locals")]
+        snapshot = {variable.path: node for variable, node in level}
+        fetches = FETCHES
+        for _ in range(DEPTH):  # level by level, so that one deep value cannot use up the fetches
+            holders = [(variable, node) for variable, node in level if variable.handle][:fetches]
+            fetches -= len(holders)
+            expanded = await asyncio.gather(*(self._expand(*holder) for holder in holders))
+            level = [part for parts in expanded for part in parts]
+        return self._snapshots.observe(snapshot, base, keep)
+
+    async def _expand(self, variable: Variable, node: Node) -> list[tuple[Variable, Node]]:
+        try:
+            children = await self._debuggee.children(variable.handle, 0, WIDTH + 1)
+        except DeaError:
+            return []
+        parts = [(child, _copy(child)) for child in children[:WIDTH]]
+        node.parts = {child.path: copy for child, copy in parts}
+        node.partial = len(children) > WIDTH
+        return parts
+
+
+def _copy(variable: Variable) -> Node:
+    value = variable.value
+    return _Copy(value, partial=bool(variable.handle) or value.cut or value.error is not None)

@@ -1,0 +1,22 @@
+"""What each backend can do, by itself or with dea's help."""
+
+from dea.api import Backend, DeaError, Feature, Option
+
+_EMULATED = ("deltas", "hit_counts", "once", "run_to", "step_count", "step_target", "eval_while_running")
+_INTERNAL = (Feature.ACTIVATIONS, Feature.PROCEED)
+_TTY = Option("Run the program on a terminal; stderr then joins stdout")
+
+
+def require(backend: Backend, feature: Feature) -> None:
+    if feature not in backend.features:
+        message = f"The {backend.name} backend does not support {feature.replace('_', ' ')}"
+        raise DeaError("unsupported", message, "session_capabilities lists what it does")
+
+
+def capabilities(backend: Backend) -> dict[str, list[str]]:
+    native = [feature.value for feature in Feature if feature in backend.features and feature not in _INTERNAL]
+    return {"native": native, "emulated": [name for name in _EMULATED if name not in native]}
+
+
+def options(backend: Backend) -> dict[str, Option]:
+    return {**({"tty": _TTY} if Feature.TTY in backend.features else {}), **backend.options}

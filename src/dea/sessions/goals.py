@@ -1,0 +1,126 @@
+"""What a run is for. A goal chooses each move, so that one request can take the debugger several."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Protocol
+
+from dea.api import DeaError, Debuggee, Frame, Move, MoveKind
+from dea.sessions.halts import Halt, reaching
+
+
+class Goal(Protocol):
+    @property
+    def thread(self) -> int | None:
+        """The thread that it follows."""
+
+    def first(self) -> Move: ...
+
+    async def after(self, halt: Halt) -> Move | Halt:
+        """The next move, or the stop to report.
+
+        It is asked when a step has ended, and when something that nobody need hear of cut a move short.
+        """
+
+
+class Continue:
+    thread = None
+
+    def first(self) -> Move:
+        return Move("continue")
+
+    async def after(self, halt: Halt) -> Move:
+        return Move("continue")
+
+
+class Step:
+    """Steps from the frame shown, passing through library code and calls other than the target."""
+
+    def __init__(
+        self,
+        debuggee: Debuggee,
+        start: Halt,
+        kind: MoveKind,
+        *,
+        count: int,
+        target: str | None,
+        warn: Callable[[str], None],
+    ) -> None:
+        if not start.shown:
+            raise DeaError("wrong_state", "There is no frame to step", "Use run_continue")
+        self._debuggee = debuggee
+        self._frames = start.frames
+        self._origin = start.frames[0] if kind == "instruction" else start.shown
+        self._kind = kind
+        self._left = count
+        self._target = target
+        self._warn = warn
+        self._direct = True
+        """Whether the last move was the step itself, and not a way back to the origin."""
+        self.thread = self._origin.thread
+
+    def first(self) -> Move:
+        return self._toward(self._origin.index)
+
+    async def after(self, halt: Halt) -> Move | Halt:
+        self._frames = halt.frames
+        if not halt.frames:
+            return halt
+        stepped = self._direct and halt.event.reason == "step"
+        depth = None if stepped and self._kind != "into" else await self._depth_of_origin()
+        top = halt.frames[0]
+        if self._kind == "instruction":
+            return self._finish(halt) if stepped else self._toward(0)
+        if depth:
+            return self._finish(halt, entered=True) if stepped and self._worth_entering(top) else self._toward(depth)
+        if depth == 0 and not stepped:
+            if self._kind == "out" or top.place.line == self._origin.place.line:
+                return self._toward(0)
+            halt = replace(halt, event=replace(halt.event, returned=None))  # that of a call passed over
+        if self._origin.user and not top.user:
+            return await self._back_to_user_code()
+        return self._finish(halt)
+
+    def _toward(self, depth: int) -> Move:
+        self._direct = depth == 0
+        if self._direct or self._kind == "out":
+            return Move(self._kind, self._frames[depth])
+        return Move("out", self._frames[depth - 1])
+
+    def _finish(self, halt: Halt, *, entered: bool = False) -> Move | Halt:
+        if self._target and not entered:
+            self._warn(f"That line made no call to {self._target} that can be entered")
+        self._left -= 1
+        self._target = None
+        if not self._left:
+            return replace(halt, event=replace(halt.event, reason="step", breakpoints=()))
+        self._origin = halt.frames[0]
+        self.thread = self._origin.thread
+        return self._toward(0)
+
+    def _worth_entering(self, frame: Frame) -> bool:
+        if self._target:
+            return _is_named(frame, self._target)
+        return frame.user or not self._origin.user
+
+    async def _depth_of_origin(self) -> int | None:
+        return await self._depth_of(lambda frame: frame.activation == self._origin.activation)
+
+    async def _back_to_user_code(self) -> Move:
+        depth = await self._depth_of(lambda frame: frame.user)
+        self._direct = False
+        return Move("out", self._frames[depth - 1]) if depth else Move("continue")
+
+    async def _depth_of(self, wanted: Callable[[Frame], bool]) -> int | None:
+        frames: Sequence[Frame] = await reaching(self._debuggee, self._frames, wanted)
+        self._frames = frames
+        return next((frame.index for frame in frames if wanted(frame)), None)
+
+
+def _is_named(frame: Frame, name: str) -> bool:
+    """Whether the frame's function is `name`. Either may carry qualifiers or parameters."""
+    return _bare(frame.place.function or "") == _bare(name)
+
+
+def _bare(function: str) -> str:
+    return re.split(r"::|\.", re.sub(r"(?<=\w)<.*>|\(.*", "", function))[-1]

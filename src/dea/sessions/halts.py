@@ -1,0 +1,53 @@
+"""A stopped program, as far as dea has looked at it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from dea.api import DeaError, Debuggee, Frame, Stopped
+
+NEAR = 8
+"""Frames fetched at every stop."""
+FAR = 2000
+"""Frames searched for a particular one."""
+
+
+@dataclass(frozen=True)
+class Halt:
+    event: Stopped
+    frames: Sequence[Frame] = ()
+    """The innermost frames of the thread, as far as the one shown at least."""
+    trouble: str | None = None
+    """Why there are none."""
+
+    @property
+    def shown(self) -> Frame | None:
+        """The frame that the stop is about: where a library was interrupted, the user's nearest."""
+        innermost = next(iter(self.frames), None)
+        if _unplanned(self.event):
+            return next((frame for frame in self.frames if frame.user), innermost)
+        return innermost
+
+
+async def look(debuggee: Debuggee, event: Stopped) -> Halt:
+    try:
+        frames = await debuggee.frames(event.thread, 0, NEAR)
+        if _unplanned(event):
+            frames = await reaching(debuggee, frames, lambda frame: frame.user)
+    except DeaError as error:
+        return Halt(event, trouble=error.message)
+    return Halt(event, frames)
+
+
+async def reaching(debuggee: Debuggee, frames: Sequence[Frame], wanted: Callable[[Frame], bool]) -> Sequence[Frame]:
+    """The innermost frames, extended until one of them is wanted or the search gives out."""
+    while NEAR <= len(frames) < FAR and not any(map(wanted, frames)):
+        count = 3 * len(frames)
+        more = await debuggee.frames(frames[0].thread, len(frames), count)
+        frames = [*frames, *more]
+        if len(more) < count:
+            break
+    return frames
+
+
+def _unplanned(event: Stopped) -> bool:
+    return event.reason in ("exception", "signal", "pause")

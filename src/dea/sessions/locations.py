@@ -1,0 +1,96 @@
+"""The location grammar: `WHERE[ hits N][ if CONDITION]`."""
+
+import re
+from dataclasses import dataclass
+
+from dea.api import Address, DeaError, Escape, Function, HitRule, Line, Location, Throw
+from dea.sessions.sources import Sources
+
+FORMS = "Use FILE:LINE, FILE:/text/, FUNCTION, throw[:TYPE] or *ADDRESS, then ' hits N', ' if CONDITION'"
+
+_CLAUSE = r"\s+(?:hits|capture|if)(?:\s|$)"
+_BY_TEXT = re.compile(rf"(?P<file>(?:(?!{_CLAUSE}).){{2,}}?):/(?P<text>.+?)/(?={_CLAUSE}|$)", re.DOTALL)
+_BY_LINE = re.compile(r"(?P<file>.+?):(?P<line>-?[0-9]+)(?::[0-9]+)?(?:\s.*)?", re.DOTALL)
+_BY_ADDRESS = re.compile(r"\*\s*(0x[0-9a-fA-F]{1,16}|[0-9]{1,19})(?:\s.*)?", re.DOTALL)
+_CLAUSES = re.compile(
+    r"(?:\s+hits\s+(?P<hits>\S+(?:\s+[0-9]+)?))?(?P<capture>\s+capture\s.*?)?(?:\s+if\s+(?P<condition>\S.*))?",
+    re.DOTALL,
+)
+_HITS = re.compile(r"(==?|>=|>|%)?\s*([0-9]{1,9})")
+_SOURCE_FILE = re.compile(r".*(?:[/\\].*\.\w+|\.(?:py|cc|cpp|hpp|rs|cs|js|ts))(?::.*)?|.*:")
+
+
+@dataclass(frozen=True)
+class Request:
+    """A breakpoint as it was asked for. `where` is resolved anew at a restart, since files change."""
+
+    where: str
+    condition: str | None = None
+    hits: HitRule | None = None
+    once: bool = False
+    group: str | None = None
+
+
+def parse(text: str) -> Request:
+    text = text.strip()
+    by_text, clause = _BY_TEXT.match(text), re.search(_CLAUSE, text)
+    end = by_text.end() if by_text else clause.start() if clause else len(text)
+    clauses = _CLAUSES.fullmatch(text, end)
+    if not text or not clauses or "\0" in text:
+        raise DeaError("bad_argument", f"Not a location: {text!r}", FORMS)
+    if clauses["capture"]:
+        raise DeaError("unsupported", "Breakpoints cannot capture values", "Stop there, and use state_eval")
+    return Request(text[:end], clauses["condition"], parse_hits(clauses["hits"]) if clauses["hits"] else None)
+
+
+def parse_hits(text: str) -> HitRule:
+    match = _HITS.fullmatch(text.strip())
+    count = int(match[2]) + (match[1] == ">") if match else 0
+    if not match or count < 1:
+        hint = "Use 5 (the fifth hit), >=5 (from the fifth on) or %5 (every fifth)"
+        raise DeaError("bad_argument", f"Not a hit count: {text!r}", hint)
+    return HitRule("%" if match[1] == "%" else ">=" if match[1] in (">=", ">") else "==", count)
+
+
+def resolve(where: str, sources: Sources) -> Location:
+    if match := _BY_TEXT.fullmatch(where):
+        return _line_holding(match["text"], match["file"], sources)
+    kind, _, detail = where.partition(":")
+    if kind == "throw":
+        return Escape() if detail == "escaping" else Throw(detail.strip() or None)
+    if kind == "watch":
+        raise DeaError("unsupported", "Values cannot be watched", "Step: each stop says what changed")
+    if match := _BY_ADDRESS.fullmatch(where):
+        return Address(int(match[1], 16 if "x" in match[1] else 10))
+    if match := _BY_LINE.fullmatch(where):
+        return _numbered_line(match["line"], match["file"], sources)
+    if where.startswith(("*", ":")) or where.isdigit() or _SOURCE_FILE.fullmatch(where):
+        raise DeaError("bad_argument", f"Not a location: {where!r}", FORMS)
+    return Function(where)
+
+
+def no_such_file(name: str) -> DeaError:
+    return DeaError("not_found", f"No source file {name}", "Give its path from the project root")
+
+
+def _numbered_line(digits: str, name: str, sources: Sources) -> Line:
+    if len(digits) > 9 or (line := int(digits)) < 1:
+        raise DeaError("bad_argument", f"There is no line {digits}", "Lines count from 1")
+    file = sources.find(name)
+    if file and 0 < (last := len(sources.lines(file))) < line:
+        raise DeaError("not_found", f"{name} has no line {line}: it ends at line {last}", "Choose a line with code")
+    return Line(file or name, line)
+
+
+def _line_holding(text: str, name: str, sources: Sources) -> Line:
+    file = sources.find(name)
+    if not file:
+        raise no_such_file(name)
+    found = [number for number, line in enumerate(sources.lines(file), 1) if text in line]
+    if not found:
+        hint = "The text between the slashes is literal, and must be on one line"
+        raise DeaError("not_found", f"No line of {name} holds {text!r}", hint)
+    if len(found) > 1:
+        lines = ", ".join(map(str, found[:8])) + (" and more" if len(found) > 8 else "")
+        raise DeaError("ambiguous", f"Lines {lines} of {name} hold {text!r}", f"Use {name}:LINE, or more text")
+    return Line(file, found[0])

@@ -1,0 +1,77 @@
+"""What a program has printed. A mark is the number of characters printed before it."""
+
+from collections import deque
+from dataclasses import dataclass
+
+from dea.process.console import Stream
+from dea.wire.reply import Tail
+
+RETAINED = 10_000_000
+CHUNK = 4096
+"""Short writes are joined up to this size. It is also more than any reply can show of them."""
+
+
+@dataclass
+class _Chunk:
+    stream: Stream
+    start: int
+    text: str
+
+
+class Output:
+    def __init__(self) -> None:
+        self._chunks: deque[_Chunk] = deque()
+        self.mark = 0
+        self.floor = 0
+        """The mark of the oldest character kept."""
+        self.cleared = 0
+        self.reported = 0
+        """The mark up to which replies have carried the output."""
+        self._unreported: dict[Stream, Tail] = {}
+
+    def append(self, stream: Stream, text: str) -> None:
+        if not text:
+            return
+        last = self._chunks[-1] if self._chunks else None
+        if last and last.stream == stream and len(last.text) < CHUNK:
+            last.text += text
+        else:
+            self._chunks.append(_Chunk(stream, self.mark, text))
+        self.mark += len(text)
+        while self.mark - self._chunks[0].start - len(self._chunks[0].text) >= RETAINED:
+            self._chunks.popleft()
+        self.floor = self._chunks[0].start
+        earlier = self._unreported.get(stream, Tail("", 0))
+        self._unreported[stream] = Tail((earlier.text + text)[-CHUNK:], earlier.total + len(text))
+
+    def since(self, mark: int, stream: Stream | None = None) -> str:
+        parts = []
+        for chunk in reversed(self._chunks):
+            if stream in (None, chunk.stream):
+                parts.append(chunk.text[max(0, mark - chunk.start) :])
+            if chunk.start <= mark:
+                break
+        return "".join(reversed(parts))
+
+    def dropped_since(self, mark: int) -> int:
+        """How many characters after a mark were too old to keep."""
+        return max(0, self.floor - max(mark, self.cleared))
+
+    def take_unreported(self) -> dict[str, Tail | None]:
+        """The `out` and `err` of a reply."""
+        unreported, self._unreported, self.reported = self._unreported, {}, self.mark
+        return {"out": unreported.get("stdout"), "err": unreported.get("stderr")}
+
+    def clear(self) -> None:
+        self._chunks.clear()
+        self.floor = self.cleared = self.mark
+        self.take_unreported()
+
+
+def last_lines(text: str, count: int) -> str:
+    start = len(text) - text.endswith("\n")
+    for _ in range(count):
+        start = text.rfind("\n", 0, start)
+        if start < 0:
+            return text
+    return text[start + 1 :]

@@ -1,0 +1,229 @@
+"""One program's life under a debugger: its launch, its runs and its end."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Callable, Coroutine, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from dea.api import (
+    Backend,
+    Crashed,
+    DeaError,
+    Debuggee,
+    Event,
+    Exited,
+    Forked,
+    Host,
+    Notice,
+    Rebound,
+    Stopped,
+    Target,
+)
+from dea.process.console import Console, Stream
+from dea.process.launcher import SessionLauncher
+from dea.sessions.baselines import Baselines
+from dea.sessions.breakpoints import Breakpoints
+from dea.sessions.goals import Continue, Goal
+from dea.sessions.halts import Halt
+from dea.sessions.locations import Request
+from dea.sessions.output import Output
+from dea.sessions.runner import RefusedMoveError, Runner
+from dea.sessions.sources import Sources
+from dea.sessions.states import TRANSITIONS, State
+
+log = logging.getLogger(__name__)
+
+CLOSE_DEADLINE = 3
+
+
+@dataclass
+class Stop:
+    number: int
+    halt: Halt
+    edits: int = 0
+    """How often an evaluation has changed the program here."""
+
+
+class Session:
+    """Runs in a task of its own, so that no call's timeout or cancellation can lose a stop."""
+
+    debuggee: Debuggee
+    baselines: Baselines
+
+    def __init__(self, sid: str, backend: Backend, target: Target) -> None:
+        self.sid = sid
+        self.backend = backend
+        self.target = target
+        self.state = State.STARTING
+        self.launched = False
+        self.stop: Stop | None = None
+        """The current one, while the program is stopped."""
+        self.exit = Exited()
+        self.failure: DeaError | None = None
+        """What went wrong in a launch or a run, until a call reports it."""
+        self.news = False
+        """Whether no reply has yet told of the current stop, or of the exit."""
+        self.turn = asyncio.Lock()
+        """Held by each call that gives the debugger commands."""
+        self.output = Output()
+        self.sources = Sources(target, self.warn_once)
+        self.breakpoints = Breakpoints(backend, self.sources, self.warn)
+        self.runner = Runner(backend, self.breakpoints)
+        self._stops = 0
+        self._warnings: dict[str, None] = {}
+        self._warned: set[str] = set()
+        self._changed = asyncio.Event()
+        self._task: asyncio.Task[None] | None = None
+        self._cleanup: asyncio.Task[bool] | None = None
+        self._console: Console | None = None
+        self._launcher = SessionLauncher()
+
+    @property
+    def pid(self) -> int | None:
+        return self.debuggee.pid if self.launched else None
+
+    @property
+    def console(self) -> Console:
+        assert self._console
+        return self._console
+
+    def launch(self, requests: Mapping[int, Request], *, strict: bool) -> None:
+        """Unless `strict`, a breakpoint that is refused costs a warning, and not the launch."""
+        self._console = Console(self._print, terminal=self.target.flag("tty"))
+        self._launcher = SessionLauncher(self._console)
+        if self.target.stdin is not None:
+            self.console.write(self.target.stdin)
+            self.console.end_input()
+        self._start_task(self._launch(requests, strict))
+
+    def run(self, goal: Goal) -> None:
+        stop, self.stop = self.stop, None
+        self._enter(State.RUNNING)
+        self._start_task(self._run(goal, stop))
+
+    async def end(self) -> None:
+        """Ends the program, if it has not ended, and all that was started for it."""
+        self._finish(Exited())
+        assert self._cleanup
+        if not await asyncio.shield(self._cleanup):
+            message = f"A process of session {self.sid} did not end when it was killed"
+            raise DeaError("cleanup_incomplete", message, "It may be waiting on a device, or run as another user")
+
+    async def wait(self, done: Callable[[], bool], timeout: float) -> None:
+        """Tests `done` whenever the state or the output changes, for up to `timeout` seconds."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                while not done():
+                    await self._changed.wait()
+
+    def warn(self, message: str) -> None:
+        self._warnings[message] = None
+
+    def warn_once(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            self.warn(message)
+
+    def take_warnings(self) -> list[str]:
+        if self.state is not State.EXITED:
+            self.breakpoints.warn_unbound(final=False)
+        warnings, self._warnings = self._warnings, {}
+        return list(warnings)
+
+    async def _launch(self, requests: Mapping[int, Request], strict: bool) -> None:
+        self.debuggee = await self.backend.start(self.target, Host(self._launcher, self._receive))
+        self.baselines = Baselines(self.backend, self.debuggee)
+        self.breakpoints.debuggee = self.debuggee
+        self.launched = True
+        for id, request in requests.items():
+            try:
+                await self.breakpoints.add(request, id)
+            except DeaError as error:
+                if strict:
+                    raise
+                self.warn(f"bp {id} was dropped: {error.message}")
+        self._enter(State.RUNNING)
+        await self._run(Continue(), None)
+
+    async def _run(self, goal: Goal, origin: Stop | None) -> None:
+        try:
+            halt = await self.runner.run(self.debuggee, goal)
+        except RefusedMoveError as refused:
+            if origin is None:
+                raise refused.error from None
+            self.stop, self.failure = origin, refused.error
+        else:
+            self._stops += 1
+            self.stop, self.news = Stop(self._stops, halt), True
+            self.baselines.prune(halt)
+        self.console.drain()
+        self._enter(State.STOPPED)
+
+    def _start_task(self, work: Coroutine[Any, Any, None]) -> None:
+        self._task = asyncio.create_task(work)
+        self._task.add_done_callback(self._task_done)
+
+    def _task_done(self, task: asyncio.Task[None]) -> None:
+        error = None if task.cancelled() else task.exception()
+        if isinstance(error, DeaError):
+            self._finish(Exited(), error)
+        elif error:
+            log.error("session %s failed", self.sid, exc_info=error)
+            self._finish(Exited(), DeaError("internal", f"The session ended: {error!r}", "Use session_restart"))
+
+    def _receive(self, event: Event) -> None:
+        match event:
+            case Stopped():
+                self.runner.stopped(event)
+            case Exited():
+                self.breakpoints.warn_unbound(final=True)
+                self._finish(event)
+            case Crashed(message):
+                hint = "The session has ended. state_output has its output; session_restart runs it again"
+                self._finish(Exited(), DeaError("backend_crashed", message, hint))
+            case Rebound(id, binding):
+                self.breakpoints.rebind(id, binding)
+            case Forked() if self.breakpoints.requests():
+                self.warn_once("The program started a child process: breakpoints do not hit there")
+            case Notice(message):
+                self.warn_once(message)
+
+    def _print(self, stream: Stream, text: str) -> None:
+        self.output.append(stream, text)
+        self._notify()
+
+    def _finish(self, exited: Exited, failure: DeaError | None = None) -> None:
+        if self.state is State.EXITED:
+            return
+        if self._console:
+            self._console.drain()
+        self.exit, self.failure, self.stop, self.news = exited, failure, None, True
+        self.breakpoints.debuggee = None
+        self._enter(State.EXITED)
+        if self._task:
+            self._task.cancel()
+        self._cleanup = asyncio.create_task(self._clean_up())
+
+    async def _clean_up(self) -> bool:
+        try:
+            if self.launched:
+                await asyncio.wait_for(self.debuggee.close(), CLOSE_DEADLINE)
+        except Exception:  # whatever became of the debugger, its processes are ended next
+            log.exception("session %s did not close", self.sid)
+        if self._task:
+            await asyncio.wait([self._task])
+        complete = await self._launcher.close()
+        if self._console:
+            self._console.close()
+        return complete
+
+    def _enter(self, state: State) -> None:
+        assert state in TRANSITIONS[self.state], f"{self.state} cannot become {state}"
+        self.state = state
+        self._notify()
+
+    def _notify(self) -> None:
+        self._changed.set()
+        self._changed = asyncio.Event()

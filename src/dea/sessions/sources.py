@@ -1,0 +1,124 @@
+"""The program's source files: finding them, reading them, and naming places in them."""
+
+import codecs
+import os
+import time
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from dea.api import DeaError, Place, Target
+
+MAX_FOLDERS = 5000
+"""How many folders of the project are searched for a file that was given by the end of its path."""
+MAX_SOURCE = 20_000_000
+MAX_FUNCTION = 60
+_NOT_SOURCE = {"node_modules", "site-packages", "__pycache__"}
+
+
+class Sources:
+    def __init__(self, target: Target, warn: Callable[[str], None]) -> None:
+        self._root = target.root
+        self._folders = [target.root, target.cwd, *([target.program.parent] if target.program else [])]
+        self._warn = warn
+        self._started = time.time()
+        self._lines: dict[str, list[str]] = {}
+        self._names: dict[str, str] = {}
+        self._files: dict[str, str] = {}
+        """By the name that replies have used, so that the name can be given back."""
+
+    def name(self, file: str) -> str:
+        """Relative to the project root; for a file elsewhere, the shortest end that no other has."""
+        if file not in self._names:
+            name = next(name for name in self._possible_names(file) if self._files.get(name, file) == file)
+            self._names[file], self._files[name] = name, file
+        return self._names[file]
+
+    def label(self, place: Place) -> str:
+        """`FILE:LINE FUNCTION`, or as much of it as is known."""
+        function = _short_function(place.function or "")
+        if place.file and place.line:
+            return f"{self.name(place.file)}:{place.line} {function}".rstrip()
+        if place.address is not None:
+            return f"*{place.address:#x} {function}".rstrip()
+        return function or "?"
+
+    def find(self, name: str) -> str | None:
+        """The file that a user means by a name."""
+        if name in self._files:
+            return self._files[name]
+        for folder in self._folders:
+            if os.path.isfile(path := folder / os.path.expanduser(name)):
+                return os.path.normpath(path)
+        if os.path.isabs(name):
+            return None
+        found = list(islice(self._ending_in(name), 5))
+        if len(found) > 1:
+            names = ", ".join(sorted(map(self.name, found)))
+            raise DeaError("ambiguous", f"Several files match {name}: {names}", "Give more of the path")
+        return found[0] if found else None
+
+    def lines(self, file: str) -> list[str]:
+        """As they were when first needed, which is the nearest there is to what the program runs."""
+        if file not in self._lines:
+            self._lines[file] = read_lines(file)
+        return self._lines[file]
+
+    def text_at(self, place: Place) -> str | None:
+        if not (place.file and place.line):
+            return None
+        self.check_fresh(place)
+        lines = self.lines(place.file)
+        return lines[place.line - 1].strip() if 0 < place.line <= len(lines) else None
+
+    def check_fresh(self, place: Place) -> None:
+        if not place.file:
+            return
+        try:
+            edited = os.path.getmtime(place.file)
+            loaded = os.path.getmtime(place.binary) if place.binary else self._started
+        except OSError:
+            return
+        if place.binary and edited > loaded:
+            binary = os.path.basename(place.binary)
+            self._warn(f"{self.name(place.file)} is newer than {binary}: rebuild, or lines may be wrong")
+        elif self._started < edited <= time.time():
+            self._warn(f"{self.name(place.file)} changed after the start: session_restart runs the new code")
+
+    def _possible_names(self, file: str) -> Iterator[str]:
+        for path in (Path(file), Path(os.path.realpath(file))):
+            if path.is_relative_to(self._root) and _NOT_SOURCE.isdisjoint(path.parts):
+                yield path.relative_to(self._root).as_posix()
+        parts = Path(file).parts
+        for length in range(2, len(parts)):
+            if not os.path.exists(self._root.joinpath(*parts[-length:])):
+                yield "/".join(parts[-length:])
+        yield file
+
+    def _ending_in(self, name: str) -> Iterator[str]:
+        ending = os.sep + os.path.normpath(name)
+        for folder, subfolders, files in islice(os.walk(self._root), MAX_FOLDERS):
+            subfolders[:] = [sub for sub in subfolders if sub[0] != "." and sub not in _NOT_SOURCE]
+            path = os.path.join(folder, os.path.basename(ending))
+            if os.path.basename(ending) in files and path.endswith(ending):
+                yield path
+
+
+def read_lines(file: str) -> list[str]:
+    """Splits only where compilers count a line: not at form feeds or Unicode separators."""
+    try:
+        if not os.path.isfile(file):
+            return []
+        with open(file, "rb") as source:
+            data = source.read(MAX_SOURCE)
+    except OSError:
+        return []
+    try:
+        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = data.decode("latin-1")
+    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
+
+
+def _short_function(name: str) -> str:
+    return name if len(name) <= MAX_FUNCTION else "…" + name[-MAX_FUNCTION:]

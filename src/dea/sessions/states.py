@@ -1,0 +1,45 @@
+"""The states of a session, and what each allows."""
+
+from enum import StrEnum
+from typing import Literal
+
+from dea.api import DeaError
+
+
+class State(StrEnum):
+    STARTING = "starting"
+    RUNNING = "running"
+    STOPPED = "stopped"
+    EXITED = "exited"
+
+
+TRANSITIONS = {
+    State.STARTING: {State.RUNNING, State.EXITED},
+    State.RUNNING: {State.STOPPED, State.EXITED},
+    State.STOPPED: {State.RUNNING, State.EXITED},
+    State.EXITED: set(),
+}
+
+Action = Literal["continue", "pause", "step", "inspect", "evaluate", "set a breakpoint"]
+
+# Waiting, reading output, listing, restarting and terminating are allowed in every state.
+ALLOWED: dict[Action, set[State]] = {
+    "continue": {State.STARTING, State.RUNNING, State.STOPPED},
+    "pause": {State.STARTING, State.RUNNING, State.STOPPED},
+    "step": {State.STOPPED},
+    "inspect": {State.STOPPED},
+    "evaluate": {State.RUNNING, State.STOPPED},
+    "set a breakpoint": {State.RUNNING, State.STOPPED},
+}
+
+_WAY_OUT = {
+    State.STARTING: ("is still starting", "session_wait waits for it"),
+    State.RUNNING: ("is running", "run_pause stops it now; session_wait waits for its next stop"),
+    State.EXITED: ("has exited", "session_restart runs it again; state_output has its output"),
+}
+
+
+def require(state: State, action: Action) -> None:
+    if state not in ALLOWED[action]:
+        condition, hint = _WAY_OUT[state]
+        raise DeaError("wrong_state", f"Cannot {action}: the program {condition}", hint)

@@ -1,0 +1,1 @@
+"""The tools: their arguments, their handlers and one dispatcher. Knows no transport."""

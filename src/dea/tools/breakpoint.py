@@ -1,0 +1,76 @@
+"""The `breakpoint_*` tools."""
+
+import asyncio
+from dataclasses import replace
+
+from pydantic import Field
+
+from dea.api import DeaError
+from dea.sessions import control, locations, states
+from dea.sessions.locations import Request
+from dea.tools.arguments import SessionArguments
+from dea.tools.tool import Workspace, tool
+from dea.wire.reply import Entries, Position, Reply, entries
+
+
+class Set(SessionArguments):
+    at: str
+    condition: str | None = None
+    hits: str | None = Field(None, description="5, >=5 or %5")
+    once: bool = False
+    group: str | None = None
+
+    def request(self) -> Request:
+        request = locations.parse(self.at)
+        if (self.condition and request.condition) or (self.hits and request.hits):
+            raise DeaError("bad_argument", "A condition or hit count is given twice", "Give it in at, or apart")
+        if self.group and (self.group == "all" or self.group.isdigit()):
+            raise DeaError("bad_argument", f"A group cannot be called {self.group}", "Choose another name")
+        hits = locations.parse_hits(self.hits) if self.hits else request.hits
+        condition = (self.condition or "").strip() or request.condition
+        return replace(request, condition=condition, hits=hits, once=self.once, group=self.group)
+
+
+@tool()
+async def breakpoint_set(workspace: Workspace, args: Set) -> Reply:
+    """Add a breakpoint, also while running. at: FILE:LINE, FILE:/text on the line/, FUNCTION, throw or
+    throw:TYPE (when raised), throw:escaping (when it leaves your code, as for an HTTP 500), *ADDRESS. It may
+    end in ' hits N' and ' if CONDITION'."""
+    session, request = workspace.sessions.find(args.sid), args.request()
+    await control.launched(session)
+    async with session.turn:
+        states.require(session.state, "set a breakpoint")
+        # Shielded, or a cancellation could leave the debugger with a breakpoint that dea does not list.
+        summary = await asyncio.shield(session.breakpoints.add(request))
+    return Reply.of(**summary).add(at=Position(summary["at"]), warn=entries(session.take_warnings()))
+
+
+class List(SessionArguments):
+    id: str = Field("all", description="A number or a group")
+
+
+@tool(read_only=True)
+async def breakpoint_list(workspace: Workspace, args: List) -> Reply:
+    """List breakpoints, with their hit counts."""
+    session = workspace.sessions.find(args.sid)
+    await control.launched(session)
+    if session.launched:
+        await session.breakpoints.update_hits(session.debuggee)
+    return Reply.of(
+        breakpoints=Entries([session.breakpoints.details(id) for id in session.breakpoints.select(args.id)])
+    )
+
+
+class Remove(SessionArguments):
+    id: str = Field(description="A number, a group or all")
+
+
+@tool()
+async def breakpoint_remove(workspace: Workspace, args: Remove) -> Reply:
+    """Remove breakpoints."""
+    session = workspace.sessions.find(args.sid)
+    await control.launched(session)
+    async with session.turn:
+        ids = session.breakpoints.select(args.id)
+        await asyncio.shield(session.breakpoints.remove(ids))
+    return Reply.of(removed=Entries(ids))

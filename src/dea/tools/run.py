@@ -1,0 +1,55 @@
+"""The `run_*` tools."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from dea.api import DeaError
+from dea.sessions import control, locations
+from dea.tools.arguments import DEFAULT_TIMEOUT, Seconds, SessionArguments
+from dea.tools.session import waiting
+from dea.tools.tool import Workspace, tool
+from dea.wire.reply import Reply
+
+
+class Continue(SessionArguments):
+    to: str | None = Field(None, description="A location to run to")
+    input: str | None = Field(None, description="For stdin; end lines with \\n")
+    eof: bool = Field(False, description="Close stdin")
+    wait_for: str | None = Field(None, description="Regex: also answer when new output matches")
+    timeout: Seconds = Field(DEFAULT_TIMEOUT, description="Seconds, default 20; it then runs on")
+
+
+@tool()
+async def run_continue(workspace: Workspace, args: Continue) -> Reply:
+    """Run until the next stop or the exit."""
+    return await control.resume(
+        workspace.sessions.find(args.sid),
+        waiting(args.timeout, args.wait_for),
+        to=locations.parse(args.to) if args.to else None,
+        text=args.input,
+        eof=args.eof,
+    )
+
+
+class Step(SessionArguments):
+    kind: Literal["over", "into", "out", "instruction"] | None = None
+    count: int = Field(1, ge=1, le=1_000_000)
+    target: str | None = Field(None, description="Which call on the line to enter")
+    timeout: Seconds = DEFAULT_TIMEOUT
+
+
+@tool()
+async def run_step(workspace: Workspace, args: Step) -> Reply:
+    """Step, by default over one line, and show what changed."""
+    kind = args.kind or ("into" if args.target else "over")
+    if args.target and kind != "into":
+        raise DeaError("bad_argument", f"target does not go with kind {kind}", "Use kind into")
+    session = workspace.sessions.find(args.sid)
+    return await control.step(session, waiting(args.timeout), kind, count=args.count, target=args.target)
+
+
+@tool()
+async def run_pause(workspace: Workspace, args: SessionArguments) -> Reply:
+    """Stop a running program where it is, to see why it hangs."""
+    return await control.pause(workspace.sessions.find(args.sid))

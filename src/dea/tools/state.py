@@ -1,0 +1,103 @@
+"""The `state_*` tools."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from dea.api import DeaError, Scope
+from dea.sessions import evaluation, stack, variables
+from dea.sessions.output import last_lines
+from dea.sessions.patterns import Pattern
+from dea.tools.arguments import DEFAULT_TIMEOUT, Index, Seconds, SessionArguments
+from dea.tools.tool import Workspace, tool
+from dea.wire.guard import Answer
+from dea.wire.reply import Reply, Text
+
+
+class Stack(SessionArguments):
+    thread: str | None = Field(None, description="An id, or all", pattern=r"^(all|[0-9]{1,18})$")
+    full: bool = Field(False, description="Unfold recursion and library frames")
+
+
+@tool(read_only=True)
+async def state_stack(workspace: Workspace, args: Stack) -> Reply:
+    """The call stack, or where every thread is."""
+    session = workspace.sessions.find(args.sid)
+    if args.thread == "all":
+        return await stack.threads(session)
+    return await stack.frames(session, int(args.thread) if args.thread else None, full=args.full)
+
+
+class Inspect(SessionArguments):
+    path: str | None = Field(None, description="Such as rows[3].items")
+    frame: Index | None = None
+    thread: int | None = None
+    scope: Scope = "locals"
+    depth: int = Field(1, ge=1, le=16)
+    start: Index = Field(0, description="First element to show")
+
+
+@tool(read_only=True)
+async def state_inspect(workspace: Workspace, args: Inspect) -> Reply:
+    """A frame's variables, or the elements and fields of the value at path."""
+    return await variables.inspect(
+        workspace.sessions.find(args.sid),
+        path=(args.path or "").strip() or None,
+        frame=args.frame,
+        thread=args.thread,
+        scope=args.scope,
+        depth=args.depth,
+        start=args.start,
+    )
+
+
+class Eval(SessionArguments):
+    expr: str = Field(pattern=r"\S")
+    assign: str | None = Field(None, description="An expression to store in expr")
+    frame: Index | None = None
+    thread: int | None = None
+    timeout: Seconds = DEFAULT_TIMEOUT
+
+
+@tool()
+async def state_eval(workspace: Workspace, args: Eval) -> Reply:
+    """Evaluate in the program's language, and get the whole value. A running program is paused for it, then
+    resumed."""
+    timeout = max(args.timeout, evaluation.MIN_TIMEOUT)
+    question = evaluation.Question(args.expr.strip(), args.assign, args.frame, args.thread, timeout)
+    return await evaluation.evaluate(workspace.sessions.find(args.sid), question)
+
+
+class Output(SessionArguments):
+    tail: Index | None = Field(None, description="Lines")
+    search: str | None = Field(None, description="Regex: only matching lines")
+    stream: Literal["stdout", "stderr"] | None = None
+    since: int = Field(0, ge=0, description="An earlier mark")
+    clear: bool = False
+
+
+@tool()
+async def state_output(workspace: Workspace, args: Output) -> Reply:
+    """What the program has printed, also after its exit."""
+    output = workspace.sessions.find(args.sid).output
+    if args.since > output.mark:
+        raise DeaError("bad_argument", f"since is past the last mark, {output.mark}", "Use a mark of this session")
+    text = output.since(args.since, args.stream)
+    if args.search:
+        text = Pattern(args.search, "search").matching_lines(text)
+    if args.tail is not None:
+        text = last_lines(text, args.tail)
+    reply = Reply.of(text=Text(text), mark=output.mark, dropped=output.dropped_since(args.since) or None)
+    if args.clear:
+        output.clear()
+    return reply
+
+
+class Page(SessionArguments):
+    cursor: str
+
+
+@tool(read_only=True)
+async def state_page(workspace: Workspace, args: Page) -> Answer:
+    """The next page of a reply that gave a cursor."""
+    return await workspace.guard.page(args.cursor)
