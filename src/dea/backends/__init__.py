@@ -1,0 +1,1 @@
+"""The built-in backends. Like any plugin, they import only `dea.api`."""

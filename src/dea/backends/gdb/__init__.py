@@ -1,0 +1,1 @@
+"""Compiled programs, through GDB: MI to run them, and its embedded Python to read their values."""

@@ -1,0 +1,96 @@
+"""GDB's machine interface. dea reads the stream itself, and matches each reply by its token."""
+
+import asyncio
+import contextlib
+import logging
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from pygdbmi.gdbmiparser import parse_response
+
+from dea.api import DEADLINE, DeaError, Process, Requests
+
+log = logging.getLogger(__name__)
+
+Record = dict[str, Any]
+
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+_ESCAPES = {code: f"\\{code:03o}" for code in range(32)} | {ord("\\"): "\\\\", ord('"'): '\\"'}
+
+
+class MiError(Exception):
+    """GDB's answer to a command that it would not carry out."""
+
+
+@dataclass(frozen=True)
+class Result:
+    failed: bool
+    fields: Record
+    console: str
+    """What the command printed."""
+
+
+def quote(text: str) -> str:
+    """One argument, whatever it holds: a line break in it cannot begin another command."""
+    return f'"{text.translate(_ESCAPES)}"'
+
+
+class Mi:
+    def __init__(self, process: Process, notify: Callable[[str, Record], None], lost: Callable[[str], None]) -> None:
+        """`notify` gets each asynchronous record, and the text streams as `console` and `log`."""
+        self._process = process
+        self._notify = notify
+        self._lost = lost
+        self._requests: Requests[Result] = Requests("GDB")
+        self._console: list[str] = []
+        self._reading = asyncio.create_task(self._read())
+
+    async def command(self, text: str, deadline: float = DEADLINE) -> Result:
+        def send(token: int) -> None:
+            log.debug("gdb <- %d%s", token, text)
+            self._process.writer.write(f"{token}{text}\n".encode(errors="surrogateescape"))
+
+        result = await self._requests.ask(send, deadline)
+        if result.failed:
+            raise MiError(result.fields.get("msg", "GDB refused").strip())
+        return result
+
+    async def console(self, text: str, deadline: float = DEADLINE) -> str:
+        return (await self.command(f"-interpreter-exec console {quote(text)}", deadline)).console
+
+    def close(self, error: DeaError) -> None:
+        self._requests.close(error)
+        self._reading.cancel()
+
+    async def _read(self) -> None:
+        try:
+            with contextlib.suppress(ConnectionError):
+                while (line := await self._process.reader.readline()).endswith(b"\n"):
+                    self._receive(line.decode(errors="surrogateescape").rstrip("\r\n"))
+            cause = f"GDB ended unexpectedly. {self._process.complaints()[-300:]}".strip()
+        except (ValueError, LookupError, TypeError):
+            log.exception("unreadable output from GDB")
+            cause = "GDB sent something that is not MI"
+        self._lost(cause)
+        self._requests.close(DeaError("backend_crashed", cause, "session_restart runs the program again"))
+
+    def _receive(self, line: str) -> None:
+        log.debug("gdb -> %.2000s", line)
+        if not re.match(r"\d*[\^*=~&]", line):
+            return
+        bare = _STRING.sub("", line)
+        if bare.count("[") != bare.count("]"):  # pygdbmi would look for the missing bracket for ever
+            raise ValueError(line)
+        record = parse_response(line)
+        kind, payload = record["type"], record["payload"]
+        if kind == "result":
+            console, self._console = "".join(self._console), []
+            self._requests.answer(record["token"], Result(record["message"] == "error", payload or {}, console))
+        elif kind == "notify":
+            self._notify(record["message"], payload or {})
+        elif kind in ("console", "log"):
+            if kind == "console":
+                self._console.append(payload)
+            self._notify(kind, {"text": payload})

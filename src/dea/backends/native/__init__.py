@@ -1,0 +1,1 @@
+"""What the debuggers of compiled programs share."""

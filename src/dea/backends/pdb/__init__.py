@@ -1,0 +1,1 @@
+"""Python, through an agent that runs in the program's own interpreter."""

@@ -1,0 +1,21 @@
+"""Working in a thread that is close to the recursion limit."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any, Callable
+
+HEADROOM = 100
+
+
+def with_headroom(work: Callable[..., Any], *arguments: Any) -> Any:
+    """Calls `work` with more levels of recursion to spare than the program has left."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(limit + HEADROOM)
+    try:
+        return work(*arguments)
+    finally:
+        try:  # noqa: SIM105 - there may be no room for another frame
+            sys.setrecursionlimit(sys.getrecursionlimit() - HEADROOM)
+        except RecursionError:
+            pass

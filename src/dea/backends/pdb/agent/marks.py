@@ -1,0 +1,43 @@
+"""Telling one call of a function from the next, without keeping its frame alive."""
+
+from __future__ import annotations
+
+from itertools import count
+from types import FrameType, TracebackType
+from typing import Any, Callable, ClassVar
+
+_serials = count(1)
+
+
+class Mark:
+    """Lives in a frame's `f_trace`, the one place in a frame that holds an object for a debugger.
+
+    Frames cannot be weakly referenced, and the next call often gets the same address.
+    """
+
+    __slots__ = ("displaced", "raised", "raised_at", "scratch", "serial")
+
+    trace: ClassVar[Callable[[Mark, FrameType, str, Any], None] | None] = None
+    """Set by the engine that is built on trace functions."""
+
+    def __init__(self, displaced: Any) -> None:
+        self.serial = next(_serials)
+        self.displaced = displaced
+        self.scratch: dict[str, Any] = {}
+        """Names that evaluations have made here, which a function's frame has no room for."""
+        self.raised: tuple[BaseException, TracebackType | None] | None = None
+        self.raised_at = -1
+
+    def __call__(self, frame: FrameType, event: str, argument: Any) -> Mark:
+        if Mark.trace:
+            Mark.trace(self, frame, event, argument)
+        elif self.displaced:  # the program has a trace function of its own, such as coverage's
+            self.displaced = self.displaced(frame, event, argument) or self.displaced
+        return self
+
+
+def mark_of(frame: FrameType) -> Mark:
+    mark = frame.f_trace
+    if not isinstance(mark, Mark):
+        mark = frame.f_trace = Mark(mark)
+    return mark

@@ -1,0 +1,84 @@
+"""The engine for Python 3.12 and later. Code that holds no breakpoint runs at full speed."""
+
+from __future__ import annotations
+
+import sys
+from types import CodeType, FrameType
+from typing import Any, Callable
+
+from .limits import with_headroom
+from .tracer import Tracer
+
+monitoring: Any = getattr(sys, "monitoring", None)
+DISABLE = getattr(monitoring, "DISABLE", None)
+
+TOOL_IDS = (4, 3, 0)
+"""The unassigned ones first: a debugger that the program starts itself would want 0."""
+
+
+class Monitoring:
+    def __init__(self, tracer: Tracer) -> None:
+        self._tracer = tracer
+        self._tool = next(tool for tool in TOOL_IDS if monitoring.get_tool(tool) is None)
+        self._active = False
+
+    def start(self) -> None:
+        tracer, events = self._tracer, monitoring.events
+        monitoring.use_tool_id(self._tool, "dea")
+        self._on(events.PY_START, lambda frame, *_: tracer.on_call(frame, fresh=True))
+        self._on(events.PY_RESUME, lambda frame, *_: tracer.on_call(frame, fresh=False))
+        self._on(events.LINE, tracer.on_line)
+        self._on(events.JUMP, self._on_jump)
+        self._on(events.PY_RETURN, lambda frame, _, value: tracer.on_return(frame, value, suspending=False))
+        self._on(events.PY_YIELD, lambda frame, _, value: tracer.on_return(frame, value, suspending=True))
+        # Python cannot silence these three at one place.
+        self._on(events.PY_THROW, lambda frame, *_: tracer.on_call(frame, fresh=False), quiet=None)
+        self._on(events.RAISE, lambda frame, _, it: tracer.on_raise(frame, it, it.__traceback__), quiet=None)
+        self._on(events.PY_UNWIND, lambda frame, _, it: tracer.on_unwind(frame, it, it.__traceback__), quiet=None)
+        self._active = True
+        self.refresh()
+
+    def watch(self, frame: FrameType) -> None:
+        events = monitoring.events
+        wanted = events.LINE | events.JUMP | events.PY_RETURN | events.PY_YIELD
+        monitoring.set_local_events(self._tool, frame.f_code, wanted)
+
+    def refresh(self) -> None:
+        if self._active:
+            events = monitoring.events
+            raises = events.RAISE if self._tracer.step or self._tracer.breakpoints.throws else 0
+            monitoring.set_events(
+                self._tool, events.PY_START | events.PY_RESUME | events.PY_THROW | events.PY_UNWIND | raises
+            )
+            monitoring.restart_events()
+
+    def stop(self) -> None:
+        self._active = False
+        monitoring.set_events(self._tool, 0)
+        for bit in range(monitoring.events.PY_THROW.bit_length()):
+            monitoring.register_callback(self._tool, 1 << bit, None)
+
+    def _on(self, event: int, handler: Callable[..., Any], quiet: object = DISABLE) -> None:
+        """The handler gets the frame in place of the code. If it answers false, that place falls silent."""
+        caller = sys._getframe
+
+        def callback(code: CodeType, *arguments: Any) -> Any:
+            try:
+                return None if handler(caller(1), *arguments) else quiet
+            except RecursionError:
+                with_headroom(handler, caller(1), *arguments)
+                return None
+
+        monitoring.register_callback(self._tool, event, callback)
+
+    def _on_jump(self, frame: FrameType, source: int, destination: int) -> bool:
+        """A loop that is all on one line never changes line, so each of its rounds is reported as one."""
+        if destination > source:
+            return False
+        line = next((line for start, end, line in frame.f_code.co_lines() if start <= destination < end), None)  # type: ignore[attr-defined,unused-ignore]
+        if line != frame.f_lineno:
+            return False
+        if line in self._tracer.breakpoints.site(frame.f_code).loops:
+            return self._tracer.on_line(frame, line)
+        self._tracer.world.gate(frame)
+        return bool(self._tracer.world.held)

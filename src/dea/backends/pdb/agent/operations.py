@@ -1,0 +1,155 @@
+"""What the server can ask of the agent. Each public method is one operation."""
+
+from __future__ import annotations
+
+import ast
+import gc
+from typing import Any
+
+from ....api.delta import Snapshots
+from ....api.values import Observation, Variable
+from . import evaluation, exceptions
+from .channel import RefusalError
+from .copies import Photographer, glance
+from .jobs import MAIN_THREAD, Job, OverdueError
+from .marks import mark_of
+from .nodes import Branch, part_path
+from .points import FunctionPoint
+from .scopes import variables_of
+from .shapes import shape_of
+from .stacks import Level
+from .steps import Step
+from .tracer import Tracer
+
+
+class Operations:
+    def __init__(self, tracer: Tracer, *, stop_on_entry: bool) -> None:
+        self._tracer = tracer
+        self._world = tracer.world
+        self._breakpoints = tracer.breakpoints
+        self._first_step = Step("entry", None, MAIN_THREAD) if stop_on_entry else None
+        self._photographer = Photographer()
+        self._snapshots = Snapshots()
+        self._handles: list[tuple[str, Any]] = []
+        """The values whose parts may be asked for. They are held only until the program resumes."""
+
+    def add_breakpoint(self, **arguments: Any) -> tuple[dict[str, Any], list[str]]:
+        point = self._breakpoints.add(**arguments)
+        self._tracer.rewatch()
+        unknown = isinstance(point, FunctionPoint) and point.why
+        return point.binding(), self._breakpoints.function_names() if unknown else []
+
+    def remove_breakpoint(self, id: int) -> None:
+        self._breakpoints.remove(id)
+
+    def hit_counts(self) -> list[tuple[int, int]]:
+        return self._breakpoints.hit_counts()
+
+    def resume(self, kind: str, thread: int | None, index: int | None) -> None:
+        step, self._first_step = self._first_step, None
+        if thread is not None and index is not None:
+            step = self._step(kind, thread, index)
+        self._handles = []
+        self._tracer.resume(step)
+
+    def proceed(self) -> None:
+        self._handles = []
+        self._tracer.resume(self._tracer.step)
+
+    def pause(self) -> None:
+        self._tracer.pause()
+
+    def threads(self) -> list[tuple[int, str]]:
+        return self._world.names()
+
+    def frames(self, thread: int, start: int, count: int) -> list[tuple[dict[str, Any], bool, int]]:
+        described = []
+        for frame, line, _ in self._world.stack(self._ident(thread)).slice(start, count):
+            site = self._breakpoints.site(frame.f_code)
+            place = {"file": site.file.path, "line": line, "function": frame.f_code.co_name}
+            described.append((place, site.user, mark_of(frame).serial))
+        return described
+
+    def observe(self, thread: int, index: int, base: int | None, keep: list[int]) -> Observation:
+        variables = variables_of(self._examine(thread, index).frame, "locals")
+        collecting = gc.isenabled()
+        gc.disable()  # so many new objects would set off collections, and those the program's finalizers
+        try:
+            return self._snapshots.observe(self._photographer.take(variables), base, keep)
+        finally:
+            if collecting:
+                gc.enable()
+
+    def variables(self, thread: int, index: int, scope: str) -> list[Variable]:
+        return [self._variable(*item) for item in variables_of(self._examine(thread, index).frame, scope).items()]
+
+    def children(self, handle: int, start: int, count: int) -> list[Variable]:
+        path, value = self._handles[handle - 1]
+        shape = shape_of(type(value))
+        keys, items, _ = shape.read(value, start, start + count)
+        keys = glance(keys, 3 * count + 3).items if keys else [None] * len(items)
+        return [
+            self._variable(part_path(path, shape, index, key), item)
+            for index, (key, item) in enumerate(zip(keys, items), start)
+        ]
+
+    def evaluate(self, thread: int, index: int, expression: str, whole: bool, timeout: float) -> Variable:
+        return self._run(evaluation.parse(expression), evaluation.as_path(expression), thread, index, whole, timeout)
+
+    def assign(self, thread: int, index: int, path: str, expression: str, timeout: float) -> Variable:
+        return self._run(evaluation.assignment(path, expression), path, thread, index, True, timeout)
+
+    def _run(self, tree: ast.Module, path: str, thread: int, index: int, whole: bool, timeout: float) -> Variable:
+        frame = self._examine(thread, index).frame
+
+        def work() -> Variable:
+            value = evaluation.run(tree, frame, self._world.exception)
+            return Variable(path, evaluation.whole(value)) if whole else self._variable(path, value)
+
+        job = Job(work, timeout)
+        self._world.submit(self._ident(thread), job)
+        try:
+            variable: Variable = job.result()
+        except OverdueError:
+            fate = "was interrupted" if job.thread is None else "is still blocked"
+            hint = "Raise timeout. If it needs another thread: those are stopped too"
+            raise RefusalError("timeout", f"The evaluation ran for {timeout:g} s, and {fate}", hint) from None
+        except BaseException as error:  # noqa: BLE001 - even SystemExit is only the expression's failure
+            raise RefusalError(
+                "eval_failed", exceptions.describe(error), "state_inspect lists this frame's names"
+            ) from None
+        return variable
+
+    def _variable(self, path: str, value: Any) -> Variable:
+        node = glance(value)
+        if not (isinstance(node, Branch) and node.length):
+            return Variable(path, node.show())
+        self._handles.append((path, value))
+        return Variable(path, node.show(), len(self._handles))
+
+    def _step(self, kind: str, thread: int, index: int) -> Step:
+        ident, level = self._ident(thread), self._level(thread, index)
+        anywhere = not self._breakpoints.site(level.frame.f_code).user
+        if level.live:
+            return Step(kind, level.frame, ident, anywhere=anywhere)
+        # The frame has ended, so the step ends wherever the user's code next runs. For `out`, that is
+        # not in the next call of a callback.
+        callers = self._world.stack(ident).slice(index, 1 << 20) if kind == "out" else []
+        waiting = (it.frame for it in callers if it.live and self._breakpoints.site(it.frame.f_code).user)
+        return Step("over", next(waiting, None), ident)
+
+    def _ident(self, thread: int) -> int:
+        ident = self._world.ident(thread)
+        if ident is None:
+            raise RefusalError("not_found", f"No thread {thread}", "state_stack lists the threads")
+        return ident
+
+    def _level(self, thread: int, index: int) -> Level:
+        for level in self._world.stack(self._ident(thread)).slice(index, 1):
+            return level
+        raise RefusalError("not_found", f"No frame {index}", "state_stack lists the frames")
+
+    def _examine(self, thread: int, index: int) -> Level:
+        level = self._level(thread, index)
+        self._world.examined[id(level.frame)] = level.frame
+        return level

@@ -1,0 +1,263 @@
+"""Decides, at each event of the program, whether it stops. An engine supplies the events."""
+
+from __future__ import annotations
+
+import sys
+from _thread import get_ident
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from time import sleep
+from types import FrameType, TracebackType
+from typing import Any, Protocol
+
+from . import exceptions
+from .breakpoints import Breakpoints, Site
+from .channel import Channel
+from .copies import preview
+from .jobs import MAIN_THREAD
+from .limits import with_headroom
+from .points import Point, is_fault
+from .stacks import Level, callers, live_stack, unwound
+from .steps import Step
+from .world import World
+
+SETTLE_TIME = 0.002
+"""Seconds given to other threads to reach their next line, before a stop is announced."""
+PAUSE_TIME = 0.03
+
+_PASSAGES = ("contextlib", "importlib._bootstrap", "importlib._bootstrap_external", "importlib", "runpy")
+"""Modules that an exception passes through on its way from the user's code to more of it."""
+
+
+class Engine(Protocol):
+    def start(self) -> None: ...
+
+    def watch(self, frame: FrameType) -> None:
+        """Reports this frame's lines and its end from now on."""
+
+    def refresh(self) -> None:
+        """Forgets which events were of no interest, because that has changed."""
+
+    def stop(self) -> None: ...
+
+
+class Tracer:
+    engine: Engine
+
+    def __init__(self, channel: Channel, breakpoints: Breakpoints, world: World) -> None:
+        self._channel = channel
+        self.breakpoints = breakpoints
+        self.world = world
+        self.step: Step | None = None
+        self._entering: set[int] = set()
+        """Frames that have a function breakpoint, and have not reached their first line."""
+        self._last_fatal: int | None = None
+
+    # Events. Those that return a bool say whether this place in the code is still of interest.
+
+    def on_call(self, frame: FrameType, *, fresh: bool) -> bool:
+        if self.world.held:
+            self.world.gate(frame)
+        site = self.breakpoints.site(frame.f_code)
+        if fresh and site.entries:
+            self._entering.add(id(frame))
+        if site.spawns and "python" in preview(frame.f_locals.get("args")).text.lower():
+            self._channel.send(event="forked")
+        if self._wants_lines(site):
+            self.engine.watch(frame)
+        return bool(site.entries or site.spawns or self.world.held)
+
+    def on_line(self, frame: FrameType, line: int) -> bool:
+        if self.world.held:
+            self.world.gate(frame)
+        site = self.breakpoints.site(frame.f_code)
+        points: Sequence[Point] = site.lines.get(line, ()) if frame.f_lasti not in site.repeats else ()
+        if site.entries and id(frame) in self._entering:
+            self._entering.discard(id(frame))
+            points = [*points, *site.entries]
+        if not (points and self._try_points(points, frame, "breakpoint")):
+            step = self.step
+            if step and step.ends_at_line(frame, site):
+                self._end_step(step, frame, live_stack(frame))
+        site = self.breakpoints.site(frame.f_code)
+        return line in site.lines or bool(site.entries) or self._in_motion(site)
+
+    def on_return(self, frame: FrameType, value: Any, *, suspending: bool) -> bool:
+        if self.world.held:
+            self.world.gate(frame)
+        step = self.step
+        if step and frame is step.frame and not (suspending and step.outlasts_yield(frame)):
+            caller = frame.f_back
+            if caller and step.may_end_in(self.breakpoints.site(caller.f_code)):
+                self._end_step(step, frame, live_stack(caller), returned=preview(value))
+            elif frame.f_code.co_name == "<module>":
+                self._follow(step, None)
+            else:  # a callback or a task: its last line says more than the library that called it
+                levels = chain([Level(frame, frame.f_lineno, live=False)], live_stack(caller))
+                self._end_step(step, frame, levels, returned=preview(value))
+        return self._in_motion(self.breakpoints.site(frame.f_code))
+
+    def on_raise(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
+        """Comes in the frame that raises, and again in each that the exception reaches."""
+        if self.step and frame is self.step.frame and is_fault(error):
+            self.step.exception = error
+        points = [point for point in self.breakpoints.throws if point.catches(error)]
+        if points and self._is_user(frame):
+            deeper = unwound(traceback.tb_next if traceback else None)
+            if not any(self._is_user(level.frame) for level in deeper):
+                self._try_points(points, frame, "exception", error, chain(deeper, live_stack(frame)))
+
+    def on_unwind(self, frame: FrameType, error: BaseException | None, traceback: TracebackType | None) -> None:
+        caller = frame.f_back
+        if self.step and frame is self.step.frame:
+            self._follow(self.step, caller)
+        if caller is None:
+            self.catch_fatal()
+        elif self.breakpoints.escapes and error and is_fault(error) and self._is_exit(frame, caller):
+            levels = unwound(traceback)
+            if not any(self._is_exit(inner.frame, outer.frame) for inner, outer in zip(levels, levels[1:])):
+                self._try_points(self.breakpoints.escapes, frame, "exception", error, chain(levels, live_stack(caller)))
+
+    def on_fatal(self, error: BaseException, traceback: TracebackType | None) -> None:
+        if id(error) != self._last_fatal and not isinstance(error, SystemExit) and (levels := unwound(traceback)):
+            self._last_fatal = id(error) if get_ident() == MAIN_THREAD else None  # hooks may be chained there
+            self._stop(None, levels, error, reason="exception")
+
+    def on_breakpoint_call(self, frame: FrameType) -> None:
+        self._stop(frame, live_stack(frame), reason="breakpoint")
+
+    def catch_fatal(self) -> None:
+        """Goes in front of `sys.excepthook` at the last moment, so that the program cannot displace it."""
+        theirs = sys.excepthook
+
+        def hook(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+            self.on_fatal(error, traceback)
+            theirs(kind, error, traceback)
+
+        if get_ident() == MAIN_THREAD and getattr(theirs, "__code__", None) is not hook.__code__:
+            sys.excepthook = hook
+
+    # Requests, from the agent's thread.
+
+    def rewatch(self) -> None:
+        """Applies a change of breakpoints, or a stop, to the calls that are already under way."""
+        self.engine.refresh()
+        for top in self.world.threads().values():
+            for frame in callers(top):
+                if self._wants_lines(self.breakpoints.site(frame.f_code)):
+                    self.engine.watch(frame)
+
+    def resume(self, step: Step | None) -> None:
+        self.step = step
+        if step and step.frame is None:
+            self.rewatch()
+        elif step and step.frame:
+            self.engine.watch(step.frame)
+        self.engine.refresh()
+        self.world.release()
+
+    def pause(self) -> None:
+        """Leaves the step alone, so that it can proceed."""
+        if self.world.claim():
+            self.rewatch()
+            sleep(PAUSE_TIME)
+            threads = self.world.threads()
+
+            def interest(ident: int) -> tuple[bool, bool, bool]:
+                user = any(self._is_user(frame) for frame in callers(threads[ident]))
+                return user, ident in self.world.seats, ident == MAIN_THREAD
+
+            self._announce(max(threads, key=interest, default=MAIN_THREAD), reason="pause")
+
+    # Decisions.
+
+    def _wants_lines(self, site: Site) -> bool:
+        if site.lines or site.entries or self._in_motion(site):
+            return not site.file.own
+        return site.user and bool(self.breakpoints.throws or self.breakpoints.escapes)
+
+    def _in_motion(self, site: Site) -> bool:
+        step = self.step
+        if step and (step.may_enter(site) or (step.frame and step.frame.f_code is site.code)):
+            return True
+        return bool(self.world.held) and not site.file.own
+
+    def _is_user(self, frame: FrameType) -> bool:
+        return self.breakpoints.site(frame.f_code).user
+
+    def _is_exit(self, frame: FrameType, caller: FrameType) -> bool:
+        inner, outer = (self.breakpoints.site(it.f_code).file for it in (frame, caller))
+        return inner.user and not outer.user and caller.f_globals.get("__name__") not in _PASSAGES
+
+    def _follow(self, step: Step, caller: FrameType | None) -> None:
+        """Carries a step on, from a frame that has ended without a stop."""
+        usable = caller is not None and step.may_end_in(self.breakpoints.site(caller.f_code))
+        step.kind, step.frame = "over", caller if usable else None
+        self.rewatch()
+
+    def _try_points(
+        self,
+        points: Sequence[Point],
+        frame: FrameType,
+        reason: str,
+        error: BaseException | None = None,
+        levels: Iterable[Level] | None = None,
+    ) -> bool:
+        if self.world.exempt():
+            return False
+        hit = []
+        for point in points:
+            try:
+                if point.stops(frame):
+                    hit.append(point.id)
+            except (Exception, SystemExit) as failure:
+                if isinstance(failure, RecursionError) and not failure.__context__:
+                    raise  # the program is at its limit; the engine tries again with room
+                message = exceptions.describe(failure)
+                self._stop(
+                    frame,
+                    live_stack(frame),
+                    reason="condition_error",
+                    breakpoints=[point.id],
+                    message=message,
+                )
+                return True
+        if hit:
+            self._stop(frame, levels or live_stack(frame), error, reason=reason, breakpoints=hit)
+        return bool(hit)
+
+    def _end_step(self, step: Step, frame: FrameType, levels: Iterable[Level], **fields: Any) -> None:
+        reason = "entry" if step.kind == "entry" else "step"
+        self._stop(frame, levels, step.exception, step=step, reason=reason, **fields)
+
+    def _stop(
+        self,
+        frame: FrameType | None,
+        levels: Iterable[Level],
+        error: BaseException | None = None,
+        *,
+        step: Step | None = None,
+        **fields: Any,
+    ) -> None:
+        """Stops the program, and returns when it is resumed."""
+
+        def stop() -> None:
+            while not self.world.claim():  # another thread's stop comes first; this one is not lost
+                self.world.sit(frame)
+                if step and self.step is not step:
+                    return
+            self.step = None
+            self.world.show(levels, error)
+            if len(self.world.held) > 1:
+                self.rewatch()
+                sleep(SETTLE_TIME)
+            if error is not None:
+                fields.update(exception=exceptions.describe(error), message=exceptions.causes(error))
+            self.world.sit(frame, lambda: self._announce(get_ident(), **fields))
+
+        if not self.world.exempt():
+            with_headroom(stop)
+
+    def _announce(self, ident: int, **fields: Any) -> None:
+        thread, hits = self.world.number(ident), self.breakpoints.hit_counts()
+        self._channel.send(event="stopped", thread=thread, thread_count=len(self.world.held), hits=hits, **fields)

@@ -1,0 +1,31 @@
+"""Python imports this as it starts, because dea puts this folder on PYTHONPATH. It starts the agent.
+
+It then takes itself out of the picture, and imports the `sitecustomize` that it has hidden, if any.
+"""
+
+import os
+import sys
+
+
+def _start() -> None:
+    here = os.path.dirname(os.path.abspath(__file__))
+    backends = os.path.dirname(os.path.dirname(here))
+    user_path = [entry for entry in sys.path if os.path.abspath(entry) != here]
+    # The user's PYTHONPATH may hide standard modules that the agent needs.
+    standard = os.path.dirname(os.__file__)
+    sys.path[:] = [standard, os.path.join(standard, "lib-dynload"), *user_path]
+    already_imported = set(sys.modules)
+    try:
+        with open(os.path.join(backends, "loader.py"), "rb") as loader:
+            exec(loader.read(), {"folder": os.path.dirname(backends)})
+        startup = __import__("_dea.backends.pdb.agent.startup", fromlist=["start"])
+    finally:
+        sys.path[:] = user_path
+    startup.start(set(sys.modules) - already_imported)
+
+
+try:
+    _start()
+except BaseException:  # noqa: BLE001 - Python would report it, and then run the program undebugged
+    sys.excepthook(*sys.exc_info())
+    os._exit(1)

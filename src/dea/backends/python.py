@@ -1,0 +1,71 @@
+"""Recognising a Python program, and finding the interpreter that it belongs to."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from dea.api import Command, DeaError, Launcher, Target
+
+OLDEST = (3, 9)
+VENV_NAMES = (".venv", "venv", "env")
+_HINT = "Pass runtime: the path of a Python 3.9 or newer, or of its virtual environment"
+_PROBE = "import sys; sys.stdout.write('python %d %d %s' % (sys.version_info[:2] + (sys.executable,)))"
+
+
+def is_python(target: Target) -> bool:
+    if target.program is None:
+        return bool(target.module)
+    return (
+        target.program.suffix.lower() in (".py", ".pyw", ".pyz")
+        or (target.program / "__main__.py").is_file()
+        or re.match(rb"#!.*python", target.head()) is not None
+    )
+
+
+async def find_interpreter(target: Target, launcher: Launcher) -> str:
+    """The path of the interpreter itself, behind any shim or wrapper that names it."""
+    python = _requested(target, target.runtime) if target.runtime else next(_candidates(target))
+    if python == sys.executable:
+        return python
+    # Asked first, because a wrong runtime would otherwise be handed the user's script to run.
+    answer = await launcher.run(Command([python, "-c", _PROBE], target.cwd, target.env))
+    found = re.search(r"python (\d+) (\d+) (.*)\Z", answer.output, re.DOTALL)
+    if answer.code or not found:
+        said = answer.output.strip()[-200:]
+        raise DeaError("launch_failed", f"{python} is not a working Python" + (f": {said}" if said else ""), _HINT)
+    if (int(found[1]), int(found[2])) < OLDEST:
+        raise DeaError("unsupported", f"{python} is Python {found[1]}.{found[2]}, which is too old", _HINT)
+    return found[3] if os.path.isfile(found[3]) else python
+
+
+def _requested(target: Target, runtime: str) -> str:
+    for folder in (target.root, target.cwd):
+        path = folder / os.path.expanduser(runtime)
+        if python := str(path) if path.is_file() else _in_environment(path):
+            return python
+    if python := shutil.which(runtime, path=target.env.get("PATH")):
+        return python
+    raise DeaError("not_found", f"No runtime {runtime}", _HINT)
+
+
+def _candidates(target: Target) -> Iterator[str]:
+    # An installed command, such as .venv/bin/flask, names its own.
+    shebang = re.match(rb"#!\s*(/\S*python[\d.]*)\s", target.head())
+    if shebang and target.program and not target.program.suffix and os.path.isfile(shebang[1]):
+        yield os.fsdecode(shebang[1])
+    start = target.program.parent if target.program else target.cwd
+    inside = [folder for folder in start.parents if folder.is_relative_to(target.root)]
+    environments = [folder / name for folder in (start, *inside, target.cwd, target.root) for name in VENV_NAMES]
+    if active := target.env.get("VIRTUAL_ENV"):
+        environments.append(Path(active))
+    yield from filter(None, map(_in_environment, environments))
+    yield from filter(None, (shutil.which(name, path=target.env.get("PATH")) for name in ("python3", "python")))
+    yield sys.executable
+
+
+def _in_environment(folder: Path) -> str | None:
+    pythons = (folder / "bin" / "python", folder / "Scripts" / "python.exe")
+    return next((str(python) for python in pythons if os.path.isfile(python)), None)
