@@ -1,0 +1,97 @@
+"""`dea demo`: finds an off-by-one through a real server, as an agent would."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.text import Text
+
+import dea
+from dea.api import Command, DeaError, Target
+from dea.cli.client import connect, text_of
+from dea.process.launcher import SessionLauncher
+from dea.sessions.catalog import Catalog
+from dea.wire import tokens
+
+COMPILERS = ("cc", "gcc", "clang")
+CULPRIT = {"item": ["4096", "4095"]}
+
+
+@dataclass(frozen=True)
+class Exchange:
+    tool: str
+    arguments: dict[str, Any]
+    reply: str
+
+
+async def demo(backend: str) -> int:
+    console = Console(highlight=False, soft_wrap=True)
+    counts = []
+    try:
+        async for exchange in exchanges(backend):
+            counts.append(tokens.count(exchange.reply))
+            console.print(Text.assemble(("→ " + exchange.tool, "bold cyan"), " ", _compact(exchange.arguments)))
+            console.print(Text.assemble("← ", exchange.reply, (f"  [{counts[-1]} tokens]\n", "dim")))
+    except DeaError as error:
+        Console(stderr=True, highlight=False, soft_wrap=True).print(Text(f"{error.message}. {error.hint}", "red"))
+        return 1
+    console.print(f"Line 9 turns 4096 into 4095. That took {len(counts)} calls and {sum(counts)} reply tokens.")
+    return 0
+
+
+async def exchanges(backend: str) -> AsyncIterator[Exchange]:
+    """Raises if a call fails, or if the replies do not show the fault."""
+    with tempfile.TemporaryDirectory(prefix="dea-demo-") as folder:
+        source, program = await _prepare(Path(folder), backend)
+        start = {"program": program, "breakpoints": [f"{source}:9 if index == 4096"]}
+        calls: list[tuple[str, dict[str, Any]]] = [
+            ("session_start", start if backend == "pdb" else start | {"backend": backend}),
+            ("state_eval", {"expr": "index - 1"}),
+            ("run_step", {}),
+            ("session_terminate", {}),
+        ]
+        replies = []
+        async with connect(Path(folder)) as client:
+            for tool, arguments in calls:
+                reply = text_of(await client.call_tool(tool, arguments))
+                yield Exchange(tool, arguments, reply)
+                replies.append(json.loads(reply))
+                if "error" in replies[-1]:
+                    break
+    if "error" in replies[-1]:
+        raise DeaError(replies[-1]["error"], replies[-1]["message"], replies[-1]["hint"])
+    if not any(reply.get("changed") == CULPRIT for reply in replies):
+        raise DeaError("internal", "No reply showed the faulty assignment", "Run dea doctor")
+
+
+async def _prepare(folder: Path, name: str) -> tuple[str, str]:
+    """Puts the twin that suits the backend in the folder. Returns its source and its program."""
+    backend = Catalog().named(name)
+    shutil.copy(_demos() / "python_offbyone" / "buggy.py", folder)
+    if backend.suits(Target(root=folder, cwd=folder, program=folder / "buggy.py")):
+        return "buggy.py", "buggy.py"
+    shutil.copy(_demos() / "c_offbyone" / "buggy.c", folder)
+    compiler = next(filter(None, map(shutil.which, COMPILERS)), None)
+    if not compiler:
+        raise DeaError("unavailable", "There is no C compiler to build the demo with", "Install gcc or clang")
+    built = await SessionLauncher().run(Command([compiler, "-g", "-O0", "-o", "buggy", "buggy.c"], folder), timeout=60)
+    if built.code != 0:
+        raise DeaError("build_failed", f"The demo did not compile: {built.output.strip()}", f"Check {compiler}")
+    if not backend.suits(Target(root=folder, cwd=folder, program=folder / "buggy")):
+        raise DeaError("unsupported", f"No demo is in a language that {name} debugs", "Choose another backend")
+    return "buggy.c", "buggy"
+
+
+def _demos() -> Path:
+    """Inside the package once it is built; beside `src` in a checkout."""
+    package = Path(dea.__file__).parent
+    return package / "demos" if (package / "demos").is_dir() else package.parents[1] / "demos"
+
+
+def _compact(arguments: dict[str, Any]) -> str:
+    return json.dumps(arguments, separators=(",", ":"))

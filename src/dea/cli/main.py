@@ -1,0 +1,113 @@
+"""The command line. Each command imports what it needs only when it runs, so that `serve` starts fast."""
+
+import argparse
+import asyncio
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from dea import __version__
+from dea.wire.tokens import DEFAULT_BUDGET, MIN_BUDGET
+
+TOOL_SETS = ("core", "machine", "trace", "search", "ui", "plan")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    arguments = parser.parse_args(argv)
+    try:
+        status: int = arguments.run(arguments)
+    except argparse.ArgumentTypeError as error:
+        parser.error(str(error))
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="dea", description="The debugger for coding agents.")
+    parser.add_argument("--version", action="version", version=f"dea {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    serve = commands.add_parser("serve", help="serve MCP over stdio")
+    root = serve.add_mutually_exclusive_group()
+    root.add_argument("--project", type=_folder, metavar="DIR", help="the project root")
+    root.add_argument("--project-from-cwd", action="store_true", help="find the root upward from here")
+    serve.add_argument(
+        "--tools", type=_tool_sets, default=TOOL_SETS, metavar="SETS", help="comma-separated (default: all)"
+    )
+    serve.add_argument(
+        "--budget",
+        type=_budget,
+        default=DEFAULT_BUDGET,
+        metavar="N",
+        help="tokens a reply (default: %(default)s)",
+    )
+    serve.add_argument("--log", type=Path, metavar="FILE", help="record calls, replies and debugger traffic")
+    serve.set_defaults(run=_serve)
+
+    doctor = commands.add_parser("doctor", help="check each backend and tokenizer")
+    doctor.add_argument("backends", nargs="*", metavar="BACKEND", help="fail unless these are available")
+    doctor.add_argument("--probe", action="store_true", help="also debug a tiny program with each")
+    doctor.add_argument("--json", action="store_true", help="print JSON")
+    doctor.set_defaults(run=_doctor)
+
+    demo = commands.add_parser("demo", help="find an off-by-one through a real server")
+    demo.add_argument("--backend", default="pdb", metavar="NAME", help="default: %(default)s")
+    demo.set_defaults(run=_demo)
+    return parser
+
+
+def _serve(arguments: argparse.Namespace) -> int:
+    from dea.server.project import nearest_root
+    from dea.server.stdio import serve
+
+    if arguments.log:
+        _log_to(arguments.log)
+    root = nearest_root(Path.cwd()) if arguments.project_from_cwd else arguments.project
+    if root is None and (setting := os.environ.get("DEA_PROJECT")):
+        root = _folder(setting)
+    asyncio.run(serve(root, arguments.tools, arguments.budget))
+    return 0
+
+
+def _doctor(arguments: argparse.Namespace) -> int:
+    from dea.cli.doctor import doctor
+
+    return asyncio.run(doctor(arguments.backends, probe=arguments.probe, as_json=arguments.json))
+
+
+def _demo(arguments: argparse.Namespace) -> int:
+    from dea.cli.demo import demo
+
+    return asyncio.run(demo(arguments.backend))
+
+
+def _log_to(path: Path) -> None:
+    try:
+        path.touch(mode=0o600)  # it will hold the program's values
+        handler = logging.FileHandler(path, encoding="utf-8", errors="backslashreplace")
+    except OSError as error:
+        raise argparse.ArgumentTypeError(f"cannot write {path}: {error.strerror}") from None
+    logging.basicConfig(handlers=[handler], format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logging.getLogger("dea").setLevel(logging.DEBUG)
+
+
+def _folder(text: str) -> Path:
+    if not os.path.isdir(path := os.path.expanduser(text)):
+        raise argparse.ArgumentTypeError(f"the project {text} is not a folder")
+    return Path(path).resolve()
+
+
+def _tool_sets(text: str) -> list[str]:
+    names = [name.strip() for name in text.split(",")]
+    if unknown := [name for name in names if name not in TOOL_SETS]:
+        raise argparse.ArgumentTypeError(f"no tool set {unknown[0]!r}: choose from {', '.join(TOOL_SETS)}")
+    return names
+
+
+def _budget(text: str) -> int:
+    if not text.isdecimal() or int(text) < MIN_BUDGET:
+        raise argparse.ArgumentTypeError(f"give a number of tokens, {MIN_BUDGET} or more")
+    return int(text)
