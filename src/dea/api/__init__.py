@@ -1,11 +1,12 @@
 """Everything that a backend imports from dea. It imports nothing else of dea itself."""
 
 from dea.api.backend import Availability, Backend, Debuggee, Feature, Scope, hookimpl
-from dea.api.breakpoints import Address, Binding, Breakpoint, Escape, Function, HitRule, Line, Location, Throw
+from dea.api.breakpoints import Address, Binding, Breakpoint, Escape, Function, HitRule, Line, Location, Throw, Watch
 from dea.api.delta import Snapshots, compare
 from dea.api.errors import DeaError, ErrorCode
-from dea.api.events import Crashed, Event, Exited, Forked, Notice, Rebound
+from dea.api.events import Crashed, Event, Exited, Forked, Notice, Printed, Rebound, Resumed, Spawned
 from dea.api.host import CHANNEL_VARIABLE, Command, Completed, Host, Launcher, Process
+from dea.api.machine import Instruction, Module
 from dea.api.requests import DEADLINE, Requests
 from dea.api.snapshot import Node
 from dea.api.sources import is_user_source
@@ -40,9 +41,11 @@ __all__ = [
     "Function",
     "HitRule",
     "Host",
+    "Instruction",
     "Launcher",
     "Line",
     "Location",
+    "Module",
     "Move",
     "MoveKind",
     "Node",
@@ -50,18 +53,22 @@ __all__ = [
     "Observation",
     "Option",
     "Place",
+    "Printed",
     "Process",
     "Reason",
     "Rebound",
     "Requests",
+    "Resumed",
     "Scope",
     "Snapshots",
+    "Spawned",
     "Stopped",
     "Target",
     "Thread",
     "Throw",
     "Value",
     "Variable",
+    "Watch",
     "compare",
     "hookimpl",
     "is_user_source",

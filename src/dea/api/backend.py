@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from types import MappingProxyType
-from typing import Literal
+from typing import Any, Literal
 
 import pluggy
 
 from dea.api.breakpoints import Binding, Breakpoint
 from dea.api.host import Host, Launcher
+from dea.api.machine import Instruction, Module
 from dea.api.stops import Frame, Move, Thread
 from dea.api.targets import Option, Target
 from dea.api.values import Observation, Variable
@@ -27,6 +28,11 @@ class Feature(StrEnum):
     MODULE = "module"
     RUNTIME = "runtime"
     TTY = "tty"
+    ATTACH = "attach"
+    CONNECT = "connect"
+    CORE = "core"
+    BUILD = "build"
+    SOURCE_MAP = "source_map"
     CONDITIONS = "conditions"
     HIT_COUNTS = "hit_counts"
     FUNCTION_BREAKPOINTS = "function_breakpoints"
@@ -34,7 +40,15 @@ class Feature(StrEnum):
     THROW = "throw"
     THROW_ESCAPING = "throw_escaping"
     INSTRUCTION_STEPS = "instruction_steps"
+    WATCH = "watch"
+    REVERSE = "reverse"
     ASSIGN = "assign"
+    REGISTERS = "registers"
+    MEMORY = "memory"
+    DISASSEMBLY = "disassembly"
+    MODULES = "modules"
+    SOURCES = "sources"
+    RAW_COMMAND = "raw_command"
     DELTAS = "deltas"
     """It takes and compares snapshots where the values live: `Debuggee.observe`."""
     ACTIVATIONS = "activations"
@@ -94,7 +108,14 @@ class Debuggee(ABC):
         """With `whole`, the text is the whole value, up to `WHOLE_WIDTH`; else a preview."""
 
     async def close(self) -> None:  # noqa: B027
-        """Lets go of the program. The launcher then ends every process that it started."""
+        """Lets go of the program. The launcher then ends every process that it started.
+
+        One that dea did not start is detached from, with no breakpoint left in it.
+        """
+
+    async def kill(self) -> None:
+        """For `Feature.ATTACH` and `Feature.CONNECT`: ends a program that dea did not start. `close` follows."""
+        raise NotImplementedError
 
     async def assign(self, frame: Frame, path: str, expression: str, *, timeout: float) -> Variable:
         """For `Feature.ASSIGN`. Answers with the new value."""
@@ -115,6 +136,37 @@ class Debuggee(ABC):
         """For `Feature.PROCEED`: goes on with the move that a pause interrupted."""
         raise NotImplementedError
 
+    async def registers(self, frame: Frame) -> Mapping[str, str]:
+        """For `Feature.REGISTERS`: the general ones."""
+        raise NotImplementedError
+
+    async def read_memory(self, frame: Frame, at: str, count: int) -> tuple[int, bytes]:
+        """For `Feature.MEMORY`: the address that an expression gives, and as many bytes there as can be read."""
+        raise NotImplementedError
+
+    async def write_memory(self, frame: Frame, at: str, data: bytes) -> None:
+        """For `Feature.MEMORY`."""
+        raise NotImplementedError
+
+    async def disassemble(self, frame: Frame, at: str | None, count: int) -> Sequence[Instruction]:
+        """For `Feature.DISASSEMBLY`: from an address or a function; by default, from where the frame is."""
+        raise NotImplementedError
+
+    async def modules(self) -> Sequence[Module]:
+        """For `Feature.MODULES`. It may be asked while the program runs."""
+        raise NotImplementedError
+
+    async def sources(self) -> Sequence[str]:
+        """For `Feature.SOURCES`: the files that the loaded code was built from."""
+        raise NotImplementedError
+
+    async def command(self, command: str, arguments: Mapping[str, Any] | None, frame: Frame | None) -> str:
+        """For `Feature.RAW_COMMAND`: the debugger's own command, and what it prints.
+
+        `frame` is None while the program runs. If the command resumes it, emit `Resumed` before returning.
+        """
+        raise NotImplementedError
+
 
 class Backend(ABC):
     """A kind of debugger. Making one must cost nothing: all are made whenever one is needed."""
@@ -122,6 +174,8 @@ class Backend(ABC):
     name: str
     features: Collection[Feature] = ()
     options: Mapping[str, Option] = MappingProxyType({})
+    tested_live = True
+    """False if it has only ever been run against a stand-in for its debugger."""
 
     @abstractmethod
     async def check(self, launcher: Launcher) -> Availability: ...
@@ -132,7 +186,15 @@ class Backend(ABC):
 
     @abstractmethod
     async def start(self, target: Target, host: Host) -> Debuggee:
-        """Loads the program, and holds it before any of its code runs."""
+        """Loads the program, and holds it before any of its code runs. One that is attached to may run on."""
+
+    async def build(self, target: Target, host: Host) -> Target:
+        """For `Feature.BUILD`: builds `target.build`, emits the log as `Printed`, and says what to start."""
+        raise NotImplementedError
+
+    async def describe(self, target: Target, launcher: Launcher) -> Mapping[str, str]:
+        """Facts about a target that decide whether it can be debugged, found without starting it."""
+        return {}
 
 
 @hookspec

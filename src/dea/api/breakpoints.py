@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from dea.api.stops import Place
+from dea.api.stops import Frame, Place
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,14 @@ class Escape:
     """An exception leaving the user's code."""
 
 
-Location = Line | Function | Address | Throw | Escape
+@dataclass(frozen=True)
+class Watch:
+    """A change in a value."""
+
+    expression: str
+
+
+Location = Line | Function | Address | Throw | Escape | Watch
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,8 @@ class Breakpoint:
     condition: str | None = None
     hits: HitRule | None = None
     """Given only to a backend with `Feature.HIT_COUNTS`."""
+    frame: Frame | None = None
+    """The frame shown when it was set, whose names a watch means; None unless the program is stopped."""
 
 
 @dataclass(frozen=True)

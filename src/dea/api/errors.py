@@ -1,5 +1,6 @@
 """The one exception that reaches an agent."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 ErrorCode = Literal[
@@ -24,10 +25,14 @@ ErrorCode = Literal[
 
 
 class DeaError(Exception):
-    """A failure in words: `message` gives the cause, and `hint` the next call or the fix."""
+    """A failure in words: `message` gives the cause, and `hint` the next call or the fix.
 
-    def __init__(self, code: ErrorCode, message: str, hint: str) -> None:
+    `details` are lines that may run to several pages, such as a compiler's errors.
+    """
+
+    def __init__(self, code: ErrorCode, message: str, hint: str, details: Sequence[str] = ()) -> None:
         super().__init__(message)
         self.code = code
         self.message = message
         self.hint = hint
+        self.details = details

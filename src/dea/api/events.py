@@ -1,9 +1,15 @@
 """What a debuggee tells its session, through `Host.emit`."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
 
 from dea.api.breakpoints import Binding
 from dea.api.stops import Stopped
+
+if TYPE_CHECKING:
+    from dea.api.backend import Debuggee
+    from dea.api.host import Host
 
 
 @dataclass(frozen=True)
@@ -41,4 +47,26 @@ class Notice:
     message: str
 
 
-Event = Stopped | Exited | Crashed | Rebound | Forked | Notice
+@dataclass(frozen=True)
+class Printed:
+    """Output that did not pass through the session's console: a build's, or one that the debugger relays."""
+
+    stream: Literal["stdout", "stderr"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Resumed:
+    """A raw command has set the stopped program running. `Stopped` or `Exited` follows."""
+
+
+@dataclass(frozen=True)
+class Spawned:
+    """A child process is held, waiting to become a session of its own with its parent's breakpoints."""
+
+    pid: int | None
+    start: Callable[["Host"], Awaitable["Debuggee"]]
+    """Takes the place of `Backend.start`."""
+
+
+Event = Stopped | Exited | Crashed | Rebound | Forked | Notice | Printed | Resumed | Spawned

@@ -49,13 +49,16 @@ class Launcher(Protocol):
     async def run(self, command: Command, timeout: float = 10) -> Completed:
         """Runs a short command to its end."""
 
-    async def start_debugger(self, command: Command) -> Process:
-        """Starts a process whose stdin and stdout are the `writer` and `reader`."""
+    async def start_debugger(self, command: Command, *, grace: float = 0) -> Process:
+        """Starts a process whose stdin and stdout are the `writer` and `reader`.
 
-    async def start_program(self, command: Command) -> Process:
+        If the server dies, it finds its stdin closed, and has `grace` seconds to detach and exit.
+        """
+
+    async def start_program(self, command: Command, *, channel: bool = False) -> Process:
         """Starts a process on the session's console, where its input and output belong.
 
-        `reader` and `writer` are a private channel to it: see `CHANNEL_VARIABLE`.
+        With `channel`, `reader` and `writer` are a private line to it: see `CHANNEL_VARIABLE`.
         """
 
     def wrapper(self, command: Command) -> Sequence[str]:

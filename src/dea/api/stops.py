@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Literal
 
-from dea.api.values import Value
+from dea.api.values import Change, Value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,9 +52,12 @@ class Move:
 
     A debugger that can only leave the innermost frame does that, and dea asks again.
     """
+    reverse: bool = False
 
 
-Reason = Literal["entry", "breakpoint", "step", "pause", "exception", "signal", "until", "condition_error"]
+Reason = Literal[
+    "entry", "breakpoint", "step", "pause", "exception", "signal", "watch", "until", "condition_error", "core"
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,3 +73,8 @@ class Stopped:
     exception: str | None = None
     signal: str | None = None
     message: str | None = None
+    """A stop that has one is always reported, as at the end of a recording."""
+    change: Change | None = None
+    """What a watch saw. A watch stop without one means that the watch has ended with its frame."""
+    by: Place | None = None
+    """The code that made that change."""

@@ -16,6 +16,13 @@ class Target:
     invocation: str | None = None
     """The program as the user spelled it, if that names it from `cwd`: what belongs in its argv."""
     module: str | None = None
+    attach: int | None = None
+    """The id of a running process. With this, `connect` or `core`, a `program` is only for its symbols."""
+    connect: tuple[str, int] | None = None
+    """The host and port at which a debugger already listens."""
+    core: Path | None = None
+    build: Path | None = None
+    """A project file to build first: see `Backend.build`."""
     args: Sequence[str] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     """The program's whole environment."""
@@ -26,6 +33,16 @@ class Target:
     stop_on_entry: bool = False
     options: Mapping[str, str] = field(default_factory=dict)
     """Only those that the backend declares."""
+
+    @property
+    def launches(self) -> bool:
+        """Whether dea starts the program, and so owns its input, its output and its life."""
+        return self.attach is None and self.connect is None and self.core is None
+
+    def source_map(self) -> list[tuple[str, str]]:
+        """Pairs of a folder as the program knows it and that folder here, for `Feature.SOURCE_MAP`."""
+        pairs = (line.partition("=") for line in self.options.get("source_map", "").splitlines())
+        return [(theirs, ours) for theirs, _, ours in pairs]
 
     def flag(self, option: str) -> bool:
         """Whether an option of the on-or-off kind is on."""

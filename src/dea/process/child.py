@@ -46,7 +46,8 @@ class Child:
     reader: asyncio.StreamReader
     writer: asyncio.StreamWriter
 
-    def __init__(self) -> None:
+    def __init__(self, grace: float) -> None:
+        self._grace = grace
         self._guardian: asyncio.subprocess.Process | None = None
         self._line: asyncio.StreamWriter | None = None
         self._exit: asyncio.Task[Exited]
@@ -70,6 +71,7 @@ class Child:
                 *script("guardian.py"),
                 str(far.fileno()),
                 str(order.fileno()),
+                str(self._grace),
                 stdin=DEVNULL,
                 stdout=DEVNULL,
                 pass_fds={far.fileno(), order.fileno(), *stdio, *inherited},
@@ -99,6 +101,7 @@ class Child:
     async def end(self) -> bool:
         """Ends it and its descendants. False if one of them has outlasted the deadline."""
         if self._line:
+            self.signal(signal.SIGKILL)  # its grace is only for when the server cannot see it off
             self._line.close()
         try:
             if self._guardian:

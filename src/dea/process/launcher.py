@@ -33,15 +33,18 @@ class SessionLauncher:
             await child.end()
         return Completed(exited.code, "".join(output))
 
-    async def start_debugger(self, command: Command) -> Child:
-        child = self._adopt()
+    async def start_debugger(self, command: Command, *, grace: float = 0) -> Child:
+        child = self._adopt(grace)
         inherited = [*self._orders, *set(self._console_ends())] if self._orders else []
         with await child.open_channel() as far:
             await child.start(command, (far.fileno(), far.fileno(), _collect(child, child.complain)), inherited)
         return child
 
-    async def start_program(self, command: Command) -> Child:
+    async def start_program(self, command: Command, *, channel: bool = False) -> Child:
         child = self._adopt()
+        if not channel:
+            await child.start(command, self._console_ends())
+            return child
         with await child.open_channel() as far:
             env = {
                 **(os.environ if command.env is None else command.env),
@@ -60,8 +63,8 @@ class SessionLauncher:
             os.close(self._orders.pop())
         return all(await asyncio.gather(*(child.end() for child in self._children)))
 
-    def _adopt(self) -> Child:
-        self._children.append(Child())
+    def _adopt(self, grace: float = 0) -> Child:
+        self._children.append(Child(grace))
         return self._children[-1]
 
     def _console_ends(self) -> Sequence[int]:

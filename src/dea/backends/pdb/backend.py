@@ -26,14 +26,29 @@ SITE = Path(__file__).with_name("site")
 
 class Pdb(Backend):
     name = "pdb"
-    features = frozenset(Feature) - {Feature.ADDRESS_BREAKPOINTS, Feature.INSTRUCTION_STEPS}
+    features = frozenset(
+        {
+            Feature.MODULE,
+            Feature.RUNTIME,
+            Feature.TTY,
+            Feature.CONDITIONS,
+            Feature.HIT_COUNTS,
+            Feature.FUNCTION_BREAKPOINTS,
+            Feature.THROW,
+            Feature.THROW_ESCAPING,
+            Feature.ASSIGN,
+            Feature.DELTAS,
+            Feature.ACTIVATIONS,
+            Feature.PROCEED,
+        }
+    )
     options = {"libraries": Option("Step into installed packages, and stop at throw in them")}  # noqa: RUF012
 
     async def check(self, launcher: Launcher) -> Availability:
         return Availability(available=True, version=f"Python {sys.version.split()[0]}")
 
     def suits(self, target: Target) -> int:
-        return 20 if is_python(target) else 0
+        return 20 if target.launches and is_python(target) else 0
 
     async def start(self, target: Target, host: Host) -> Debuggee:
         """The interpreter runs the program exactly as it would without dea, and finds the agent on its way.
@@ -52,7 +67,9 @@ class Pdb(Backend):
         path = os.pathsep.join(filter(None, (str(SITE), target.env.get("PYTHONPATH"))))
         env = {**target.env, "PYTHONPATH": path, "DEA_AGENT": json.dumps(settings)}
         python = await find_interpreter(target, host.launcher)
-        process = await host.launcher.start_program(Command([python, "-u", *what, *target.args], target.cwd, env))
+        process = await host.launcher.start_program(
+            Command([python, "-u", *what, *target.args], target.cwd, env), channel=True
+        )
         debuggee = PdbDebuggee(process, host)
         await debuggee.greet()
         return debuggee

@@ -1,8 +1,9 @@
 """Runs one command, and ends it with all its descendants when the server lets go or dies.
 
-`guardian.py LINE ORDER`: LINE is a socket to the server, and ORDER is as for `become.py`. The guardian
+`guardian.py LINE ORDER GRACE`: LINE is a socket to the server, and ORDER is as for `become.py`. The guardian
 writes `pid N` or `error TEXT`, and later `exit STATUS`. Each byte that it reads is a signal for the
-command. The end of the line, which the kernel delivers even if the server is killed, starts the cleanup.
+command. The line's end, which the kernel delivers even if the server is killed, starts the cleanup: the
+command has GRACE seconds to exit by itself.
 """
 
 import contextlib
@@ -10,6 +11,7 @@ import os
 import select
 import signal
 import sys
+import time
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -20,7 +22,7 @@ else:
 PR_SET_CHILD_SUBREAPER = 36
 
 
-def main(line: int, order: dict[str, Any]) -> None:
+def main(line: int, order: dict[str, Any], grace: float) -> None:
     os.set_inheritable(line, False)
     if sys.platform == "linux":
         import ctypes
@@ -34,7 +36,9 @@ def main(line: int, order: dict[str, Any]) -> None:
         signal.signal(number, lambda *_: None)
     child = start(line, order)
     try:
-        watch(line, wakeups, child)
+        deadline = watch(line, wakeups, child) and time.monotonic() + grace
+        while time.monotonic() < deadline and not os.waitpid(child, os.WNOHANG)[0]:
+            time.sleep(0.01)
     finally:
         end_all(child)
 
@@ -56,7 +60,8 @@ def start(line: int, order: dict[str, Any]) -> int:
     return child
 
 
-def watch(line: int, wakeups: int, child: int) -> None:
+def watch(line: int, wakeups: int, child: int) -> bool:
+    """Serves the line until it ends. Says whether the command has outlived it."""
     alive = True
     poll = select.poll()
     poll.register(line, select.POLLIN)
@@ -66,9 +71,9 @@ def watch(line: int, wakeups: int, child: int) -> None:
             try:
                 numbers = os.read(descriptor, 256)
             except ConnectionError:
-                return
+                return alive
             if not numbers or (descriptor == wakeups and signal.SIGTERM in numbers):
-                return
+                return alive
             if descriptor == line and alive:  # until it is reaped here, its id is nobody else's
                 for number in numbers:
                     os.kill(child, number)
@@ -108,4 +113,4 @@ def tell(line: int, message: bytes) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), read_order(int(sys.argv[2])))
+    main(int(sys.argv[1]), read_order(int(sys.argv[2])), float(sys.argv[3]))
