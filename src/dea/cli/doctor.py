@@ -38,6 +38,8 @@ async def doctor(required: Sequence[str], *, probe: bool, as_json: bool) -> int:
 
 async def _examine(catalog: Catalog, backend: Backend, probe: bool) -> Finding:
     finding = _finding(await catalog.check(backend))
+    if not backend.tested_live:
+        finding["note"] = "Untested live: only run against a stand-in"
     if probe and finding["available"]:
         from dea.cli.demo import exchanges
 
@@ -72,7 +74,7 @@ def _table(findings: dict[str, Finding]) -> Table:
     table = Table("", "State", "Version", "Notes", title=f"dea {__version__}", box=box.SIMPLE, title_justify="left")
     for name, finding in findings.items():
         state = Text("ok", "green") if finding["available"] else Text("unavailable", "red")
-        labels = {"probe": "Probe ", "cause": "", "fix": "Fix: "}
+        labels = {"note": "", "probe": "Probe ", "cause": "", "fix": "Fix: "}
         notes = "\n".join(label + finding[key] for key, label in labels.items() if key in finding)
         table.add_row(Text(name), state, Text(finding.get("version", "")), Text(notes))
     return table

@@ -14,10 +14,13 @@ from dea.api import (
     Debuggee,
     Escape,
     Feature,
+    Frame,
     Function,
     Line,
     Location,
+    Stopped,
     Throw,
+    Watch,
 )
 from dea.sessions import locations
 from dea.sessions.features import require
@@ -32,6 +35,7 @@ _NEEDS = {
     Address: Feature.ADDRESS_BREAKPOINTS,
     Throw: Feature.THROW,
     Escape: Feature.THROW_ESCAPING,
+    Watch: Feature.WATCH,
 }
 
 
@@ -67,7 +71,7 @@ class Breakpoints:
             require(self._backend, Feature.CONDITIONS)
         return location
 
-    async def add(self, request: Request, id: int | None = None) -> dict[str, Any]:
+    async def add(self, request: Request, id: int | None = None, frame: Frame | None = None) -> dict[str, Any]:
         """Returns its summary, which a `once` breakpoint may not live long enough to be asked for."""
         assert self.debuggee
         location = self.locate(request)
@@ -77,7 +81,7 @@ class Breakpoints:
         entry = self._entries[id] = Entry(request, location, unanswered := Binding(bound=False))
         try:
             hits = request.hits if self._native_counts else None
-            binding = await self.debuggee.add_breakpoint(Breakpoint(id, location, request.condition, hits))
+            binding = await self.debuggee.add_breakpoint(Breakpoint(id, location, request.condition, hits, frame))
         except DeaError:
             self._entries.pop(id, None)
             raise
@@ -124,10 +128,12 @@ class Breakpoints:
                     stopping.append(id)
         return tuple(stopping)
 
-    async def retire(self, hit: Collection[int]) -> None:
-        """Removes those that were only for the stop that has come."""
-        once = [id for id, request in self.requests().items() if request.once and id in hit]
-        await self.remove([DESTINATION, *once])
+    async def retire(self, event: Stopped) -> None:
+        """Removes those that this stop was the last of."""
+        hit = () if event.reason == "condition_error" else event.breakpoints
+        ended = event.reason == "watch" and event.change is None
+        spent = [id for id, request in self.requests().items() if id in hit and (request.once or ended)]
+        await self.remove([DESTINATION, *spent])
 
     async def update_hits(self, debuggee: Debuggee) -> None:
         if self._native_counts:

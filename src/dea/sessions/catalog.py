@@ -1,6 +1,7 @@
 """The installed backends. The built-in ones arrive through the same entry points as any plugin."""
 
 import logging
+from collections.abc import Mapping
 from functools import cached_property
 from importlib.metadata import entry_points
 
@@ -57,11 +58,18 @@ class Catalog:
             self._available[backend.name] = availability
         return availability
 
+    async def describe(self, backend: Backend, target: Target) -> Mapping[str, str]:
+        launcher = SessionLauncher()
+        try:
+            return await backend.describe(target, launcher)
+        finally:
+            await launcher.close()
+
     async def choose(self, target: Target) -> Backend:
         scores = {backend: backend.suits(target) for backend in self.backends.values()}
         suited = sorted((backend for backend in scores if scores[backend] > 0), key=lambda it: -scores[it])
         if not suited:
-            name = target.program.name if target.program else "that target"
+            name = f"process {target.attach}" if target.attach else target.program.name if target.program else "this"
             hint = f"Pass a script or a built executable, or name a backend: {', '.join(self.backends)}"
             raise DeaError("unsupported", f"No backend knows what kind of program {name} is", hint)
         if len(suited) > 1:

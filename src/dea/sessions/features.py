@@ -4,7 +4,10 @@ from dea.api import Backend, DeaError, Feature, Option
 
 _EMULATED = ("deltas", "hit_counts", "once", "run_to", "step_count", "step_target", "eval_while_running")
 _INTERNAL = (Feature.ACTIVATIONS, Feature.PROCEED)
-_TTY = Option("Run the program on a terminal; stderr then joins stdout")
+_OPTIONS = {
+    Feature.TTY: Option("Run on a terminal; stderr then joins stdout"),
+    Feature.SOURCE_MAP: Option("THEIRS=OURS: where a source folder is here", flag=False),
+}
 
 
 def require(backend: Backend, feature: Feature) -> None:
@@ -19,4 +22,4 @@ def capabilities(backend: Backend) -> dict[str, list[str]]:
 
 
 def options(backend: Backend) -> dict[str, Option]:
-    return {**({"tty": _TTY} if Feature.TTY in backend.features else {}), **backend.options}
+    return {**{key.value: option for key, option in _OPTIONS.items() if key in backend.features}, **backend.options}

@@ -1,11 +1,11 @@
 """What a run is for. A goal chooses each move, so that one request can take the debugger several."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Protocol
 
-from dea.api import DeaError, Debuggee, Frame, Move, MoveKind
+from dea.api import Change, Debuggee, Frame, Move, MoveKind, Value
 from dea.sessions.halts import Halt, reaching
 
 
@@ -14,7 +14,8 @@ class Goal(Protocol):
     def thread(self) -> int | None:
         """The thread that it follows."""
 
-    def first(self) -> Move: ...
+    def first(self) -> Move | None:
+        """None if the program is moving already."""
 
     async def after(self, halt: Halt) -> Move | Halt:
         """The next move, or the stop to report.
@@ -23,14 +24,52 @@ class Goal(Protocol):
         """
 
 
+@dataclass(frozen=True)
 class Continue:
+    reverse: bool = False
     thread = None
 
     def first(self) -> Move:
-        return Move("continue")
+        return Move("continue", reverse=self.reverse)
 
     async def after(self, halt: Halt) -> Move:
-        return Move("continue")
+        return self.first()
+
+
+class Accompany:
+    """Sees out a run that a raw command began."""
+
+    thread = None
+
+    def first(self) -> None:
+        return None
+
+    async def after(self, halt: Halt) -> Move | Halt:
+        return halt if halt.event.reason == "step" else Move("continue")
+
+
+class InstructionStep:
+    def __init__(
+        self, debuggee: Debuggee, frame: Frame, registers: Mapping[str, str], *, count: int, reverse: bool
+    ) -> None:
+        self._debuggee = debuggee
+        self._move = Move("instruction", frame, reverse)
+        self._registers = registers
+        self._left = count
+        self.thread = frame.thread
+
+    def first(self) -> Move:
+        return self._move
+
+    async def after(self, halt: Halt) -> Move | Halt:
+        self._left -= halt.event.reason == "step"
+        if not halt.frames:
+            return halt
+        if self._left:
+            return replace(self._move, frame=halt.frames[0])
+        now = await self._debuggee.registers(halt.frames[0]) if self._registers else {}
+        moved = [(name, old, now.get(name, old)) for name, old in self._registers.items()]
+        return replace(halt, registers=[Change(name, Value(old), Value(new)) for name, old, new in moved if old != new])
 
 
 class Step:
@@ -44,16 +83,17 @@ class Step:
         *,
         count: int,
         target: str | None,
+        reverse: bool,
         warn: Callable[[str], None],
     ) -> None:
-        if not start.shown:
-            raise DeaError("wrong_state", "There is no frame to step", "Use run_continue")
+        assert start.shown
         self._debuggee = debuggee
         self._frames = start.frames
-        self._origin = start.frames[0] if kind == "instruction" else start.shown
+        self._origin = start.shown
         self._kind = kind
         self._left = count
         self._target = target
+        self._reverse = reverse
         self._warn = warn
         self._direct = True
         """Whether the last move was the step itself, and not a way back to the origin."""
@@ -69,8 +109,6 @@ class Step:
         stepped = self._direct and halt.event.reason == "step"
         depth = None if stepped and self._kind != "into" else await self._depth_of_origin()
         top = halt.frames[0]
-        if self._kind == "instruction":
-            return self._finish(halt) if stepped else self._toward(0)
         if depth:
             return self._finish(halt, entered=True) if stepped and self._worth_entering(top) else self._toward(depth)
         if depth == 0 and not stepped:
@@ -84,8 +122,8 @@ class Step:
     def _toward(self, depth: int) -> Move:
         self._direct = depth == 0
         if self._direct or self._kind == "out":
-            return Move(self._kind, self._frames[depth])
-        return Move("out", self._frames[depth - 1])
+            return Move(self._kind, self._frames[depth], self._reverse)
+        return Move("out", self._frames[depth - 1], self._reverse)
 
     def _finish(self, halt: Halt, *, entered: bool = False) -> Move | Halt:
         if self._target and not entered:
@@ -109,7 +147,7 @@ class Step:
     async def _back_to_user_code(self) -> Move:
         depth = await self._depth_of(lambda frame: frame.user)
         self._direct = False
-        return Move("out", self._frames[depth - 1]) if depth else Move("continue")
+        return Move("out", self._frames[depth - 1], self._reverse) if depth else Move("continue", None, self._reverse)
 
     async def _depth_of(self, wanted: Callable[[Frame], bool]) -> int | None:
         frames: Sequence[Frame] = await reaching(self._debuggee, self._frames, wanted)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from dea.api import DeaError, Debuggee, Frame, Stopped
+from dea.api import Change, DeaError, Debuggee, Frame, Stopped
 
 NEAR = 8
 """Frames fetched at every stop."""
@@ -18,6 +18,8 @@ class Halt:
     """The innermost frames of the thread, as far as the one shown at least."""
     trouble: str | None = None
     """Why there are none."""
+    registers: Sequence[Change] = ()
+    """Those that an instruction step changed."""
 
     @property
     def shown(self) -> Frame | None:
@@ -50,4 +52,4 @@ async def reaching(debuggee: Debuggee, frames: Sequence[Frame], wanted: Callable
 
 
 def _unplanned(event: Stopped) -> bool:
-    return event.reason in ("exception", "signal", "pause")
+    return event.reason in ("exception", "signal", "pause", "watch", "core")

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from dea.api import Address, DeaError, Escape, Function, HitRule, Line, Location, Throw
+from dea.api import Address, DeaError, Escape, Function, HitRule, Line, Location, Throw, Watch
 from dea.sessions.sources import Sources
 
-FORMS = "Use FILE:LINE, FILE:/text/, FUNCTION, throw[:TYPE] or *ADDRESS, then ' hits N', ' if CONDITION'"
+FORMS = "Use FILE:LINE, FILE:/text/, FUNCTION, throw[:TYPE], watch:EXPR or *ADDRESS, then ' hits N', ' if CONDITION'"
 
 _CLAUSE = r"\s+(?:hits|capture|if)(?:\s|$)"
 _BY_TEXT = re.compile(rf"(?P<file>(?:(?!{_CLAUSE}).){{2,}}?):/(?P<text>.+?)/(?={_CLAUSE}|$)", re.DOTALL)
@@ -59,7 +59,9 @@ def resolve(where: str, sources: Sources) -> Location:
     if kind == "throw":
         return Escape() if detail == "escaping" else Throw(detail.strip() or None)
     if kind == "watch":
-        raise DeaError("unsupported", "Values cannot be watched", "Step: each stop says what changed")
+        if not detail.strip():
+            raise DeaError("bad_argument", "watch needs an expression", "For example, watch:total")
+        return Watch(detail.strip())
     if match := _BY_ADDRESS.fullmatch(where):
         return Address(int(match[1], 16 if "x" in match[1] else 10))
     if match := _BY_LINE.fullmatch(where):

@@ -1,5 +1,6 @@
 """The reply that says where a session stands: at a stop, running, or exited."""
 
+from dataclasses import replace
 from typing import Any
 
 from dea.api import DeaError, Observation
@@ -9,7 +10,7 @@ from dea.sessions.session import Session, Stop
 from dea.sessions.states import State
 from dea.wire.previews import spelled
 from dea.wire.reply import Pairs, Position, Reply, entries, words
-from dea.wire.views import delta_fields, previews
+from dea.wire.views import changes, delta_fields, previews
 
 CALLERS = 3
 
@@ -72,11 +73,18 @@ def _stop_fields(session: Session, stop: Stop, view: Observation | None) -> dict
         return fields
     fields["src"] = words(session.sources.text_at(frame.place))
     fields["returned"] = event.returned and words(spelled(event.returned, 80))
-    if event.reason in ("exception", "signal"):
+    fields["by"] = event.by and words(
+        session.sources.label(replace(event.by, function=None) if event.by.line else event.by)
+    )
+    fields["regs"] = changes(stop.halt.registers)
+    if event.reason in ("exception", "signal", "core"):
         callers = [caller for caller in stop.halt.frames[frame.index + 1 :] if caller.user]
         labels = dict.fromkeys(session.sources.label(caller.place) for caller in callers)
         fields["callers"] = entries(list(labels)[:CALLERS])
     if view:
         fields |= delta_fields(view.delta) if view.delta else {"vars": Pairs(previews(view.variables))}
         session.baselines.move(frame, Baseline(stop.number, view.snapshot))
+    if watched := event.change:
+        others = view.delta.changed if view and view.delta else ()
+        fields["changed"] = changes([watched, *(change for change in others if change.path != watched.path)])
     return fields

@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
-from dea.api import Backend, DeaError, Target
+from dea.api import Backend, DeaError, Feature, Spawned, Target
+from dea.sessions import features
 from dea.sessions.locations import Request
-from dea.sessions.session import Session
+from dea.sessions.session import Session, Starter
 from dea.sessions.states import State
 from dea.wire import ids
 
@@ -27,14 +29,27 @@ class Roster:
         self._sessions[session.sid] = session
         return session
 
-    async def restart(self, old: Session) -> Session:
+    async def restart(self, old: Session, *, build: bool | None) -> Session:
+        old = _eldest(old)
+        target = old.target
+        if build:
+            features.require(old.backend, Feature.BUILD)
+        if build is not None:
+            target = replace(
+                target,
+                build=(target.build or target.program) if build else None,
+                program=target.program or target.build,
+            )
         await old.end()
         old.news = False
-        session = self._create(old.backend, old.target)
-        session.breakpoints.last_id = old.breakpoints.last_id
-        session.launch(old.breakpoints.requests(), strict=False)
-        self._sessions[session.sid] = session
+        session = self._succeed(old, target, None)
+        if self.selected is old:
+            self.selected = session
         return session
+
+    def attached_to(self, pid: int | None) -> Session | None:
+        live = (session for session in self if session.state is not State.EXITED)
+        return next((session for session in live if pid and pid in (session.target.attach, session.pid)), None)
 
     def find(self, sid: str | None) -> Session:
         if sid is not None:
@@ -52,15 +67,39 @@ class Roster:
             raise DeaError("no_session", "There is no session", "session_start starts one")
         return (live or list(self))[-1]
 
-    async def terminate(self, session: Session) -> None:
-        self._sessions.pop(session.sid, None)
-        if self.selected is session:
-            self.selected = None
-        await session.end()
+    async def terminate(self, session: Session, *, kill: bool = False) -> None:
+        self._forget(session)
+        await session.end(kill=kill)
 
     async def close(self) -> None:
         await asyncio.gather(*map(self.terminate, list(self)), return_exceptions=True)
 
     def _create(self, backend: Backend, target: Target) -> Session:
         self._used.add(sid := ids.fresh(self._used))
-        return Session(sid, backend, target)
+        return Session(sid, backend, target, self._adopt)
+
+    def _succeed(self, model: Session, target: Target, start: Starter | None) -> Session:
+        """A new session with the breakpoints of another, under the same ids."""
+        session = self._create(model.backend, target)
+        session.breakpoints.last_id = model.breakpoints.last_id
+        session.launch(model.breakpoints.requests(), strict=False, start=start)
+        self._sessions[session.sid] = session
+        return session
+
+    def _adopt(self, parent: Session, spawned: Spawned) -> None:
+        child = self._succeed(parent, replace(parent.target, build=None, stop_on_entry=False), spawned.start)
+        child.parent = parent
+        parent.followed.append(child)
+        parent.warn(f"A child process is session {child.sid}")
+
+    def _forget(self, session: Session) -> None:
+        self._sessions.pop(session.sid, None)
+        if self.selected is session:
+            self.selected = None
+        for child in session.followed:
+            self._forget(child)
+
+
+def _eldest(session: Session) -> Session:
+    """A child process can only be run again by running its parent again."""
+    return _eldest(session.parent) if session.parent else session

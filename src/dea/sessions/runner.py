@@ -61,7 +61,7 @@ class Runner:
     async def run(self, debuggee: Debuggee, goal: Goal) -> Halt:
         try:
             halt = await self._pursue(debuggee, goal)
-            await self._breakpoints.retire(halt.event.breakpoints if halt.event.reason != "condition_error" else ())
+            await self._breakpoints.retire(halt.event)
             return halt
         finally:
             self._pause_wanted = False
@@ -69,7 +69,7 @@ class Runner:
                 self._visit.begun.set_result(None)
 
     async def _pursue(self, debuggee: Debuggee, goal: Goal) -> Halt:
-        if refusal := await _try(debuggee, goal.first()):
+        if (first := goal.first()) and (refusal := await _try(debuggee, first)):
             raise RefusedMoveError(refusal)
         while True:
             event = await self._next_stop(debuggee)
@@ -97,8 +97,8 @@ class Runner:
     def _as_reported(self, event: Stopped) -> Stopped | None:
         """None for an event that, by itself, is no reason to end the run."""
         if event.reason == "step" or (event.reason == "pause" and not self._pause_wanted):
-            return None
-        if event.reason not in ("breakpoint", "exception") or not event.breakpoints:
+            return event if event.message else None
+        if not event.breakpoints or not (event.reason in ("breakpoint", "exception") or event.change):
             return event
         stopping = self._breakpoints.stopping(event.breakpoints)
         if stopping == (DESTINATION,) and event.reason == "breakpoint":

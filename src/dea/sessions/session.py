@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,9 +15,13 @@ from dea.api import (
     Event,
     Exited,
     Forked,
+    Frame,
     Host,
     Notice,
+    Printed,
     Rebound,
+    Resumed,
+    Spawned,
     Stopped,
     Target,
 )
@@ -25,7 +29,7 @@ from dea.process.console import Console, Stream
 from dea.process.launcher import SessionLauncher
 from dea.sessions.baselines import Baselines
 from dea.sessions.breakpoints import Breakpoints
-from dea.sessions.goals import Continue, Goal
+from dea.sessions.goals import Accompany, Continue, Goal
 from dea.sessions.halts import Halt
 from dea.sessions.locations import Request
 from dea.sessions.output import Output
@@ -35,7 +39,9 @@ from dea.sessions.states import TRANSITIONS, State
 
 log = logging.getLogger(__name__)
 
-CLOSE_DEADLINE = 3
+CLOSE_DEADLINE = 5
+
+Starter = Callable[[Host], Awaitable[Debuggee]]
 
 
 @dataclass
@@ -52,11 +58,14 @@ class Session:
     debuggee: Debuggee
     baselines: Baselines
 
-    def __init__(self, sid: str, backend: Backend, target: Target) -> None:
+    def __init__(self, sid: str, backend: Backend, target: Target, adopt: Callable[["Session", Spawned], None]) -> None:
         self.sid = sid
         self.backend = backend
         self.target = target
-        self.state = State.STARTING
+        self.parent: Session | None = None
+        self.followed: list[Session] = []
+        """The sessions of its child processes."""
+        self.state = State.BUILDING if target.build else State.STARTING
         self.launched = False
         self.stop: Stop | None = None
         """The current one, while the program is stopped."""
@@ -71,6 +80,8 @@ class Session:
         self.sources = Sources(target, self.warn_once)
         self.breakpoints = Breakpoints(backend, self.sources, self.warn)
         self.runner = Runner(backend, self.breakpoints)
+        self._adopt = adopt
+        self._kill = False
         self._stops = 0
         self._warnings: dict[str, None] = {}
         self._warned: set[str] = set()
@@ -85,30 +96,40 @@ class Session:
         return self.debuggee.pid if self.launched else None
 
     @property
+    def title(self) -> str | None:
+        file = self.target.program or self.target.build or self.target.core
+        return self.target.module or (self.sources.name(str(file)) if file else None)
+
+    @property
+    def frame(self) -> Frame | None:
+        return self.stop.halt.shown if self.stop else None
+
+    @property
     def console(self) -> Console:
         assert self._console
         return self._console
 
-    def launch(self, requests: Mapping[int, Request], *, strict: bool) -> None:
+    def launch(self, requests: Mapping[int, Request], *, strict: bool, start: Starter | None = None) -> None:
         """Unless `strict`, a breakpoint that is refused costs a warning, and not the launch."""
         self._console = Console(self._print, terminal=self.target.flag("tty"))
         self._launcher = SessionLauncher(self._console)
         if self.target.stdin is not None:
             self.console.write(self.target.stdin)
             self.console.end_input()
-        self._start_task(self._launch(requests, strict))
+        self._start_task(self._launch(start or self._start, requests, strict))
 
     def run(self, goal: Goal) -> None:
         stop, self.stop = self.stop, None
         self._enter(State.RUNNING)
         self._start_task(self._run(goal, stop))
 
-    async def end(self) -> None:
-        """Ends the program, if it has not ended, and all that was started for it."""
+    async def end(self, *, kill: bool = False) -> None:
+        """Ends all that was started for it. Without `kill`, a program that dea did not start runs on."""
+        self._kill = kill and self.state is not State.EXITED and not (self.target.launches or self.target.core)
         self._finish(Exited())
         assert self._cleanup
         if not await asyncio.shield(self._cleanup):
-            message = f"A process of session {self.sid} did not end when it was killed"
+            message = f"A process of session {self.sid} could not be ended or detached from"
             raise DeaError("cleanup_incomplete", message, "It may be waiting on a device, or run as another user")
 
     async def wait(self, done: Callable[[], bool], timeout: float) -> None:
@@ -132,8 +153,16 @@ class Session:
         warnings, self._warnings = self._warnings, {}
         return list(warnings)
 
-    async def _launch(self, requests: Mapping[int, Request], strict: bool) -> None:
-        self.debuggee = await self.backend.start(self.target, Host(self._launcher, self._receive))
+    async def _start(self, host: Host) -> Debuggee:
+        target = self.target
+        if target.build:
+            target = await self.backend.build(target, host)
+            self.output.take_unreported()  # the log of a build that worked is only for whoever asks
+            self._enter(State.STARTING)
+        return await self.backend.start(target, host)
+
+    async def _launch(self, start: Starter, requests: Mapping[int, Request], strict: bool) -> None:
+        self.debuggee = await start(Host(self._launcher, self._receive))
         self.baselines = Baselines(self.backend, self.debuggee)
         self.breakpoints.debuggee = self.debuggee
         self.launched = True
@@ -189,6 +218,12 @@ class Session:
                 self.warn_once("The program started a child process: breakpoints do not hit there")
             case Notice(message):
                 self.warn_once(message)
+            case Printed(stream, text):
+                self._print(stream, text)
+            case Resumed() if self.state is State.STOPPED:
+                self.run(Accompany())
+            case Spawned():
+                self._adopt(self, event)
 
     def _print(self, stream: Stream, text: str) -> None:
         self.output.append(stream, text)
@@ -207,17 +242,25 @@ class Session:
         self._cleanup = asyncio.create_task(self._clean_up())
 
     async def _clean_up(self) -> bool:
-        try:
-            if self.launched:
-                await asyncio.wait_for(self.debuggee.close(), CLOSE_DEADLINE)
-        except Exception:  # whatever became of the debugger, its processes are ended next
-            log.exception("session %s did not close", self.sid)
+        await asyncio.gather(*(child.end() for child in self.followed), return_exceptions=True)
         if self._task:
             await asyncio.wait([self._task])
-        complete = await self._launcher.close()
+        released = not self.launched or await self._release() or self.target.launches
+        ended = await self._launcher.close()
         if self._console:
             self._console.close()
-        return complete
+        return released and ended
+
+    async def _release(self) -> bool:
+        try:
+            async with asyncio.timeout(CLOSE_DEADLINE):
+                if self._kill:
+                    await self.debuggee.kill()
+                await self.debuggee.close()
+        except Exception:  # whatever became of the debugger, its processes are ended next
+            log.exception("session %s did not close", self.sid)
+            return False
+        return True
 
     def _enter(self, state: State) -> None:
         assert state in TRANSITIONS[self.state], f"{self.state} cannot become {state}"
@@ -227,3 +270,5 @@ class Session:
     def _notify(self) -> None:
         self._changed.set()
         self._changed = asyncio.Event()
+        if self.parent:
+            self.parent._notify()

@@ -7,6 +7,7 @@ from dea.api import DeaError
 
 
 class State(StrEnum):
+    BUILDING = "building"
     STARTING = "starting"
     RUNNING = "running"
     STOPPED = "stopped"
@@ -14,25 +15,31 @@ class State(StrEnum):
 
 
 TRANSITIONS = {
+    State.BUILDING: {State.STARTING, State.EXITED},
     State.STARTING: {State.RUNNING, State.EXITED},
     State.RUNNING: {State.STOPPED, State.EXITED},
     State.STOPPED: {State.RUNNING, State.EXITED},
     State.EXITED: set(),
 }
 
-Action = Literal["continue", "pause", "step", "inspect", "evaluate", "set a breakpoint"]
+Action = Literal[
+    "continue", "pause", "step", "inspect", "evaluate", "set a breakpoint", "list modules", "send a command"
+]
 
 # Waiting, reading output, listing, restarting and terminating are allowed in every state.
 ALLOWED: dict[Action, set[State]] = {
-    "continue": {State.STARTING, State.RUNNING, State.STOPPED},
-    "pause": {State.STARTING, State.RUNNING, State.STOPPED},
+    "continue": {State.BUILDING, State.STARTING, State.RUNNING, State.STOPPED},
+    "pause": {State.BUILDING, State.STARTING, State.RUNNING, State.STOPPED},
     "step": {State.STOPPED},
     "inspect": {State.STOPPED},
     "evaluate": {State.RUNNING, State.STOPPED},
     "set a breakpoint": {State.RUNNING, State.STOPPED},
+    "list modules": {State.RUNNING, State.STOPPED},
+    "send a command": {State.RUNNING, State.STOPPED},
 }
 
 _WAY_OUT = {
+    State.BUILDING: ("is being built", "session_wait waits for it"),
     State.STARTING: ("is still starting", "session_wait waits for it"),
     State.RUNNING: ("is running", "run_pause stops it now; session_wait waits for its next stop"),
     State.EXITED: ("has exited", "session_restart runs it again; state_output has its output"),

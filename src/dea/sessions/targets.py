@@ -1,6 +1,7 @@
 """From the arguments of `session_start` to a target that has been checked."""
 
 import os
+import re
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -22,13 +23,39 @@ def find_folder(root: Path, cwd: str | None) -> Path:
 
 
 def find_program(root: Path, cwd: Path, program: str, env: Mapping[str, str]) -> Path:
+    """Where it is; or where it would be, if it does not exist."""
     for folder in (root, cwd):
         if os.path.exists(path := _absolute(folder, program)):
             return path
-    if not os.path.dirname(program) and (on_path := shutil.which(program, path=env.get("PATH"))):
-        return Path(on_path).absolute()
-    hint = "Arguments go in args" if " " in program else f"Relative paths start at {root}"
-    raise DeaError("not_found", f"No program {program}", hint)
+    on_path = None if os.path.dirname(program) else shutil.which(program, path=env.get("PATH"))
+    return Path(on_path).absolute() if on_path else _absolute(root, program)
+
+
+def require_program(path: Path | None, program: str, root: Path) -> Path:
+    if not (path and os.path.exists(path)):
+        hint = "Arguments go in args" if " " in program else f"Relative paths start at {root}"
+        raise DeaError("not_found", f"No program {program}", hint)
+    return path
+
+
+def find_file(root: Path, cwd: Path, name: str, argument: str) -> Path:
+    for folder in (root, cwd):
+        if os.path.exists(path := _absolute(folder, name)):
+            return path
+    raise DeaError("not_found", f"No {argument} file {name}", f"Relative paths start at {root}")
+
+
+def find_pid(attach: str) -> int:
+    from dea.sessions.processes import find_process  # psutil is slow to import, and only this needs it
+
+    return find_process(attach.strip())
+
+
+def parse_address(connect: str) -> tuple[str, int]:
+    found = re.fullmatch(r"(?:\[([0-9a-fA-F:.]+)\]:|([\w.-]*):)?([0-9]{1,5})", connect.strip())
+    if not found or not 0 < int(found[3]) < 65536:
+        raise DeaError("bad_argument", f"connect is not host:port: {connect}", "For example, localhost:5678")
+    return found[1] or found[2] or "127.0.0.1", int(found[3])
 
 
 def environment(changes: Sequence[str]) -> dict[str, str]:
@@ -46,12 +73,11 @@ def environment(changes: Sequence[str]) -> dict[str, str]:
 
 def fit(target: Target, backend: Backend, options: Sequence[str]) -> Target:
     """Adds the options, and refuses whatever the backend would have to ignore."""
-    if target.module:
-        features.require(backend, Feature.MODULE)
-    if target.runtime:
-        features.require(backend, Feature.RUNTIME)
+    for feature in (Feature.MODULE, Feature.RUNTIME, Feature.ATTACH, Feature.CONNECT, Feature.CORE, Feature.BUILD):
+        if getattr(target, feature):
+            features.require(backend, feature)
     known = features.options(backend)
-    chosen = {}
+    chosen: dict[str, str] = {}
     for option in options:
         key, sets, value = option.partition("=")
         if key not in known:
@@ -62,8 +88,21 @@ def fit(target: Target, backend: Backend, options: Sequence[str]) -> Target:
         if not value:
             form = "true or false" if known[key].flag else "a value"
             raise DeaError("bad_argument", f"Option {key} takes {form}", known[key].help)
+        if key == "source_map":
+            value = "\n".join(filter(None, (chosen.get(key), _mapping(value, target.root))))
         chosen[key] = value
+    if chosen.get("tty") == "true" and not target.launches:
+        raise DeaError("bad_argument", "Only a program that dea starts can get a terminal", "Leave tty out")
     return replace(target, options=chosen)
+
+
+def _mapping(value: str, root: Path) -> str:
+    theirs, _, ours = value.partition("=")
+    if not (theirs and ours) or len(value.splitlines()) > 1:
+        raise DeaError("bad_argument", f"source_map is not THEIRS=OURS: {value}", "For example, source_map=/app=.")
+    if not os.path.isdir(folder := _absolute(root, ours)):
+        raise DeaError("not_found", f"source_map: {ours} is not a folder", f"Relative paths start at {root}")
+    return f"{theirs}={folder}"
 
 
 def _absolute(base: Path, path: str) -> Path:

@@ -1,12 +1,11 @@
 """The `breakpoint_*` tools."""
 
-import asyncio
 from dataclasses import replace
 
 from pydantic import Field
 
 from dea.api import DeaError
-from dea.sessions import control, locations, states
+from dea.sessions import control, locations
 from dea.sessions.locations import Request
 from dea.tools.arguments import SessionArguments
 from dea.tools.tool import Workspace, tool
@@ -34,14 +33,10 @@ class Set(SessionArguments):
 @tool()
 async def breakpoint_set(workspace: Workspace, args: Set) -> Reply:
     """Add a breakpoint, also while running. at: FILE:LINE, FILE:/text on the line/, FUNCTION, throw or
-    throw:TYPE (when raised), throw:escaping (when it leaves your code, as for an HTTP 500), *ADDRESS. It may
+    throw:TYPE (when raised), throw:escaping (when it leaves your code, as for an HTTP 500), watch:EXPR, *ADDRESS. It may
     end in ' hits N' and ' if CONDITION'."""
-    session, request = workspace.sessions.find(args.sid), args.request()
-    await control.launched(session)
-    async with session.turn:
-        states.require(session.state, "set a breakpoint")
-        # Shielded, or a cancellation could leave the debugger with a breakpoint that dea does not list.
-        summary = await asyncio.shield(session.breakpoints.add(request))
+    session = workspace.sessions.find(args.sid)
+    summary = await control.set_breakpoint(session, args.request())
     return Reply.of(**summary).add(at=Position(summary["at"]), warn=entries(session.take_warnings()))
 
 
@@ -68,9 +63,4 @@ class Remove(SessionArguments):
 @tool()
 async def breakpoint_remove(workspace: Workspace, args: Remove) -> Reply:
     """Remove breakpoints."""
-    session = workspace.sessions.find(args.sid)
-    await control.launched(session)
-    async with session.turn:
-        ids = session.breakpoints.select(args.id)
-        await asyncio.shield(session.breakpoints.remove(ids))
-    return Reply.of(removed=Entries(ids))
+    return Reply.of(removed=Entries(await control.remove_breakpoints(workspace.sessions.find(args.sid), args.id)))

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from dea.api import DeaError
-from dea.tools import breakpoint, run, session, state
+from dea.tools import breakpoint, machine, run, session, start, state
 from dea.tools.tool import Tool, Workspace
 from dea.wire.guard import Answer
 from dea.wire.reply import Reply
@@ -15,11 +15,11 @@ log = logging.getLogger(__name__)
 
 SETS: dict[str, list[Tool]] = {
     "core": [
-        session.session_start,
+        start.session_start,
         session.session_wait,
         session.session_list,
         session.session_capabilities,
-        session.session_restart,
+        start.session_restart,
         session.session_terminate,
         breakpoint.breakpoint_set,
         breakpoint.breakpoint_list,
@@ -33,6 +33,7 @@ SETS: dict[str, list[Tool]] = {
         state.state_output,
         state.state_page,
     ],
+    "machine": [machine.state_machine, machine.debugger_command],
 }
 
 INSTRUCTIONS = """\

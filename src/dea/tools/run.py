@@ -7,7 +7,6 @@ from pydantic import Field
 from dea.api import DeaError
 from dea.sessions import control, locations
 from dea.tools.arguments import DEFAULT_TIMEOUT, Seconds, SessionArguments
-from dea.tools.session import waiting
 from dea.tools.tool import Workspace, tool
 from dea.wire.reply import Reply
 
@@ -17,6 +16,7 @@ class Continue(SessionArguments):
     input: str | None = Field(None, description="For stdin; end lines with \\n")
     eof: bool = Field(False, description="Close stdin")
     wait_for: str | None = Field(None, description="Regex: also answer when new output matches")
+    reverse: bool = Field(False, description="Needs option record")
     timeout: Seconds = Field(DEFAULT_TIMEOUT, description="Seconds, default 20; it then runs on")
 
 
@@ -25,10 +25,11 @@ async def run_continue(workspace: Workspace, args: Continue) -> Reply:
     """Run until the next stop or the exit."""
     return await control.resume(
         workspace.sessions.find(args.sid),
-        waiting(args.timeout, args.wait_for),
+        control.Wait.of(args.timeout, args.wait_for),
         to=locations.parse(args.to) if args.to else None,
         text=args.input,
         eof=args.eof,
+        reverse=args.reverse,
     )
 
 
@@ -36,6 +37,7 @@ class Step(SessionArguments):
     kind: Literal["over", "into", "out", "instruction"] | None = None
     count: int = Field(1, ge=1, le=1_000_000)
     target: str | None = Field(None, description="Which call on the line to enter")
+    reverse: bool = False
     timeout: Seconds = DEFAULT_TIMEOUT
 
 
@@ -46,7 +48,9 @@ async def run_step(workspace: Workspace, args: Step) -> Reply:
     if args.target and kind != "into":
         raise DeaError("bad_argument", f"target does not go with kind {kind}", "Use kind into")
     session = workspace.sessions.find(args.sid)
-    return await control.step(session, waiting(args.timeout), kind, count=args.count, target=args.target)
+    return await control.step(
+        session, control.Wait.of(args.timeout), kind, count=args.count, target=args.target, reverse=args.reverse
+    )
 
 
 @tool()

@@ -156,7 +156,12 @@ class Reply:
 
     @classmethod
     def failure(cls, error: DeaError) -> Self:
-        return cls(error=True).add(error=error.code, message=Essential(error.message), hint=Essential(error.hint))
+        return cls(error=True).add(
+            error=error.code,
+            message=Essential(error.message),
+            hint=Essential(error.hint),
+            errors=entries(error.details),
+        )
 
     def add(self, **fields: Any) -> Self:
         self.fields.update((name, value) for name, value in fields.items() if value is not None)
