@@ -33,8 +33,8 @@ class Set(SessionArguments):
 @tool()
 async def breakpoint_set(workspace: Workspace, args: Set) -> Reply:
     """Add a breakpoint, also while running. at: FILE:LINE, FILE:/text on the line/, FUNCTION, throw or
-    throw:TYPE (when raised), throw:escaping (when it leaves your code, as for an HTTP 500), watch:EXPR, *ADDRESS. It may
-    end in ' hits N' and ' if CONDITION'."""
+    throw:TYPE (when raised), throw:escaping (when it leaves your code, as for an HTTP 500), watch:EXPR,
+    *ADDRESS. It may end in ' hits N' and ' if CONDITION'."""
     session = workspace.sessions.find(args.sid)
     summary = await control.set_breakpoint(session, args.request())
     return Reply.of(**summary).add(at=Position(summary["at"]), warn=entries(session.take_warnings()))

@@ -21,10 +21,10 @@ class Monitoring:
         self._tracer = tracer
         self._tool = next(tool for tool in TOOL_IDS if monitoring.get_tool(tool) is None)
         self._active = False
+        monitoring.use_tool_id(self._tool, "dea")
 
     def start(self) -> None:
         tracer, events = self._tracer, monitoring.events
-        monitoring.use_tool_id(self._tool, "dea")
         self._on(events.PY_START, lambda frame, *_: tracer.on_call(frame, fresh=True))
         self._on(events.PY_RESUME, lambda frame, *_: tracer.on_call(frame, fresh=False))
         self._on(events.LINE, tracer.on_line)

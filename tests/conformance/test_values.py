@@ -1,0 +1,134 @@
+import pytest
+
+
+@pytest.fixture
+def data(dea, load, subject):
+    data = load("data")
+    stop = dea.session_start(**data.start, args=[str(subject.large - 1)], breakpoints=[data.at("element")])
+    return dea.whole(stop)
+
+
+def test_previews_are_cut_and_tell_the_true_size(data):
+    assert data["vars"]["numbers"].endswith("(len 100000)")
+    assert "…" in data["vars"]["text"]
+    assert "1000000" in data["vars"]["text"]
+
+
+def test_a_delta_names_the_element_and_the_field(dea, data, subject):
+    last = subject.large - 1
+    assert dea.run_step()["changed"] == {f"numbers[{last}]": [str(last), "-1"]}
+    assert dea.run_step()["changed"] == {"order.customer.address.zip": ["1000", "2000"]}
+    assert dea.value(f"numbers[{last}]") == "-1"
+    assert dea.value("order.customer.address.zip") == "2000"
+
+
+def test_a_change_is_never_passed_over_in_silence(dea, load):
+    data = load("data")
+    dea.session_start(**data.start, args=["73211"], breakpoints=[data.at("element")])
+    stop = dea.run_step()
+    assert "numbers[73211]" in stop.get("changed", {}) or "numbers" in stop["unknown"]
+
+
+def test_the_parts_of_a_value(dea, data):
+    assert dea.state_inspect(path="order.customer.address")["vars"] == {
+        "order.customer.address.floor": "2",
+        "order.customer.address.zip": "1000",
+    }
+    assert dea.state_inspect(path="order", depth=3)["vars"]["order.customer.address.zip"] == "1000"
+    assert dea.state_inspect(path="order.id")["vars"] == {"order.id": "1"}
+
+
+def test_the_pages_of_a_large_value_join_up(dea, data):
+    first = dea.state_inspect(path="numbers", start=99_750)
+    assert first["len"] == 100_000
+    assert len(first["vars"]) + first["omitted"]["vars"] == 250
+    assert dea.whole(first)["vars"] == {f"numbers[{n}]": str(n) for n in range(99_750, 100_000)}
+
+
+def test_a_live_cursor_goes_stale_and_a_page_that_was_read_stays(dea, data):
+    first = dea.state_inspect(path="numbers")
+    second = dea.state_page(cursor=first["cursor"])
+    dea.run_step()
+    assert dea.state_page(cursor=first["cursor"]) == second
+    dea.refuses("stale", "state_page", cursor=second["cursor"])
+
+
+def test_a_megabyte_string_comes_in_pages_that_outlive_a_resume(dea, data):
+    first = dea.state_eval(expr="text")
+    dea.run_step()
+    second = dea.state_page(cursor=first["cursor"])
+    assert set(second["value"]) == {"x"}
+    assert len(first["value"]) + len(second["value"]) + second["omitted"]["value"] == 1_000_002
+
+
+def test_assignment_changes_the_run_and_is_reported_once(dea, load, needs):
+    loop = load("loop")
+    dea.session_start(**loop.start, breakpoints=[loop.at("return")])
+    needs("assign")
+    assigned = dea.state_eval(expr="total", assign="count + 1")
+    assert (assigned["value"], assigned["changed"]) == ("61", {"total": ["3540", "61"]})
+    assert "total" not in dea.run_step().get("changed", {})
+    assert dea.run_continue()["out"] == "61\n"
+
+
+@pytest.mark.parametrize("expression", ["nonesuch + 1", "1 +", 'total"\n-gdb-exit\nquit'])
+def test_a_bad_expression_fails_alone(dea, load, expression):
+    loop = load("loop")
+    dea.session_start(**loop.start, breakpoints=[loop.at("return")])
+    dea.refuses("eval_failed", "state_eval", expr=expression)
+    assert dea.value("total") == "3540"
+
+
+def test_a_function_called_by_an_evaluation_passes_its_breakpoints(dea, load):
+    calls = load("calls")
+    dea.session_start(**calls.start, breakpoints=[calls.at("area"), calls.at("square")])
+    assert dea.value("square(12)") == "144"
+    assert dea.run_continue()["vars"]["n"] == "3"
+
+
+def test_an_evaluation_that_hangs_is_interrupted(dea, load):
+    spin = load("spin")
+    dea.session_start(**spin.start, breakpoints=[spin.at("spin")])
+    dea.refuses("timeout", "state_eval", expr="spin()", timeout=0.5)
+    assert dea.value("tick(1)") == "2"
+
+
+def test_deep_recursion_folds_and_every_frame_can_be_read(dea, load):
+    calls = load("calls")
+    dea.session_start(**calls.start, breakpoints=[calls.at("bottom")])
+    frames = dea.state_stack()["frames"]
+    assert [frames[key].split()[0] for key in ("0", "1-990", "991")] == [
+        calls.at(mark) for mark in ("bottom", "recurse", "descend")
+    ]
+    assert dea.state_stack(full=True)["omitted"]["frames"] > 900
+    assert dea.state_inspect(frame=700)["vars"] == {"level": "700"}
+    assert dea.value("side", frame=991) == "3"
+    dea.refuses("not_found", "state_inspect", frame=5000)
+
+
+def test_the_arguments_alone(dea, load):
+    loop = load("loop")
+    dea.session_start(**loop.start, breakpoints=[loop.at("add")])
+    assert dea.state_inspect(scope="args")["vars"] == {"count": "60"}
+
+
+def test_other_threads_can_be_read(dea, load):
+    threads = load("threads")
+    stop = dea.session_start(**threads.start, breakpoints=[f"{threads.at('work')} if worker == 2"])
+    listed = dea.whole(dea.state_stack(thread="all"))["threads"]
+    workers = [id for group in listed if "work" in group["at"].lower() for id in group["ids"]]
+    assert stop["thread"] in workers
+    assert sorted(dea.value("worker", thread=id) for id in workers) == ["1", "2", "3"]
+    dea.refuses("not_found", "state_stack", thread=987654321)
+
+
+def test_a_crash_stops_with_its_frames_alive(dea, load, subject):
+    crash = load("crash")
+    stop = dea.session_start(**crash.start)
+    assert stop["reason"] == subject.fault
+    assert stop[subject.fault]
+    assert crash.is_at(stop, "fault")
+    assert stop["callers"][0].startswith(crash.at("call"))
+    assert (stop["vars"]["slot"], stop["out"]) == ("4", "before\n")
+    end = dea.run_continue()
+    assert end.get("exit_code") or end["signal"]

@@ -1,0 +1,24 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("harness")
+
+from harness.client import serve  # noqa: E402
+
+settings.register_profile(
+    "dea", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("dea")
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One for most tests, which spares each a second of start-up and shows that sessions leave nothing."""
+    with serve(tmp_path_factory.mktemp("project").resolve()) as dea:
+        yield dea
+
+
+@pytest.fixture
+def dea(server):
+    yield server
+    server.end_sessions()
