@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal
 
@@ -187,6 +188,10 @@ class Backend(ABC):
     @abstractmethod
     async def start(self, target: Target, host: Host) -> Debuggee:
         """Loads the program, and holds it before any of its code runs. One that is attached to may run on."""
+
+    def is_project(self, program: Path) -> bool:
+        """For `Feature.BUILD`: whether a `program` is really a project file, and so is built first."""
+        return False
 
     async def build(self, target: Target, host: Host) -> Target:
         """For `Feature.BUILD`: builds `target.build`, emits the log as `Printed`, and says what to start."""

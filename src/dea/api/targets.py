@@ -1,6 +1,6 @@
 """What to debug."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +12,8 @@ class Target:
     root: Path
     """The project root."""
     cwd: Path
+    cwd_given: bool = False
+    """Whether the user chose `cwd`. If not, a project's own settings may."""
     program: Path | None = None
     invocation: str | None = None
     """The program as the user spelled it, if that names it from `cwd`: what belongs in its argv."""
@@ -26,6 +28,8 @@ class Target:
     args: Sequence[str] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     """The program's whole environment."""
+    env_given: Collection[str] = ()
+    """The names in it that the user set or removed."""
     stdin: str | None = None
     """All of its input; None leaves its stdin open."""
     runtime: str | None = None

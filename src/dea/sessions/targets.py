@@ -58,11 +58,17 @@ def parse_address(connect: str) -> tuple[str, int]:
     return found[1] or found[2] or "127.0.0.1", int(found[3])
 
 
+def variable_name(change: str) -> str:
+    """Windows ignores case in these, and `os.environ` keeps them in capitals there."""
+    name = change.partition("=")[0]
+    return name.upper() if os.name == "nt" else name
+
+
 def environment(changes: Sequence[str]) -> dict[str, str]:
     env = dict(os.environ)
     for change in changes:
-        name, sets, value = change.partition("=")
-        if not name:
+        _, sets, value = change.partition("=")
+        if not (name := variable_name(change)):
             raise DeaError("bad_argument", f"env entry {change!r} has no name", "Use NAME=value; NAME removes it")
         if sets:
             env[name] = value
@@ -73,6 +79,8 @@ def environment(changes: Sequence[str]) -> dict[str, str]:
 
 def fit(target: Target, backend: Backend, options: Sequence[str]) -> Target:
     """Adds the options, and refuses whatever the backend would have to ignore."""
+    if target.program and target.launches and not target.build and backend.is_project(target.program):
+        target = replace(target, build=target.program)
     for feature in (Feature.MODULE, Feature.RUNTIME, Feature.ATTACH, Feature.CONNECT, Feature.CORE, Feature.BUILD):
         if getattr(target, feature):
             features.require(backend, feature)

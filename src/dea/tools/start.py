@@ -44,6 +44,7 @@ class Start(Arguments):
         return Target(
             root=root,
             cwd=cwd,
+            cwd_given=bool(self.cwd),
             program=program,
             invocation=self.program if self.program and cwd / self.program == program else None,
             module=self.module,
@@ -53,6 +54,7 @@ class Start(Arguments):
             build=targets.find_file(root, cwd, self.build, "build") if self.build else None,
             args=self.args,
             env=env,
+            env_given=[targets.variable_name(change) for change in self.env],
             stdin=self.stdin,
             runtime=self.runtime,
             stop_on_entry=self.stop_on_entry,

@@ -25,6 +25,7 @@ class Job:
     def __init__(self, work: Callable[[], Any], timeout: float) -> None:
         self._work = work
         self._deadline = monotonic() + timeout
+        self._aiming = allocate_lock()
         self._done = allocate_lock()
         self._done.acquire()
         self._outcome: tuple[Any, BaseException | None] = (None, OverdueError())
@@ -41,8 +42,9 @@ class Job:
                 self.thread = get_ident()
                 self._outcome = (self._work(), None)
             finally:
-                self.thread = None
-                _raise_in(get_ident(), None)  # takes back an interruption that came too late
+                with self._aiming:
+                    self.thread = None
+                _take_interruption()
         except BaseException as error:  # noqa: BLE001 - handed to whoever waits
             self._outcome = (None, error)
         self._done.release()
@@ -58,19 +60,31 @@ class Job:
     def result(self) -> Any:
         """Waits for it. Past the deadline, interrupts it and raises OverdueError."""
         if not self._done.acquire(timeout=max(0, self._deadline - monotonic())):
-            if (thread := self.thread) is not None:
-                _raise_in(thread, OverdueError)
-                if thread == MAIN_THREAD:  # only there can a signal break into a sleep, a read or a lock
-                    with contextlib.suppress(OSError):
-                        signal.pthread_kill(thread, signal.SIGURG)
-            self._done.acquire(timeout=UNWIND_TIME)
+            self._interrupt()
         value, error = self._outcome
         self._outcome = (None, OverdueError())
         if error:
             raise error
         return value
 
+    def _interrupt(self) -> None:
+        with self._aiming:
+            if self.thread is not None:
+                _raise_in(self.thread)
+            if self.thread == MAIN_THREAD:  # only there can a signal break into a sleep, a read or a lock
+                signal.pthread_kill(MAIN_THREAD, signal.SIGURG)
+        if not self._done.acquire(timeout=UNWIND_TIME):
+            # While an interruption is undelivered, Python 3.11 spins at the start of every traced call, in
+            # any thread. Delivering another one here ends that.
+            with contextlib.suppress(OverdueError):
+                _raise_in(get_ident())
+                _take_interruption()
 
-def _raise_in(thread: int, error: type[BaseException] | None) -> None:
+
+def _raise_in(thread: int) -> None:
     if ctypes:
-        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), error and ctypes.py_object(error))
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(OverdueError))
+
+
+def _take_interruption() -> None:
+    """Python delivers a waiting one as a call begins, so none is left over for the program's own code."""

@@ -43,6 +43,8 @@ class World:
         self.stopped = False
         self.held: frozenset[int] = frozenset()
         """Threads that sit down at their next event. One that is blocked in C does so when it wakes."""
+        self.leader: int | None = None
+        """The thread that began the stop."""
         self.seats: dict[int, Seat] = {}
         self.exception: BaseException | None = None
         self.examined: dict[int, FrameType] = {}
@@ -70,7 +72,7 @@ class World:
     def exempt(self) -> bool:
         """Whether the calling thread is doing the debugger's work."""
         ident = get_ident()
-        return ident in own_threads or ident in self.seats or sys.is_finalizing()
+        return ident in own_threads or ident in self.seats or ident == self.leader or sys.is_finalizing()
 
     def stack(self, ident: int) -> Stack:
         if ident not in self._stacks:
@@ -83,7 +85,7 @@ class World:
         with self._lock:
             if self.stopped:
                 return False
-            self.stopped = True
+            self.stopped, self.leader = True, get_ident()
             self.held = frozenset(self.threads())
             return True
 
@@ -103,16 +105,17 @@ class World:
             if not self.stopped:
                 return
             self.seats[ident] = seat
-        try:
-            if seated:
-                seated()
-            interruption = _serve(seat)
-        finally:
-            del self.seats[ident]
+        if seated:
+            seated()
+        interruption = None
+        while True:
+            interruption = _serve(seat) or interruption
+            with self._lock:
+                if not self.stopped:  # else the next stop began before this thread could move
+                    del self.seats[ident]
+                    break
         if interruption:
             raise interruption
-        if frame and self.stopped:  # the next stop began before this thread could move
-            self.sit(frame)
 
     def submit(self, ident: int, job: Job) -> None:
         """In the thread itself if it is free, since its thread-local state and its locks are there."""
@@ -128,7 +131,8 @@ class World:
             let_go(frame)
         examined.clear()
         with self._lock:
-            self.stopped, self.held, self.exception, self._stacks = False, frozenset(), None, {}
+            self.stopped, self.leader, self.held = False, None, frozenset()
+            self.exception, self._stacks = None, {}
             for seat in self.seats.values():
                 seat.jobs.put(None)
 
