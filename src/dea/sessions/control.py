@@ -11,6 +11,7 @@ from dea.sessions import features, states
 from dea.sessions.breakpoints import DESTINATION
 from dea.sessions.goals import Continue, InstructionStep, Step
 from dea.sessions.locations import Request
+from dea.sessions.output import Expectation
 from dea.sessions.patterns import Pattern
 from dea.sessions.report import report
 from dea.sessions.session import Session
@@ -21,8 +22,6 @@ GRACE = 0.5
 """Seconds for which a run keeps its turn, so that calls sent together act in order if it is quick."""
 PAUSE_DEADLINE = 10
 LAUNCH_DEADLINE = 20
-OVERLAP = 4096
-"""The longest match of `wait_for` that is found when it arrives in pieces."""
 
 
 @dataclass(frozen=True)
@@ -163,20 +162,11 @@ async def _run(
 
 def _watch(session: Session, how: Wait) -> Callable[[], bool]:
     """A test for the end of a wait: a stop, the exit, or a match in output that no reply has shown."""
-    output, pattern = session.output, how.pattern
-    first = searched = output.reported
-    matched = False
+    expected = Expectation(session.output, how.pattern) if how.pattern else None
 
     def done() -> bool:
-        nonlocal searched, matched
-        if pattern and not matched and output.mark > searched:
-            start = max(first, searched - OVERLAP)
-            # With one character more, ^ can tell whether a search that begins mid-way is at a line's start.
-            lead = int(start > max(first, output.floor))
-            searched = output.mark
-            matched = pattern.found_in(output.since(start - lead), lead)
         running = how.until_running and session.state is State.RUNNING
-        return matched or running or not _busy(session) or _stopped_child(session) is not None
+        return running or not _busy(session) or bool(_stopped_child(session) or (expected and expected.met()))
 
     return done
 

@@ -7,6 +7,8 @@ from dea.api import Change, DeaError, Debuggee, Frame, Stopped
 
 NEAR = 8
 """Frames fetched at every stop."""
+CALLERS = 3
+"""How many are named when something has gone wrong."""
 FAR = 2000
 """Frames searched for a particular one."""
 
@@ -35,6 +37,8 @@ async def look(debuggee: Debuggee, event: Stopped) -> Halt:
         frames = await debuggee.frames(event.thread, 0, NEAR)
         if _unplanned(event):
             frames = await reaching(debuggee, frames, lambda frame: frame.user)
+            shown = next((frame.index for frame in frames if frame.user), 0)
+            frames = await reaching(debuggee, frames, lambda frame: frame.index >= shown + CALLERS)
     except DeaError as error:
         return Halt(event, trouble=error.message)
     return Halt(event, frames)

@@ -4,9 +4,12 @@ from collections import deque
 from dataclasses import dataclass
 
 from dea.process.console import Stream
+from dea.sessions.patterns import Pattern
 from dea.wire.reply import Tail
 
 RETAINED = 10_000_000
+OVERLAP = 4096
+"""The longest match that an expectation finds when it arrives in pieces."""
 CHUNK = 4096
 """Short writes are joined up to this size. It is also more than any reply can show of them."""
 
@@ -66,6 +69,27 @@ class Output:
         self._chunks.clear()
         self.floor = self.cleared = self.mark
         self.take_unreported()
+
+
+class Expectation:
+    """Looks for a pattern in the output that no reply has shown, reading each part of it about once."""
+
+    def __init__(self, output: Output, pattern: Pattern) -> None:
+        self._output = output
+        self._pattern = pattern
+        self._searched = output.reported
+        self._met = False
+        # Each stream by itself: a log line on stderr can land in the middle of a prompt.
+        self._recent: dict[Stream, str] = {"stdout": "", "stderr": ""}
+
+    def met(self) -> bool:
+        mark, self._searched = self._searched, self._output.mark
+        for stream, recent in self._recent.items():
+            if not self._met and (new := self._output.since(mark, stream)):
+                # The first character of a full window is there so that ^ can tell where lines begin.
+                self._met = self._pattern.found_in(recent + new, int(len(recent) > OVERLAP))
+                self._recent[stream] = (recent + new)[-OVERLAP - 1 :]
+        return self._met
 
 
 def last_lines(text: str, count: int) -> str:

@@ -5,14 +5,12 @@ from typing import Any
 
 from dea.api import DeaError, Observation
 from dea.sessions.baselines import Baseline
-from dea.sessions.halts import Halt
+from dea.sessions.halts import CALLERS, Halt
 from dea.sessions.session import Session, Stop
 from dea.sessions.states import State
 from dea.wire.previews import spelled
 from dea.wire.reply import Pairs, Position, Reply, entries, words
 from dea.wire.views import changes, delta_fields, previews
-
-CALLERS = 3
 
 
 async def report(session: Session, *, pending: bool = False) -> Reply:

@@ -53,7 +53,7 @@ def _apart(before: Value, after: Value, width: int) -> tuple[str, str]:
     old, new = spelled(before, width), spelled(after, width)
     if old != new:
         return old, new
-    if before.text != after.text:
+    if before.text != after.text and before.error is None:
         shorter = min(len(before.text), len(after.text))
         skip = max(0, next(differing_offsets(before.text, after.text), shorter) - CONTEXT)
         return spelled(before, width, skip), spelled(after, width, skip)

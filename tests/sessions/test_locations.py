@@ -1,0 +1,88 @@
+import contextlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dea.api import Address, DeaError, Escape, Function, HitRule, Line, Target, Throw, Watch
+from dea.sessions.locations import Request, parse, resolve
+from dea.sessions.sources import Sources
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    root = tmp_path_factory.mktemp("root")
+    for name in ("my app.py", "src/deep/unique.py", "a/twin.py", "b/twin.py"):
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text("first\nratio = a / b if b else 0\n")
+    return root
+
+
+def locate(root, text):
+    return resolve(parse(text).where, Sources(Target(root=root, cwd=root), print))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a.py:9", Request("a.py:9")),
+        (" a.py:9 f hits %5 if d[1:2] == ' hits 3' ", Request("a.py:9 f", "d[1:2] == ' hits 3'", HitRule("%", 5))),
+        ("a.py:/x if y / z/ if x > 1", Request("a.py:/x if y / z/", "x > 1")),
+        ("f if s == 'a:/b/' or t:/c/", Request("f", "s == 'a:/b/' or t:/c/")),
+        ("Greeter.Greet(string, int) hits >= 2", Request("Greeter.Greet(string, int)", None, HitRule(">=", 2))),
+    ],
+)
+def test_clauses(text, expected):
+    assert parse(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("throw", Throw()),
+        ("throw:std::out_of_range", Throw("std::out_of_range")),
+        ("throw:escaping", Escape()),
+        ("watch:a.balance", Watch("a.balance")),
+        ("*0x401136 main", Address(0x401136)),
+        ("ns::Type::method", Function("ns::Type::method")),
+        ("C:/work/a.py:7", Line("C:/work/a.py", 7)),
+    ],
+)
+def test_forms(root, text, expected):
+    assert locate(root, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "file"),
+    [
+        ("my app.py:2 main", "my app.py"),
+        ("my app.py:/a / b if/", "my app.py"),
+        ("unique.py:2:14", "src/deep/unique.py"),
+    ],
+)
+def test_files_are_found_by_the_end_of_their_path(root, text, file):
+    assert locate(root, text) == Line(str(root / file), 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("twin.py:1", "ambiguous"),
+        *((text, "bad_argument") for text in ("", "9", "app.py", "app.py:x", "*zz", "f if", "f hits 0", "watch:")),
+    ],
+)
+def test_refusals(root, text, code):
+    with pytest.raises(DeaError) as refusal:
+        locate(root, text)
+    assert refusal.value.code == code
+
+
+@given(
+    st.lists(
+        st.sampled_from([":", "/", " if ", " hits ", "*", "9", "²", "a.py", "throw", "~", "\n", "x" * 300])
+        | st.text(max_size=2)
+    )
+)
+def test_any_text_is_a_location_or_a_refusal(root, pieces):
+    with contextlib.suppress(DeaError):
+        assert isinstance(locate(root, "".join(pieces)), Line | Function | Address | Throw | Escape | Watch)
