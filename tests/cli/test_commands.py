@@ -1,0 +1,79 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import dea
+from harness.subject import DEMOS, need
+
+
+def run(*arguments, **env):
+    return subprocess.run(
+        [sys.executable, "-m", "dea", *arguments], env=os.environ | env, capture_output=True, text=True
+    )
+
+
+def test_version():
+    assert run("--version").stdout == f"dea {dea.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--project", "/no/such/folder"], "not a folder"),
+        (["--project", ".", "--project-from-cwd"], "not allowed with"),
+        (["--tools", "core,magic"], "magic"),
+        (["--budget", "5"], "64 or more"),
+    ],
+)
+def test_serve_refuses_a_bad_flag(arguments, cause):
+    done = run("serve", *arguments)
+    assert done.returncode == 2
+    assert cause in done.stderr
+
+
+def test_doctor_probes_for_real():
+    need(shutil.which("gdb") and shutil.which("cc"), "gdb or a C compiler")
+    done = run("doctor", "--probe", "--json", "pdb", "gdb")
+    report = json.loads(done.stdout)
+    assert done.returncode == 0
+    assert [report["backends"][name]["probe"] for name in ("pdb", "gdb")] == ["passed", "passed"]
+    assert [it["available"] for it in report["tokenizers"].values()] == [True, True]
+
+
+def test_doctor_names_the_cause_and_fails_only_for_a_backend_that_was_asked_for():
+    done = run("doctor", DEA_GDB="/no/gdb", COLUMNS="200")
+    assert done.returncode == 0
+    assert re.search(r"gdb +unavailable +DEA_GDB is /no/gdb", done.stdout)
+    assert run("doctor", "gdb", DEA_GDB="/no/gdb").returncode == 1
+
+
+def test_a_demo_that_cannot_run_fails_in_words():
+    done = run("demo", "--backend", "gdb", DEA_GDB="/no/gdb")
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr
+
+
+def test_the_readme_shows_the_real_demo():
+    def exchange(text):
+        lines = [line for line in text.splitlines() if line.startswith(("→", "←"))]
+        return [re.sub(r'"sid":"\w+"|  \[\d+ tokens\]', "", line) for line in lines]
+
+    def counts(text):
+        return list(map(int, re.findall(r"\[(\d+) tokens\]", text)))
+
+    real, readme = run("demo").stdout, (DEMOS.parent / "README.md").read_text()
+    assert len(exchange(real)) == 8
+    assert exchange(readme) == exchange(real)
+    assert counts(readme) == pytest.approx(counts(real), abs=1)  # a sid is two tokens or three
+
+
+@pytest.mark.parametrize(("name", "printed"), [("buggy", "49994999\n"), ("fixed", "49995000\n")])
+def test_the_twins_print_the_same(tmp_path, name, printed):
+    subprocess.run([need(shutil.which("cc"), "cc"), "-o", tmp_path / name, DEMOS / f"c_offbyone/{name}.c"], check=True)
+    for command in ([sys.executable, DEMOS / f"python_offbyone/{name}.py"], [tmp_path / name]):
+        assert subprocess.check_output(command, text=True) == printed

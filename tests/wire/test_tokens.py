@@ -1,0 +1,22 @@
+import pytest
+from tiktoken_ext import openai_public
+
+from dea.wire import tokens
+
+
+@pytest.mark.parametrize("name", tokens.PATTERNS)
+def test_text_is_split_as_tiktoken_splits_it(name, monkeypatch):
+    monkeypatch.setattr(openai_public, "load_tiktoken_bpe", lambda *_, **__: {})
+    assert "|".join(tokens.PATTERNS[name]) == getattr(openai_public, name)()["pat_str"]
+
+
+@pytest.mark.parametrize(("name", "ids"), [("cl100k_base", [15339, 1917]), ("o200k_base", [24912, 2375])])
+def test_the_vocabularies_are_the_published_ones(name, ids):
+    encoding = tokens.encoding(name)
+    assert encoding.encode_ordinary("hello world") == ids
+    assert max(map(len, encoding.token_byte_values())) <= tokens.LONGEST_TOKEN
+
+
+def test_a_short_text_needs_no_vocabulary(monkeypatch):
+    monkeypatch.setattr(tokens, "encoding", None)
+    assert tokens.fits("é" * 95, 191)
