@@ -39,9 +39,8 @@ def test_looking_at_a_pending_stop_delivers_it(dea, load):
     assert (step["stop"], "pending" in step, "vars" in step) == (2, False, True)
 
 
-def test_a_long_wait_reports_progress_and_once_cancelled_delivers_nothing(dea, load):
-    spin = load("spin")
-    dea.session_start(**spin.start, breakpoints=[spin.at("spin")])
+def cancel_a_step(dea):
+    """Once the server has reported progress on it."""
     waiting = threading.Event()
 
     async def on_progress(*_):
@@ -50,6 +49,20 @@ def test_a_long_wait_reports_progress_and_once_cancelled_delivers_nothing(dea, l
     call = dea.begin("run_step", on_progress=on_progress, timeout=100)
     assert waiting.wait(60), "no progress was reported"
     call.cancel()
+
+
+def test_a_cancelled_step_goes_on_and_keeps_its_baseline(dea, load):
+    console = load("console")
+    dea.session_start(**console.start, breakpoints=[console.at("read")])
+    cancel_a_step(dea)
+    stop = dea.run_continue(input="Ada\n")
+    assert (stop["stop"], stop["base"], stop["reason"]) == (2, 1, "step")
+
+
+def test_a_cancelled_call_delivers_nothing(dea, load):
+    spin = load("spin")
+    dea.session_start(**spin.start, breakpoints=[spin.at("spin")])
+    cancel_a_step(dea)
     dea.breakpoint_set(at=spin.at("tick"))
     until_stopped(dea)
     delivered = dea.run_continue()

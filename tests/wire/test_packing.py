@@ -98,6 +98,14 @@ def test_no_value_crowds_out_the_rest():
     assert first["skipped"] == 3606 - len(first["out"]) + 1
 
 
+def test_a_busy_stop_fits_the_smallest_budget():
+    reply = Reply.of(sid="zq999", stop=123, base=122, reason="breakpoint", bp=12, thread=12)
+    lists = {name: Entries(["x"] * 1001) for name in ("callers", "changed", "new", "gone", "unknown", "warn")}
+    reply.add(at=Position("a.py:1 f"), **lists, out=Tail("x", 999), pending=True)
+    first = json.loads(Guard(tokens.MIN_BUDGET).release(reply).text)
+    assert (first["stop"], first["at"]) == (123, "a.py:1 f")
+
+
 def test_an_empty_answer_is_kept():
     assert pages(Reply.of(exit_code=0, value=Text(""), sessions=Entries([]), absent=None)) == [
         {"exit_code": 0, "value": "", "sessions": []}

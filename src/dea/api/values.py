@@ -30,6 +30,8 @@ class Value(NamedTuple):
     """How many elements or characters come before those in `text`."""
     error: str | None = None
     """Why it could not be read."""
+    record: bool = False
+    """Whether `length` counts the fields of an object, which is not what its language calls its length."""
 
 
 class Variable(NamedTuple):

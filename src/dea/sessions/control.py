@@ -58,6 +58,8 @@ async def resume(
             await launched(session)
             states.require(session.state, "set a breakpoint")
             await asyncio.shield(session.breakpoints.add(to, DESTINATION, session.frame))
+            if session.news:  # it stopped meanwhile, and a destination lasts only until the next stop
+                await asyncio.shield(session.breakpoints.remove([DESTINATION]))
         session.console.write(text or "")
         if eof:
             session.console.end_input()

@@ -69,6 +69,8 @@ class _Layout:
         self._fields = dict(reply.fields)
         self._budget = budget
         self._cursor = cursor
+        self._terse = False
+        """Under a very small budget, the counts of what is omitted are added up to make room."""
         rank = {name: place for place, name in enumerate(SHARES)}
         self._flexible = {
             name: field
@@ -89,6 +91,7 @@ class _Layout:
 
     def partial(self) -> Page:
         self._ensure_progress()
+        self._terse = not self._fits(self._amounts)
         for name in self._flexible:
             self._grow(name, SHARES.get(name, DEFAULT_SHARE))
         for name, field in self._flexible.items():
@@ -151,7 +154,7 @@ class _Layout:
         if skipped:
             data["skipped"] = skipped
         if omitted:
-            data |= {"omitted": omitted, "cursor": self._cursor}
+            data |= {"omitted": {"all": sum(omitted.values())} if self._terse else omitted, "cursor": self._cursor}
         return encode(data, tight=tight)
 
 

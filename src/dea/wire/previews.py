@@ -29,7 +29,8 @@ def spelled(value: Value, width: int, skip: int = 0) -> str:
     text = value.text[skip:]
     cut = value.cut or len(text) > width or len(text.encode(errors="replace")) > width
     if cut:
-        text = text[:SHORT].encode(errors="replace")[:SHORT].decode(errors="ignore") + ELLIPSIS
+        kept = max(SHORT, width * 2 // 3) if value.record else SHORT  # each field is news, unlike each element
+        text = text[:kept].encode(errors="replace")[:kept].decode(errors="ignore") + ELLIPSIS
     if skip or value.start:
         text = ELLIPSIS + text
     elif not cut:
@@ -40,7 +41,8 @@ def spelled(value: Value, width: int, skip: int = 0) -> str:
 def size_note(value: Value) -> str:
     if value.length is None:
         return "" if value.cut else f" ({len(value.text)} chars)"
-    return f" (len {value.length}, from {value.start})" if value.start else f" (len {value.length})"
+    size = f"{value.length} fields" if value.record else f"len {value.length}"
+    return f" ({size}, from {value.start})" if value.start else f" ({size})"
 
 
 def contrast(before: Value, after: Value) -> list[Preview]:

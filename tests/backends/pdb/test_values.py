@@ -160,6 +160,13 @@ def test_deltas(dea, write, value, change, delta):
         assert path == "v" or dea.value(path) == after
 
 
+def test_an_object_shows_its_fields_in_their_order_and_counts_them_as_fields(dea, debug):
+    _, stop = debug("class Row:\n    __slots__ = ('z', 'a')\nrow = Row()\nrow.z, row.a = 1, 'x' * 200\npass  # @stop")
+    assert stop["vars"]["row"].startswith("Row(z=1, a='xxx")
+    assert stop["vars"]["row"].endswith("… (2 fields)")
+    dea.refuses("eval_failed", "state_inspect", path="row.z = 2")
+
+
 def test_a_change_deep_in_a_long_string_shows(dea, write):
     program = write(
         SETUP.replace("{value}", "'x' * 1_000_000").replace("{change}", "v = v[:500_000] + 'Y' + v[500_001:]")

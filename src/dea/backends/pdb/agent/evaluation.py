@@ -27,11 +27,11 @@ def parse(source: str) -> ast.Module:
 
 def assignment(path: str, expression: str) -> ast.Module:
     """`path = expression`, and then `path`, to read it back."""
-    target, value = _only_expression(path), _only_expression(expression)
+    target, value = only_expression(path), only_expression(expression)
     if not isinstance(target, (ast.Name, ast.Attribute, ast.Subscript)):
         raise RefusalError("bad_argument", f"Cannot assign to {path}", "expr must be a name, a field or an element")
     target.ctx = ast.Store()
-    return ast.Module([ast.Assign([target], value), ast.Expr(_only_expression(path))], [])
+    return ast.Module([ast.Assign([target], value), ast.Expr(only_expression(path))], [])
 
 
 def as_path(source: str) -> str:
@@ -80,7 +80,7 @@ def whole(value: Any) -> Value:
     return shown._replace(text=text[:WHOLE_WIDTH], cut=len(text) > WHOLE_WIDTH)
 
 
-def _only_expression(source: str) -> ast.expr:
+def only_expression(source: str) -> ast.expr:
     body = parse(source.strip()).body
     if len(body) != 1 or not isinstance(body[0], ast.Expr):
         raise RefusalError("eval_failed", f"{source} is not one expression", "Write it in Python")

@@ -70,7 +70,8 @@ class Branch(Node):
             else:
                 start = self._first_difference(unlike)
                 text, cut = spell(self._pieces((), start), width)
-        return Value(text, self.shape.name, self.length, cut or len(self.items) < self.length, start)
+        cut = cut or len(self.items) < self.length
+        return Value(text, self.shape.name, self.length, cut, start, record=self.shape.kind == OBJECT)
 
     def differs(self, other: Node) -> bool:
         if not isinstance(other, Branch) or self.shape.name != other.shape.name:

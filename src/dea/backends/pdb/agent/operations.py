@@ -94,7 +94,12 @@ class Operations:
         ]
 
     def evaluate(self, thread: int, index: int, expression: str, whole: bool, timeout: float) -> Variable:
-        return self._run(evaluation.parse(expression), evaluation.as_path(expression), thread, index, whole, timeout)
+        tree = (
+            evaluation.parse(expression)
+            if whole
+            else ast.Module([ast.Expr(evaluation.only_expression(expression))], [])
+        )
+        return self._run(tree, evaluation.as_path(expression), thread, index, whole, timeout)
 
     def assign(self, thread: int, index: int, path: str, expression: str, timeout: float) -> Variable:
         return self._run(evaluation.assignment(path, expression), path, thread, index, True, timeout)

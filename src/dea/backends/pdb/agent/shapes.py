@@ -222,7 +222,7 @@ def _wrapped_atom(kind: type, name: str) -> Shape | None:
 
 
 def _field_reader(bases: tuple[type, ...]) -> Callable[[Any, int, int], Contents]:
-    descriptors = [item for base in reversed(bases) for item in _of_type(base, "__dict__").items()]
+    descriptors = [item for base in reversed(bases) for item in _in_declared_order(_of_type(base, "__dict__"))]
     real = [(name, it) for name, it in descriptors if type(it) in (GetSetDescriptorType, MemberDescriptorType)]
     namespace = dict(real).get("__dict__")
     slots = [(name, it) for name, it in real if type(it) is MemberDescriptorType and not name.startswith("__")]
@@ -240,6 +240,13 @@ def _field_reader(bases: tuple[type, ...]) -> Callable[[Any, int, int], Contents
         )
 
     return read
+
+
+def _in_declared_order(namespace: Any) -> list[tuple[str, Any]]:
+    """Python sorts a class's slots by name."""
+    slots = namespace.get("__slots__")
+    order = {name: place for place, name in enumerate(slots)} if type(slots) in (tuple, list) else {}
+    return sorted(namespace.items(), key=lambda item: order.get(item[0], len(order)))
 
 
 def _filled(slots: list[tuple[str, Any]], value: Any) -> Any:
