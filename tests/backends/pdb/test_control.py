@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 
@@ -175,3 +177,27 @@ def test_a_breakpoint_near_the_recursion_limit_is_not_missed(dea, debug):
     _, stop = debug("def down(n):\n    if n == 994:\n        return  # @stop\n    down(n + 1)\ndown(0)")
     assert (stop["vars"], dea.value("[n][0]")) == ({"n": "994"}, "994")
     assert dea.run_continue()["exit_code"] == 0
+
+
+def test_no_hit_is_lost_or_doubled_among_timeouts_pauses_and_steps(dea, debug):
+    _, reply = debug(
+        """
+        import threading, time
+        def work(worker):
+            for turn in range(25):
+                time.sleep(turn % 4 / 1000)
+                pass  # @stop
+        for worker in range(3):
+            threading.Thread(target=work, args=(worker,)).start()
+        """,
+        timeout=0,
+    )
+    chance, hits, stops = random.Random(1), [], 0
+    while reply.get("state") != "exited":
+        if "stop" in reply:
+            stops += 1
+            assert reply["stop"] == stops
+            hits += [dea.value("worker, turn")] if reply["reason"] == "breakpoint" else []
+        tool = chance.choice(["run_continue", "run_continue", "run_step" if "stop" in reply else "run_pause"])
+        reply = dea.succeeds(tool, **({} if tool == "run_pause" else {"timeout": chance.choice([0, 0.002])}))
+    assert sorted(hits) == sorted(str((worker, turn)) for worker in range(3) for turn in range(25))

@@ -43,6 +43,12 @@ def test_endless_recursion(dea, debug):
     assert len(dea.state_stack()["frames"]) <= 3
 
 
+def test_a_crash_in_c_names_its_signal_and_its_line(dea, debug):
+    _, end = debug("import ctypes\ndef peek():\n    ctypes.string_at(0)\npeek()")
+    assert end["signal"] == "SIGSEGV"
+    assert 'app.py", line 3 in peek' in dea.output()
+
+
 def test_an_exception_whose_str_fails(debug):
     _, stop = debug("class Odd(Exception):\n    def __str__(self): raise OSError\nraise Odd(7)")
     assert stop["exception"] == "Odd: (7,)"

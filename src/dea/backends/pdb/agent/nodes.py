@@ -31,7 +31,8 @@ class Leaf(Node):
                 start = window(content, unlike.plain.content)
             content = content[start : start + width]
         text = template % _repr(content) if template else content
-        return Value(text[:width], self.type, length, len(text) > width, start)
+        cut = len(text) > width
+        return Value(text[:width], self.type, len(text) if cut and length is None else length, cut, start)
 
     def differs(self, other: Node) -> bool:
         if not isinstance(other, Leaf) or (self.type, self.identity) != (other.type, other.identity):
@@ -200,8 +201,8 @@ def _identical(old: list[Any], new: list[Any]) -> bool:
 
 
 def _equal_atoms(old: Any, new: Any) -> bool:
-    """A quick yes for most equal atoms. `Leaf.differs` settles the rest."""
-    return type(old) is type(new) and not isinstance(old, Node) and bool(old) and old == new
+    """A quick yes for equal atoms, which spares making nodes of them. Zeros have a sign that `==` ignores."""
+    return type(old) is type(new) and old == new and (bool(old) or str(old) == str(new))
 
 
 def _repr(atom: Any) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import faulthandler
 import json
 import os
 import signal
@@ -68,6 +69,7 @@ class Agent:
         if "PYTHONBREAKPOINT" not in os.environ:
             sys.breakpointhook = lambda *_, **__: self._tracer.on_breakpoint_call(sys._getframe(1))
         threading.excepthook = self._on_thread_death
+        faulthandler.enable(all_threads=False)  # a crash in C leaves no frame to stop in, but this names the line
         signal.signal(signal.SIGURG, self._on_nudge)
         os.register_at_fork(before=self._before_fork, after_in_child=self._leave)
         atexit.register(self._on_exit)
