@@ -1,9 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest.register_assert_rewrite("harness")
-
-from harness.client import serve  # noqa: E402
+from dea.testing import serve
 
 settings.register_profile(
     "dea", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

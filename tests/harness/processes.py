@@ -1,26 +1,3 @@
-"""Seeing that processes have ended."""
+from dea.testing.processes import family_of, survivors
 
-import contextlib
-import time
-
-import psutil
-
-
-def survivors(processes, timeout=10):
-    """Those still alive after the time. A zombie has ended: reaping it is up to the machine's init."""
-    deadline = time.monotonic() + timeout
-    while (alive := [process for process in processes if _is_alive(process)]) and time.monotonic() < deadline:
-        psutil.wait_procs(alive, timeout=0.05)
-    return alive
-
-
-def family_of(pid):
-    """The server that a debugged program descends from, and all of that server's descendants."""
-    server = next(parent for parent in psutil.Process(pid).parents() if "serve" in parent.cmdline())
-    return server, server.children(recursive=True)
-
-
-def _is_alive(process):
-    with contextlib.suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
+__all__ = ["family_of", "survivors"]

@@ -1,6 +1,6 @@
 """Everything that a backend imports from dea. It imports nothing else of dea itself."""
 
-from dea.api.backend import Availability, Backend, Debuggee, Feature, Scope, hookimpl
+from dea.api.backend import API_VERSION, Availability, Backend, Debuggee, Feature, Scope, hookimpl
 from dea.api.breakpoints import Address, Binding, Breakpoint, Escape, Function, HitRule, Line, Location, Throw, Watch
 from dea.api.delta import Snapshots, compare
 from dea.api.errors import DeaError, ErrorCode
@@ -15,6 +15,7 @@ from dea.api.targets import Option, Target
 from dea.api.values import PREVIEW_WIDTH, WHOLE_WIDTH, Change, Delta, Observation, Value, Variable
 
 __all__ = [
+    "API_VERSION",
     "CHANNEL_VARIABLE",
     "DEADLINE",
     "PREVIEW_WIDTH",

@@ -20,6 +20,9 @@ from dea.api.values import Observation, Variable
 hookimpl = pluggy.HookimplMarker("dea")
 hookspec = pluggy.HookspecMarker("dea")
 
+API_VERSION = 1
+"""What a plugin's module gives as `DEA_API`. Within a version, `dea.api` and `dea.dap` only grow."""
+
 Scope = Literal["locals", "args", "globals"]
 
 
@@ -175,6 +178,8 @@ class Backend(ABC):
     name: str
     features: Collection[Feature] = ()
     options: Mapping[str, Option] = MappingProxyType({})
+    sample: Path | None = None
+    """For `dea demo` and `dea doctor --probe`: the demo's off-by-one in its language, as a file it can start."""
     tested_live = True
     """False if it has only ever been run against a stand-in for its debugger."""
 

@@ -1,20 +1,28 @@
+"""Values, deltas, evaluation and stacks."""
+
+from typing import Any
+
 import pytest
 
+from dea.testing.client import Dea
+from dea.testing.subject import Load, Needs, Subject
 
-@pytest.fixture
-def data(dea, load, subject):
+
+def stop_beside_data(dea: Dea, load: Load, subject: Subject) -> dict[str, Any]:
     data = load("data")
     stop = dea.session_start(**data.start, args=[str(subject.large - 1)], breakpoints=[data.at("element")])
     return dea.whole(stop)
 
 
-def test_previews_are_cut_and_tell_the_true_size(data):
+def test_previews_are_cut_and_tell_the_true_size(dea: Dea, load: Load, subject: Subject) -> None:
+    data = stop_beside_data(dea, load, subject)
     assert data["vars"]["numbers"].endswith("(len 100000)")
     assert "…" in data["vars"]["text"]
     assert "1000000" in data["vars"]["text"]
 
 
-def test_a_delta_names_the_element_and_the_field(dea, data, subject):
+def test_a_delta_names_the_element_and_the_field(dea: Dea, load: Load, subject: Subject) -> None:
+    stop_beside_data(dea, load, subject)
     last = subject.large - 1
     assert dea.run_step()["changed"] == {f"numbers[{last}]": [str(last), "-1"]}
     assert dea.run_step()["changed"] == {"order.customer.address.zip": ["1000", "2000"]}
@@ -22,14 +30,15 @@ def test_a_delta_names_the_element_and_the_field(dea, data, subject):
     assert dea.value("order.customer.address.zip") == "2000"
 
 
-def test_a_change_is_never_passed_over_in_silence(dea, load):
+def test_a_change_is_never_passed_over_in_silence(dea: Dea, load: Load) -> None:
     data = load("data")
     dea.session_start(**data.start, args=["73211"], breakpoints=[data.at("element")])
     stop = dea.run_step()
     assert "numbers[73211]" in stop.get("changed", {}) or "numbers" in stop["unknown"]
 
 
-def test_the_parts_of_a_value(dea, data):
+def test_the_parts_of_a_value(dea: Dea, load: Load, subject: Subject) -> None:
+    stop_beside_data(dea, load, subject)
     assert dea.state_inspect(path="order.customer.address")["vars"] == {
         "order.customer.address.floor": "2",
         "order.customer.address.zip": "1000",
@@ -38,14 +47,16 @@ def test_the_parts_of_a_value(dea, data):
     assert dea.state_inspect(path="order.id")["vars"] == {"order.id": "1"}
 
 
-def test_the_pages_of_a_large_value_join_up(dea, data):
+def test_the_pages_of_a_large_value_join_up(dea: Dea, load: Load, subject: Subject) -> None:
+    stop_beside_data(dea, load, subject)
     first = dea.state_inspect(path="numbers", start=99_750)
     assert first["len"] == 100_000
     assert len(first["vars"]) + first["omitted"]["vars"] == 250
     assert dea.whole(first)["vars"] == {f"numbers[{n}]": str(n) for n in range(99_750, 100_000)}
 
 
-def test_a_live_cursor_goes_stale_and_a_page_that_was_read_stays(dea, data):
+def test_a_live_cursor_goes_stale_and_a_page_that_was_read_stays(dea: Dea, load: Load, subject: Subject) -> None:
+    stop_beside_data(dea, load, subject)
     first = dea.state_inspect(path="numbers")
     second = dea.state_page(cursor=first["cursor"])
     dea.run_step()
@@ -53,7 +64,8 @@ def test_a_live_cursor_goes_stale_and_a_page_that_was_read_stays(dea, data):
     dea.refuses("stale", "state_page", cursor=second["cursor"])
 
 
-def test_a_megabyte_string_comes_in_pages_that_outlive_a_resume(dea, data):
+def test_a_megabyte_string_comes_in_pages_that_outlive_a_resume(dea: Dea, load: Load, subject: Subject) -> None:
+    stop_beside_data(dea, load, subject)
     first = dea.state_eval(expr="text")
     dea.run_step()
     second = dea.state_page(cursor=first["cursor"])
@@ -61,7 +73,7 @@ def test_a_megabyte_string_comes_in_pages_that_outlive_a_resume(dea, data):
     assert len(first["value"]) + len(second["value"]) + second["omitted"]["value"] == 1_000_002
 
 
-def test_assignment_changes_the_run_and_is_reported_once(dea, load, needs):
+def test_assignment_changes_the_run_and_is_reported_once(dea: Dea, load: Load, needs: Needs) -> None:
     loop = load("loop")
     dea.session_start(**loop.start, breakpoints=[loop.at("return")])
     needs("assign")
@@ -72,28 +84,28 @@ def test_assignment_changes_the_run_and_is_reported_once(dea, load, needs):
 
 
 @pytest.mark.parametrize("expression", ["nonesuch + 1", "1 +", 'total"\n-gdb-exit\nquit'])
-def test_a_bad_expression_fails_alone(dea, load, expression):
+def test_a_bad_expression_fails_alone(dea: Dea, load: Load, expression: str) -> None:
     loop = load("loop")
     dea.session_start(**loop.start, breakpoints=[loop.at("return")])
     dea.refuses("eval_failed", "state_eval", expr=expression)
     assert dea.value("total") == "3540"
 
 
-def test_a_function_called_by_an_evaluation_passes_its_breakpoints(dea, load):
+def test_a_function_called_by_an_evaluation_passes_its_breakpoints(dea: Dea, load: Load) -> None:
     calls = load("calls")
     dea.session_start(**calls.start, breakpoints=[calls.at("area"), calls.at("square")])
     assert dea.value("square(12)") == "144"
     assert dea.run_continue()["vars"]["n"] == "3"
 
 
-def test_an_evaluation_that_hangs_is_interrupted(dea, load):
+def test_an_evaluation_that_hangs_is_interrupted(dea: Dea, load: Load) -> None:
     spin = load("spin")
     dea.session_start(**spin.start, breakpoints=[spin.at("spin")])
     dea.refuses("timeout", "state_eval", expr="spin()", timeout=0.5)
     assert dea.value("tick(1)") == "2"
 
 
-def test_deep_recursion_folds_and_every_frame_can_be_read(dea, load):
+def test_deep_recursion_folds_and_every_frame_can_be_read(dea: Dea, load: Load) -> None:
     calls = load("calls")
     dea.session_start(**calls.start, breakpoints=[calls.at("bottom")])
     frames = dea.state_stack()["frames"]
@@ -106,13 +118,13 @@ def test_deep_recursion_folds_and_every_frame_can_be_read(dea, load):
     dea.refuses("not_found", "state_inspect", frame=5000)
 
 
-def test_the_arguments_alone(dea, load):
+def test_the_arguments_alone(dea: Dea, load: Load) -> None:
     loop = load("loop")
     dea.session_start(**loop.start, breakpoints=[loop.at("add")])
     assert dea.state_inspect(scope="args")["vars"] == {"count": "60"}
 
 
-def test_other_threads_can_be_read(dea, load):
+def test_other_threads_can_be_read(dea: Dea, load: Load) -> None:
     threads = load("threads")
     stop = dea.session_start(**threads.start, breakpoints=[f"{threads.at('work')} if worker == 2"])
     listed = dea.whole(dea.state_stack(thread="all"))["threads"]
@@ -122,7 +134,7 @@ def test_other_threads_can_be_read(dea, load):
     dea.refuses("not_found", "state_stack", thread=987654321)
 
 
-def test_a_crash_stops_with_its_frames_alive(dea, load, subject):
+def test_a_crash_stops_with_its_frames_alive(dea: Dea, load: Load, subject: Subject) -> None:
     crash = load("crash")
     stop = dea.session_start(**crash.start)
     assert stop["reason"] == subject.fault

@@ -1,26 +1,31 @@
+"""Waiting, pausing and cancelling: no stop is lost."""
+
 import threading
 
+from dea.testing.client import Dea
+from dea.testing.subject import Load, Program
 
-def until_stopped(dea):
+
+def until_stopped(dea: Dea) -> None:
     """Watches from the side, so that no call is waiting for the stop."""
     while dea.session_list()["sessions"][0]["state"] != "stopped":
         pass
 
 
-def blocked(dea, load):
+def blocked(dea: Dea, load: Load) -> Program:
     console = load("console")
     dea.session_start(**console.start, breakpoints=[console.at("count")], wait_for=r"name\? ")
     return console
 
 
-def stop_unawaited(dea, spin):
+def stop_unawaited(dea: Dea, spin: Program) -> None:
     dea.session_start(**spin.start, wait_for="spinning")
     assert dea.run_continue(timeout=0.05)["state"] == "running"
     dea.breakpoint_set(at=spin.at("loop"))
     until_stopped(dea)
 
 
-def test_a_stop_after_a_timeout_is_delivered_once_and_without_resuming(dea, load):
+def test_a_stop_after_a_timeout_is_delivered_once_and_without_resuming(dea: Dea, load: Load) -> None:
     stop_unawaited(dea, load("spin"))
     delivered = dea.run_continue()
     assert (delivered["stop"], delivered["pending"]) == (1, True)
@@ -30,7 +35,7 @@ def test_a_stop_after_a_timeout_is_delivered_once_and_without_resuming(dea, load
     assert int(dea.value("ticks")) == int(delivered["vars"]["ticks"]) + 1
 
 
-def test_looking_at_a_pending_stop_delivers_it(dea, load):
+def test_looking_at_a_pending_stop_delivers_it(dea: Dea, load: Load) -> None:
     spin = load("spin")
     stop_unawaited(dea, spin)
     answer = dea.state_eval(expr="running")
@@ -39,11 +44,11 @@ def test_looking_at_a_pending_stop_delivers_it(dea, load):
     assert (step["stop"], "pending" in step, "vars" in step) == (2, False, True)
 
 
-def cancel_a_step(dea):
+def cancel_a_step(dea: Dea) -> None:
     """Once the server has reported progress on it."""
     waiting = threading.Event()
 
-    async def on_progress(*_):
+    async def on_progress(*_: object) -> None:
         waiting.set()
 
     call = dea.begin("run_step", on_progress=on_progress, timeout=100)
@@ -51,7 +56,7 @@ def cancel_a_step(dea):
     call.cancel()
 
 
-def test_a_cancelled_step_goes_on_and_keeps_its_baseline(dea, load):
+def test_a_cancelled_step_goes_on_and_keeps_its_baseline(dea: Dea, load: Load) -> None:
     console = load("console")
     dea.session_start(**console.start, breakpoints=[console.at("read")])
     cancel_a_step(dea)
@@ -59,7 +64,7 @@ def test_a_cancelled_step_goes_on_and_keeps_its_baseline(dea, load):
     assert (stop["stop"], stop["base"], stop["reason"]) == (2, 1, "step")
 
 
-def test_a_cancelled_call_delivers_nothing(dea, load):
+def test_a_cancelled_call_delivers_nothing(dea: Dea, load: Load) -> None:
     spin = load("spin")
     dea.session_start(**spin.start, breakpoints=[spin.at("spin")])
     cancel_a_step(dea)
@@ -69,7 +74,7 @@ def test_a_cancelled_call_delivers_nothing(dea, load):
     assert (delivered["stop"], delivered["pending"], delivered["out"]) == (2, True, "spinning\n")
 
 
-def test_pause_shows_the_users_frame_even_inside_a_blocking_call(dea, load):
+def test_pause_shows_the_users_frame_even_inside_a_blocking_call(dea: Dea, load: Load) -> None:
     console = blocked(dea, load)
     stop = dea.run_pause()
     assert stop["reason"] == "pause"
@@ -78,14 +83,14 @@ def test_pause_shows_the_users_frame_even_inside_a_blocking_call(dea, load):
     assert console.is_at(dea.run_continue(input="Ada\n"), "count")
 
 
-def test_pause_ends_another_calls_wait(dea, load):
+def test_pause_ends_another_calls_wait(dea: Dea, load: Load) -> None:
     dea.session_start(**load("spin").start, wait_for="spinning")
     waiting = dea.begin("run_continue", timeout=100)
     dea.session_list()
     assert dea.run_pause()["stop"] == waiting.result()["stop"] == 1
 
 
-def test_terminate_ends_another_calls_wait(dea, load):
+def test_terminate_ends_another_calls_wait(dea: Dea, load: Load) -> None:
     dea.session_start(**load("spin").start, wait_for="spinning")
     waiting = dea.begin("session_wait", timeout=100)
     dea.session_list()
@@ -93,7 +98,7 @@ def test_terminate_ends_another_calls_wait(dea, load):
     assert waiting.result()["state"] == "exited"
 
 
-def test_wait_on_a_stopped_program_gives_the_full_view(dea, load):
+def test_wait_on_a_stopped_program_gives_the_full_view(dea: Dea, load: Load) -> None:
     loop = load("loop")
     dea.session_start(**loop.start, breakpoints=[f"{loop.at('double')} if index == 5"])
     dea.run_step()
@@ -101,7 +106,7 @@ def test_wait_on_a_stopped_program_gives_the_full_view(dea, load):
     assert (again["stop"], again["vars"]["item"], "pending" in again) == (2, "10", False)
 
 
-def test_evaluating_while_running_makes_no_stop(dea, load):
+def test_evaluating_while_running_makes_no_stop(dea: Dea, load: Load) -> None:
     console = blocked(dea, load)
     answer = dea.state_eval(expr="lines + 41")
     assert (answer["value"], answer["state"]) == ("41", "running")
@@ -110,7 +115,7 @@ def test_evaluating_while_running_makes_no_stop(dea, load):
     assert console.is_at(stop, "count")
 
 
-def test_a_step_survives_a_timeout_and_an_evaluation(dea, load):
+def test_a_step_survives_a_timeout_and_an_evaluation(dea: Dea, load: Load) -> None:
     console = load("console")
     dea.session_start(**console.start, breakpoints=[console.at("read")])
     assert dea.run_step(timeout=0.2)["state"] == "running"
@@ -120,7 +125,7 @@ def test_a_step_survives_a_timeout_and_an_evaluation(dea, load):
     assert int(stop["at"].split()[0].rpartition(":")[2]) > console.line("read")
 
 
-def test_calls_in_the_wrong_state_name_the_way_out(dea, load):
+def test_calls_in_the_wrong_state_name_the_way_out(dea: Dea, load: Load) -> None:
     blocked(dea, load)
     for tool in ("run_step", "state_stack", "state_inspect"):
         assert "run_pause" in dea.refuses("wrong_state", tool)["hint"]

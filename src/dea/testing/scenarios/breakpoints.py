@@ -1,7 +1,12 @@
+"""Setting breakpoints, and what stops at them."""
+
 import pytest
 
+from dea.testing.client import Dea
+from dea.testing.subject import Load, Needs, Subject
 
-def test_a_stop_says_where_and_why(dea, load):
+
+def test_a_stop_says_where_and_why(dea: Dea, load: Load) -> None:
     loop = load("loop")
     stop = dea.session_start(**loop.start, breakpoints=[loop.at("add")])
     assert (stop["stop"], stop["reason"], stop["bp"]) == (1, "breakpoint", 1)
@@ -12,12 +17,12 @@ def test_a_stop_says_where_and_why(dea, load):
     assert "warn" not in stop
 
 
-def test_by_the_text_of_a_line(dea, load):
+def test_by_the_text_of_a_line(dea: Dea, load: Load) -> None:
     loop = load("loop")
     assert loop.is_at(dea.session_start(**loop.start, breakpoints=[f"{loop.source}:/total += item/"]), "add")
 
 
-def test_by_function(dea, load, needs):
+def test_by_function(dea: Dea, load: Load, needs: Needs) -> None:
     loop = load("loop")
     dea.session_start(**loop.start, breakpoints=[loop.at("call")])
     needs("function_breakpoints")
@@ -27,7 +32,7 @@ def test_by_function(dea, load, needs):
     assert dea.run_continue()["state"] == "exited"
 
 
-def test_at_is_accepted_back(dea, load):
+def test_at_is_accepted_back(dea: Dea, load: Load) -> None:
     loop = load("loop")
     at = dea.session_start(**loop.start, breakpoints=[loop.at("add")])["at"]
     dea.breakpoint_remove(id=1)
@@ -41,7 +46,7 @@ def test_at_is_accepted_back(dea, load):
     ("rule", "indices"),
     [("hits 5", [4]), ("hits >=58", [57, 58, 59]), ("hits %25", [24, 49]), ("hits 2 if index > 10", [12])],
 )
-def test_hit_rules(dea, load, rule, indices):
+def test_hit_rules(dea: Dea, load: Load, rule: str, indices: list[int]) -> None:
     loop = load("loop")
     reply, seen = dea.session_start(**loop.start, breakpoints=[f"{loop.at('add')} {rule}"]), []
     while "stop" in reply:
@@ -51,7 +56,7 @@ def test_hit_rules(dea, load, rule, indices):
     assert dea.breakpoint_list()["breakpoints"][0]["hits"] == (49 if " if " in rule else 60)
 
 
-def test_a_hit_that_is_skipped_does_not_end_a_step(dea, load):
+def test_a_hit_that_is_skipped_does_not_end_a_step(dea: Dea, load: Load) -> None:
     loop = load("loop")
     dea.session_start(**loop.start, breakpoints=[loop.at("call"), f"{loop.at('add')} hits 1000"])
     stop = dea.run_step()
@@ -59,14 +64,14 @@ def test_a_hit_that_is_skipped_does_not_end_a_step(dea, load):
     assert loop.is_at(stop, "print")
 
 
-def test_two_on_one_line_keep_their_own_conditions(dea, load):
+def test_two_on_one_line_keep_their_own_conditions(dea: Dea, load: Load) -> None:
     loop = load("loop")
     stop = dea.session_start(**loop.start, breakpoints=[f"{loop.at('add')} if index == {n}" for n in (9, 4)])
     assert (stop["bp"], dea.value("index")) == (2, "4")
     assert (dea.run_continue()["bp"], dea.value("index")) == (1, "9")
 
 
-def test_once(dea, load):
+def test_once(dea: Dea, load: Load) -> None:
     loop = load("loop")
     dea.session_start(**loop.start, breakpoints=[loop.at("call")])
     dea.breakpoint_set(at=loop.at("add"), once=True)
@@ -75,7 +80,7 @@ def test_once(dea, load):
     assert dea.run_continue()["state"] == "exited"
 
 
-def test_groups_and_ids_that_never_change(dea, load):
+def test_groups_and_ids_that_never_change(dea: Dea, load: Load) -> None:
     loop = load("loop")
     dea.session_start(**loop.start, breakpoints=[loop.at("call")])
     dea.breakpoint_set(at=loop.at("double"), group="body")
@@ -88,14 +93,14 @@ def test_groups_and_ids_that_never_change(dea, load):
     assert dea.run_continue()["state"] == "exited"
 
 
-def test_set_while_running(dea, load):
+def test_set_while_running(dea: Dea, load: Load) -> None:
     spin = load("spin")
     assert dea.session_start(**spin.start, wait_for="spinning")["state"] == "running"
     dea.breakpoint_set(at=spin.at("loop"))
     assert spin.is_at(dea.session_wait(), "loop")
 
 
-def test_a_line_with_no_code_moves_and_says_so(dea, load):
+def test_a_line_with_no_code_moves_and_says_so(dea: Dea, load: Load) -> None:
     loop = load("loop")
     stop = dea.session_start(**loop.start, breakpoints=[loop.at("comment")])
     assert loop.is_at(stop, "add")
@@ -113,7 +118,7 @@ def test_a_line_with_no_code_moves_and_says_so(dea, load):
         ("{add} hits often", "bad_argument"),
     ],
 )
-def test_a_location_that_cannot_bind_is_refused(dea, load, subject, at, code):
+def test_a_location_that_cannot_bind_is_refused(dea: Dea, load: Load, subject: Subject, at: str, code: str) -> None:
     loop = load("loop")
     dea.session_start(**loop.start, breakpoints=[loop.at("call")])
     dea.refuses(code, "breakpoint_set", at=at.format(source=loop.source, suffix=subject.suffix, add=loop.at("add")))
@@ -121,7 +126,7 @@ def test_a_location_that_cannot_bind_is_refused(dea, load, subject, at, code):
     assert dea.run_continue()["exit_code"] == 0
 
 
-def test_an_unknown_function_is_pending_and_warned_of(dea, load, needs):
+def test_an_unknown_function_is_pending_and_warned_of(dea: Dea, load: Load, needs: Needs) -> None:
     loop = load("loop")
     dea.session_start(**loop.start, breakpoints=[loop.at("call")])
     needs("function_breakpoints")
@@ -132,21 +137,21 @@ def test_an_unknown_function_is_pending_and_warned_of(dea, load, needs):
 
 
 @pytest.mark.parametrize("condition", ["indx == 3", "index ==", "index = 3"])
-def test_a_broken_condition_is_never_run_past(dea, load, condition):
+def test_a_broken_condition_is_never_run_past(dea: Dea, load: Load, condition: str) -> None:
     loop = load("loop")
     reply = dea.call("session_start", **loop.start, breakpoints=[f"{loop.at('add')} if {condition}"])
     assert reply.get("error") == "bad_argument" or reply.get("reason") == "condition_error", reply
     assert "indx" in reply["message"] or "indx" not in condition
 
 
-def test_a_condition_that_fails_later_stops_there(dea, load):
+def test_a_condition_that_fails_later_stops_there(dea: Dea, load: Load) -> None:
     loop = load("loop")
     stop = dea.session_start(**loop.start, breakpoints=[f"{loop.at('add')} if 100 % (5 - index) > 100"])
     assert (stop["reason"], stop["bp"], stop["vars"]["index"]) == ("condition_error", 1, "5")
     assert "zero" in stop["message"].lower()
 
 
-def test_run_to_a_location(dea, load):
+def test_run_to_a_location(dea: Dea, load: Load) -> None:
     loop = load("loop")
     dea.session_start(**loop.start, breakpoints=[loop.at("call")])
     stop = dea.run_continue(to=f"{loop.at('add')} if index == 7")
@@ -155,14 +160,14 @@ def test_run_to_a_location(dea, load):
     assert "never reached" in dea.run_continue(to=loop.at("first"))["warn"][0]
 
 
-def test_a_destination_is_dropped_by_an_earlier_stop(dea, load):
+def test_a_destination_is_dropped_by_an_earlier_stop(dea: Dea, load: Load) -> None:
     loop = load("loop")
     dea.session_start(**loop.start, breakpoints=[loop.at("call"), loop.at("first")])
     assert dea.run_continue(to=loop.at("print"))["bp"] == 2
     assert dea.run_continue()["state"] == "exited"
 
 
-def test_each_thread_hits(dea, load):
+def test_each_thread_hits(dea: Dea, load: Load) -> None:
     threads = load("threads")
     reply, seen = dea.session_start(**threads.start, breakpoints=[threads.at("work")]), {}
     while "stop" in reply:

@@ -1,0 +1,1 @@
+"""What every backend must do. Each `test_` function here is one scenario."""
