@@ -77,3 +77,8 @@ def test_the_twins_print_the_same(tmp_path, name, printed):
     subprocess.run([need(shutil.which("cc"), "cc"), "-o", tmp_path / name, DEMOS / f"c_offbyone/{name}.c"], check=True)
     for command in ([sys.executable, DEMOS / f"python_offbyone/{name}.py"], [tmp_path / name]):
         assert subprocess.check_output(command, text=True) == printed
+
+
+def test_modules_in_the_current_folder_do_not_replace_deas_own(tmp_path):
+    (tmp_path / "argparse.py").write_text("raise SystemExit('imported')")
+    assert subprocess.check_output([sys.executable, "-m", "dea", "--version"], cwd=tmp_path).startswith(b"dea ")

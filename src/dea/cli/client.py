@@ -11,7 +11,7 @@ from mcp import Client, StdioServerParameters, types
 
 def connect(project: Path, *flags: str, env: Mapping[str, str] | None = None, **settings: Any) -> Client:
     """Starts the server when it is entered."""
-    arguments = ["-P", "-m", "dea", "serve", "--project", str(project), *flags]
+    arguments = ["-m", "dea", "serve", "--project", str(project), *flags]
     server = StdioServerParameters(command=sys.executable, args=arguments, env={**os.environ, **(env or {})})
     return Client(server, **settings)
 

@@ -18,8 +18,11 @@ from dea.process.launcher import SessionLauncher
 from dea.sessions.catalog import Catalog
 from dea.wire import tokens
 
+READY = (("buggy.py", "buggy.py"), ("buggy.cs", "buggy.csproj"))
+"""The source and the program of each twin that a backend can start as it is."""
 COMPILERS = ("cc", "gcc", "clang")
-CULPRIT = {"item": ["4096", "4095"]}
+MAX_CALLS = 12
+CULPRIT = ("item", ["4096", "4095"])
 
 
 @dataclass(frozen=True)
@@ -57,25 +60,32 @@ async def exchanges(backend: str) -> AsyncIterator[Exchange]:
         ]
         replies = []
         async with connect(Path(folder)) as client:
-            for tool, arguments in calls:
+            while calls:
+                tool, arguments = calls.pop(0)
                 reply = text_of(await client.call_tool(tool, arguments))
                 yield Exchange(tool, arguments, reply)
                 replies.append(json.loads(reply))
-                if "error" in replies[-1]:
+                if "error" in replies[-1] or len(replies) > MAX_CALLS:
                     break
+                if replies[-1].get("state") in ("building", "starting", "running"):
+                    calls.insert(0, ("session_wait", {}))
     if "error" in replies[-1]:
         raise DeaError(replies[-1]["error"], replies[-1]["message"], replies[-1]["hint"])
-    if not any(reply.get("changed") == CULPRIT for reply in replies):
+    if not any(CULPRIT in reply.get("changed", {}).items() for reply in replies):
         raise DeaError("internal", "No reply showed the faulty assignment", "Run dea doctor")
 
 
 async def _prepare(folder: Path, name: str) -> tuple[str, str]:
     """Puts the twin that suits the backend in the folder. Returns its source and its program."""
     backend = Catalog().named(name)
-    shutil.copy(_demos() / "python_offbyone" / "buggy.py", folder)
-    if backend.suits(Target(root=folder, cwd=folder, program=folder / "buggy.py")):
-        return "buggy.py", "buggy.py"
-    shutil.copy(_demos() / "c_offbyone" / "buggy.c", folder)
+    if backend.sample:
+        shutil.copy(backend.sample, folder)
+        return backend.sample.name, backend.sample.name
+    for twin in sorted(_demos().glob("*_offbyone/buggy.*")):
+        shutil.copy(twin, folder)
+    for source, program in READY:
+        if backend.suits(Target(root=folder, cwd=folder, program=folder / program)):
+            return source, program
     compiler = next(filter(None, map(shutil.which, COMPILERS)), None)
     if not compiler:
         raise DeaError("unavailable", "There is no C compiler to build the demo with", "Install gcc or clang")

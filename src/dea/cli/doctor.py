@@ -21,8 +21,9 @@ Finding = dict[str, Any]
 
 async def doctor(required: Sequence[str], *, probe: bool, as_json: bool) -> int:
     catalog = Catalog()
-    findings = await asyncio.gather(*(_examine(catalog, backend, probe) for backend in catalog.backends.values()))
-    backends = dict(zip(catalog.backends, findings, strict=True))
+    chosen = {name: backend for name, backend in catalog.backends.items() if not required or name in required}
+    findings = await asyncio.gather(*(_examine(catalog, backend, probe) for backend in chosen.values()))
+    backends = dict(zip(chosen, findings, strict=True))
     for name, cause in catalog.broken.items():
         backends.setdefault(name, _finding(Availability(False, cause=cause, fix="Upgrade or uninstall that plugin")))
     for name in required:

@@ -48,7 +48,7 @@ def _parser() -> argparse.ArgumentParser:
     serve.set_defaults(run=_serve)
 
     doctor = commands.add_parser("doctor", help="check each backend and tokenizer")
-    doctor.add_argument("backends", nargs="*", metavar="BACKEND", help="fail unless these are available")
+    doctor.add_argument("backends", nargs="*", metavar="BACKEND", help="check only these, and fail unless they work")
     doctor.add_argument("--probe", action="store_true", help="also debug a tiny program with each")
     doctor.add_argument("--json", action="store_true", help="print JSON")
     doctor.set_defaults(run=_doctor)

@@ -3,13 +3,10 @@
 import logging
 from collections.abc import Mapping
 from functools import cached_property
-from importlib.metadata import entry_points
 
-import pluggy
-
-import dea.api.backend
 from dea.api import Availability, Backend, DeaError, Target
 from dea.process.launcher import SessionLauncher
+from dea.sessions import plugins
 
 log = logging.getLogger(__name__)
 
@@ -23,24 +20,18 @@ class Catalog:
     @cached_property
     def backends(self) -> dict[str, Backend]:
         backends: dict[str, Backend] = {}
-        for entry in sorted(entry_points(group="dea"), key=lambda entry: not entry.module.startswith("dea.")):
-            plugins = pluggy.PluginManager("dea")
-            plugins.add_hookspecs(dea.api.backend)
+        for entry in plugins.installed():
             try:
-                plugins.register(entry.load())
-                offered = {backend.name: backend for found in plugins.hook.dea_backends() for backend in found}
-            except (Exception, SystemExit) as error:  # a broken plugin disables only itself
-                log.exception("plugin %s did not load", entry.name)
-                self.broken[entry.name] = f"{type(error).__name__}: {error}"
-            else:
-                backends = backends | offered | backends
+                backends |= plugins.load(entry, taken=backends)
+            except plugins.PluginError as error:
+                self.broken[plugins.title(entry) if entry.name in backends else entry.name] = str(error)
         return backends
 
     def named(self, name: str) -> Backend:
         if name in self.backends:
             return self.backends[name]
         if name in self.broken:
-            raise DeaError("unavailable", f"Plugin {name} did not load: {self.broken[name]}", "Run dea doctor")
+            raise DeaError("unavailable", f"Plugin {name} is disabled. {self.broken[name]}", "Run dea doctor")
         raise DeaError("not_found", f"No backend {name}", f"Installed: {', '.join(self.backends)}")
 
     async def check(self, backend: Backend) -> Availability:
@@ -52,6 +43,9 @@ class Catalog:
             availability = await backend.check(launcher)
         except DeaError as error:
             availability = Availability(available=False, cause=error.message, fix=error.hint)
+        except Exception as error:  # a plugin's fault makes only that plugin unavailable
+            log.exception("%s could not be checked", backend.name)
+            availability = Availability(available=False, cause=repr(error), fix="Upgrade or uninstall its plugin")
         finally:
             await launcher.close()
         if availability.available:
@@ -66,7 +60,7 @@ class Catalog:
             await launcher.close()
 
     async def choose(self, target: Target) -> Backend:
-        scores = {backend: backend.suits(target) for backend in self.backends.values()}
+        scores = {backend: _score(backend, target) for backend in self.backends.values()}
         suited = sorted((backend for backend in scores if scores[backend] > 0), key=lambda it: -scores[it])
         if not suited:
             name = f"process {target.attach}" if target.attach else target.program.name if target.program else "this"
@@ -77,3 +71,11 @@ class Catalog:
                 if (await self.check(backend)).available:
                     return backend
         return suited[0]  # if it is unavailable, starting it says why
+
+
+def _score(backend: Backend, target: Target) -> int:
+    try:
+        return int(backend.suits(target))
+    except Exception:  # every backend is asked about every target, so one plugin's fault would break all
+        log.exception("%s could not judge a target", backend.name)
+        return 0

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from dea.api import DeaError
-from dea.sessions import control, locations
+from dea.sessions import locations, placing, waiting
 from dea.sessions.locations import Request
 from dea.tools.arguments import SessionArguments
 from dea.tools.tool import Workspace, tool
@@ -36,7 +36,7 @@ async def breakpoint_set(workspace: Workspace, args: Set) -> Reply:
     throw:TYPE (when raised), throw:escaping (when it leaves your code, as for an HTTP 500), watch:EXPR,
     *ADDRESS. It may end in ' hits N' and ' if CONDITION'."""
     session = workspace.sessions.find(args.sid)
-    summary = await control.set_breakpoint(session, args.request())
+    summary = await placing.set_breakpoint(session, args.request())
     return Reply.of(**summary).add(at=Position(summary["at"]), warn=entries(session.take_warnings()))
 
 
@@ -48,7 +48,7 @@ class List(SessionArguments):
 async def breakpoint_list(workspace: Workspace, args: List) -> Reply:
     """List breakpoints, with their hit counts."""
     session = workspace.sessions.find(args.sid)
-    await control.launched(session)
+    await waiting.launched(session)
     if session.launched:
         await session.breakpoints.update_hits(session.debuggee)
     return Reply.of(
@@ -63,4 +63,4 @@ class Remove(SessionArguments):
 @tool()
 async def breakpoint_remove(workspace: Workspace, args: Remove) -> Reply:
     """Remove breakpoints."""
-    return Reply.of(removed=Entries(await control.remove_breakpoints(workspace.sessions.find(args.sid), args.id)))
+    return Reply.of(removed=Entries(await placing.remove_breakpoints(workspace.sessions.find(args.sid), args.id)))

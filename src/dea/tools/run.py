@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from dea.api import DeaError
-from dea.sessions import control, locations
+from dea.sessions import control, locations, waiting
 from dea.tools.arguments import DEFAULT_TIMEOUT, Seconds, SessionArguments
 from dea.tools.tool import Workspace, tool
 from dea.wire.reply import Reply
@@ -25,7 +25,7 @@ async def run_continue(workspace: Workspace, args: Continue) -> Reply:
     """Run until the next stop or the exit."""
     return await control.resume(
         workspace.sessions.find(args.sid),
-        control.Wait.of(args.timeout, args.wait_for),
+        waiting.Wait.of(args.timeout, args.wait_for),
         to=locations.parse(args.to) if args.to else None,
         text=args.input,
         eof=args.eof,
@@ -49,7 +49,7 @@ async def run_step(workspace: Workspace, args: Step) -> Reply:
         raise DeaError("bad_argument", f"target does not go with kind {kind}", "Use kind into")
     session = workspace.sessions.find(args.sid)
     return await control.step(
-        session, control.Wait.of(args.timeout), kind, count=args.count, target=args.target, reverse=args.reverse
+        session, waiting.Wait.of(args.timeout), kind, count=args.count, target=args.target, reverse=args.reverse
     )
 
 

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from dea.api import Target
-from dea.sessions import control, features, targets
+from dea.sessions import features, targets, waiting
 from dea.sessions.states import State
 from dea.tools.arguments import DEFAULT_TIMEOUT, Arguments, Seconds, SessionArguments
 from dea.tools.tool import Workspace, tool
@@ -18,7 +18,7 @@ class Wait(SessionArguments):
 @tool(read_only=True)
 async def session_wait(workspace: Workspace, args: Wait) -> Reply:
     """Wait for the next stop or the exit. If stopped already, show that stop with all its variables."""
-    return await control.wait(workspace.sessions.find(args.sid), control.Wait.of(args.timeout, args.wait_for))
+    return await waiting.wait(workspace.sessions.find(args.sid), waiting.Wait.of(args.timeout, args.wait_for))
 
 
 class List(Arguments):

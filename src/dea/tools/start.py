@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import Field
 
 from dea.api import DeaError, Target
-from dea.sessions import control, locations, targets
+from dea.sessions import locations, placing, targets, waiting
 from dea.sessions.session import Session
 from dea.sessions.states import State
 from dea.tools.arguments import DEFAULT_TIMEOUT, Arguments, Seconds, SessionArguments
@@ -77,12 +77,12 @@ async def session_start(workspace: Workspace, args: Start) -> Reply:
     """Run a program under a debugger until its first stop. Crashes and uncaught exceptions stop it with no
     breakpoint set."""
     catalog, roster = workspace.catalog, workspace.sessions
-    wait = control.Wait.of(args.timeout, args.wait_for)
+    wait = waiting.Wait.of(args.timeout, args.wait_for)
     requests = dict(enumerate(map(locations.parse, args.breakpoints), 1))
     target = args.target(workspace.root)
     if session := roster.attached_to(target.attach):
         for request in requests.values():
-            await control.set_breakpoint(session, request)
+            await placing.set_breakpoint(session, request)
     else:
         backend = catalog.named(args.backend) if args.backend else await catalog.choose(target)
         session = roster.start(backend, targets.fit(target, backend, args.options), requests)
@@ -99,14 +99,14 @@ class Restart(SessionArguments):
 @tool()
 async def session_restart(workspace: Workspace, args: Restart) -> Reply:
     """Run the program again, with the same breakpoints, under a new sid. Use it after an edit or a rebuild."""
-    wait = control.Wait.of(args.timeout, args.wait_for)
+    wait = waiting.Wait.of(args.timeout, args.wait_for)
     session = await workspace.sessions.restart(workspace.sessions.find(args.sid), build=args.build)
     return await _first_reply(workspace, session, wait)
 
 
-async def _first_reply(workspace: Workspace, session: Session, wait: control.Wait) -> Reply:
+async def _first_reply(workspace: Workspace, session: Session, wait: waiting.Wait) -> Reply:
     try:
-        return await control.wait(session, wait, fresh=True)
+        return await waiting.wait(session, wait, fresh=True)
     except DeaError:
         if session.state is State.EXITED and not session.output.mark:  # it leaves nothing to read
             await workspace.sessions.terminate(session)
