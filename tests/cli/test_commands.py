@@ -25,6 +25,7 @@ def test_version():
     ("arguments", "cause"),
     [
         (["--project", "/no/such/folder"], "not a folder"),
+        (["--project", "//server/share"], "network path"),
         (["--project", ".", "--project-from-cwd"], "not allowed with"),
         (["--tools", "core,magic"], "magic"),
         (["--budget", "5"], "64 or more"),

@@ -6,6 +6,7 @@ from dea.api.delta import Snapshots, compare
 from dea.api.errors import DeaError, ErrorCode
 from dea.api.events import Crashed, Event, Exited, Forked, Notice, Printed, Rebound, Resumed, Spawned
 from dea.api.host import CHANNEL_VARIABLE, Command, Completed, Host, Launcher, Process
+from dea.api.installations import Release, data_folder
 from dea.api.machine import Instruction, Module
 from dea.api.requests import DEADLINE, Requests
 from dea.api.snapshot import Node
@@ -58,6 +59,7 @@ __all__ = [
     "Process",
     "Reason",
     "Rebound",
+    "Release",
     "Requests",
     "Resumed",
     "Scope",
@@ -71,6 +73,7 @@ __all__ = [
     "Variable",
     "Watch",
     "compare",
+    "data_folder",
     "hookimpl",
     "is_user_source",
 ]

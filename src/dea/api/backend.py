@@ -11,7 +11,8 @@ from typing import Any, Literal
 import pluggy
 
 from dea.api.breakpoints import Binding, Breakpoint
-from dea.api.host import Host, Launcher
+from dea.api.host import Command, Host, Launcher
+from dea.api.installations import Release
 from dea.api.machine import Instruction, Module
 from dea.api.stops import Frame, Move, Thread
 from dea.api.targets import Option, Target
@@ -193,6 +194,10 @@ class Backend(ABC):
     @abstractmethod
     async def start(self, target: Target, host: Host) -> Debuggee:
         """Loads the program, and holds it before any of its code runs. One that is attached to may run on."""
+
+    def installation(self) -> Release | Command | None:
+        """How `dea setup NAME` gets its debugger."""
+        return None
 
     def is_project(self, program: Path) -> bool:
         """For `Feature.BUILD`: whether a `program` is really a project file, and so is built first."""

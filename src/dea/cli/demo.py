@@ -35,14 +35,10 @@ class Exchange:
 async def demo(backend: str) -> int:
     console = Console(highlight=False, soft_wrap=True)
     counts = []
-    try:
-        async for exchange in exchanges(backend):
-            counts.append(tokens.count(exchange.reply))
-            console.print(Text.assemble(("→ " + exchange.tool, "bold cyan"), " ", _compact(exchange.arguments)))
-            console.print(Text.assemble("← ", exchange.reply, (f"  [{counts[-1]} tokens]\n", "dim")))
-    except DeaError as error:
-        Console(stderr=True, highlight=False, soft_wrap=True).print(Text(f"{error.message}. {error.hint}", "red"))
-        return 1
+    async for exchange in exchanges(backend):
+        counts.append(tokens.count(exchange.reply))
+        console.print(Text.assemble(("→ " + exchange.tool, "bold cyan"), " ", _compact(exchange.arguments)))
+        console.print(Text.assemble("← ", exchange.reply, (f"  [{counts[-1]} tokens]\n", "dim")))
     console.print(f"Line 9 turns 4096 into 4095. That took {len(counts)} calls and {sum(counts)} reply tokens.")
     return 0
 

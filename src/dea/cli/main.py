@@ -4,13 +4,16 @@ import argparse
 import asyncio
 import logging
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from dea import __version__
+from dea.api import DeaError
 from dea.wire.tokens import DEFAULT_BUDGET, MIN_BUDGET
 
 TOOL_SETS = ("core", "machine", "trace", "search", "ui", "plan")
+CLIENTS = "claude-code, claude-desktop, cursor, vscode, codex, antigravity, windsurf, gemini"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -20,6 +23,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         status: int = arguments.run(arguments)
     except argparse.ArgumentTypeError as error:
         parser.error(str(error))
+    except DeaError as error:
+        print(f"dea: {error.message.rstrip('.')}. {error.hint}", *error.details, sep="\n", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130
     return status
@@ -56,6 +62,15 @@ def _parser() -> argparse.ArgumentParser:
     demo = commands.add_parser("demo", help="find an off-by-one through a real server")
     demo.add_argument("--backend", default="pdb", metavar="NAME", help="default: %(default)s")
     demo.set_defaults(run=_demo)
+
+    setup = commands.add_parser("setup", help="connect an MCP client, or install a debugger")
+    what = setup.add_mutually_exclusive_group(required=True)
+    what.add_argument("backend", nargs="?", metavar="BACKEND", help="install its debugger, such as netcoredbg")
+    what.add_argument("--client", metavar="NAME", help=f"print the configuration for one of: {CLIENTS}")
+    setup.add_argument("--write", action="store_true", help="merge it into the client's file")
+    setup.add_argument("--from", dest="archive", type=Path, metavar="FILE", help="install from this archive")
+    setup.add_argument("--sha256", metavar="DIGEST", help="what the archive's digest must be")
+    setup.set_defaults(run=_setup)
     return parser
 
 
@@ -84,6 +99,18 @@ def _demo(arguments: argparse.Namespace) -> int:
     return asyncio.run(demo(arguments.backend))
 
 
+def _setup(arguments: argparse.Namespace) -> int:
+    from dea.cli.setup import connect_client, install
+
+    if (arguments.archive or arguments.sha256) if arguments.client else arguments.write:
+        raise argparse.ArgumentTypeError("--write goes with --client; --from and --sha256 go with a backend")
+    if arguments.client:
+        connect_client(arguments.client, write=arguments.write)
+    else:
+        asyncio.run(install(arguments.backend, arguments.archive, arguments.sha256))
+    return 0
+
+
 def _log_to(path: Path) -> None:
     try:
         path.touch(mode=0o600)  # it will hold the program's values
@@ -95,6 +122,10 @@ def _log_to(path: Path) -> None:
 
 
 def _folder(text: str) -> Path:
+    from dea.server.project import is_network_path
+
+    if is_network_path(text):
+        raise argparse.ArgumentTypeError(f"the project {text} is a network path: use a local folder")
     if not os.path.isdir(path := os.path.expanduser(text)):
         raise argparse.ArgumentTypeError(f"the project {text} is not a folder")
     return Path(path).resolve()

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import os
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
 from mcp import MCPError, types
@@ -24,6 +24,11 @@ def nearest_root(start: Path) -> Path:
     return start
 
 
+def is_network_path(path: str) -> bool:
+    """A UNC path. Merely looking at one makes Windows send the user's credentials to its host."""
+    return path.replace("\\", "/").startswith("//")
+
+
 async def client_root(client: ServerSession) -> Path | None:
     """The first of the client's roots that is a folder on this machine."""
     if not (client.can_send_request and client.client_capabilities and client.client_capabilities.roots):
@@ -36,7 +41,7 @@ async def client_root(client: ServerSession) -> Path | None:
         return None
     for root in listed.roots:
         url = urlsplit(str(root.uri))
-        local = url.scheme == "file" and url.netloc in ("", "localhost") and not url.path.startswith("//")
+        local = url.scheme == "file" and url.netloc in ("", "localhost") and not is_network_path(unquote(url.path))
         if local and os.path.isdir(path := url2pathname(url.path)):
             return Path(path).resolve()
     return None

@@ -1,0 +1,92 @@
+"""Downloading a release's archive, checking it, and unpacking it."""
+
+import hashlib
+import json
+import os
+import shutil
+import tarfile
+import zipfile
+import zlib
+from http.client import HTTPException
+from pathlib import Path, PureWindowsPath
+from typing import Any
+from urllib.request import urlopen
+
+from rich.console import Console
+from rich.progress import wrap_file
+
+from dea.api import DeaError, Release
+
+API = "https://api.github.com"
+DEADLINE = 30
+_BY_HAND = "Download it by hand, and pass it with --from"
+
+
+def download(release: Release, folder: Path, sha256: str | None, console: Console) -> Path:
+    """Checks it against `sha256`, or else against the digest that the release lists."""
+    if release.asset is None:
+        message = f"{release.repository} publishes no build for this platform"
+        raise DeaError("unsupported", message, "Build it from source, and put it on PATH")
+    api = os.environ.get("DEA_GITHUB_API", API).rstrip("/")
+    archive = folder / release.asset
+    try:
+        asset = _listed(f"{api}/repos/{release.repository}/releases/latest", release.asset)
+        url, digest = asset["browser_download_url"], sha256 or (asset.get("digest") or "").removeprefix("sha256:")
+        if not digest:
+            raise DeaError("unavailable", f"The release lists no digest for {release.asset}", "Give one with --sha256")
+        if not url.startswith(("https://", api + "/")):
+            raise ValueError(f"{url} is not secure")
+        with (
+            urlopen(url, timeout=DEADLINE) as response,
+            wrap_file(response, asset["size"], description=release.asset, console=console) as body,
+            archive.open("wb") as file,
+        ):
+            shutil.copyfileobj(body, file)
+    except (OSError, HTTPException, ValueError, LookupError, TypeError) as error:
+        raise DeaError("unavailable", f"Cannot download {release.asset}: {error}", _BY_HAND) from None
+    verify(archive, digest)
+    return archive
+
+
+def verify(archive: Path, sha256: str) -> None:
+    with archive.open("rb") as file:
+        found = hashlib.file_digest(file, "sha256").hexdigest()
+    if found != sha256.lower():
+        message = f"{archive.name} has the SHA-256 digest {found}, not {sha256}"
+        raise DeaError("unavailable", message, "Nothing was installed. Download it again")
+
+
+def unpack(archive: Path, folder: Path) -> None:
+    """Refuses an archive with an entry that would land outside the folder, or link out of it."""
+    try:
+        if zipfile.is_zipfile(archive):
+            _unzip(archive, folder)
+        elif not hasattr(tarfile, "data_filter"):
+            raise DeaError("unavailable", "This Python cannot unpack archives safely", "Use Python 3.11.4 or newer")
+        else:
+            with tarfile.open(archive) as tar:
+                tar.extractall(folder, filter="data")
+    except (OSError, EOFError, ValueError, zlib.error, tarfile.TarError, zipfile.BadZipFile) as error:
+        cause = str(error).splitlines()[0]
+        raise DeaError(
+            "bad_argument", f"Cannot unpack {archive.name}: {cause}", "Use the release's own archive"
+        ) from None
+
+
+def _listed(url: str, name: str) -> dict[str, Any]:
+    with urlopen(url, timeout=DEADLINE) as response:
+        assets: dict[str, dict[str, Any]] = {asset["name"]: asset for asset in json.load(response)["assets"]}
+    if name not in assets:
+        raise ValueError("the latest release has no such file")
+    return assets[name]
+
+
+def _unzip(archive: Path, folder: Path) -> None:
+    with zipfile.ZipFile(archive) as zipped:
+        for entry in zipped.infolist():
+            path = PureWindowsPath(entry.filename)  # which reads both kinds of separator
+            if path.anchor or ".." in path.parts:
+                raise ValueError(f"{entry.filename} would be outside the destination")
+            written = zipped.extract(entry, folder)
+            if entry.external_attr >> 16 & 0o100:  # zipfile does not restore modes
+                os.chmod(written, 0o755)
