@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from dea.testing import serve
+from extending.sites import pretend_installed
 
 BACKEND = """
 from dea.api import Availability, Backend, hookimpl
@@ -37,13 +38,9 @@ PLUGINS = {
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    """A folder that holds them as pip would have installed them."""
     site = tmp_path_factory.mktemp("site")
     for name, (source, _) in {**PLUGINS, "sound": (backend("sound"), "")}.items():
-        (site / f"dea_{name}.py").write_text(source)
-        (record := site / f"dea_{name}-1.dist-info").mkdir()
-        (record / "METADATA").write_text(f"Name: dea-{name}\nVersion: 1\n")
-        (record / "entry_points.txt").write_text(f"[dea]\n{name} = dea_{name}\n")
+        pretend_installed(site, name, f"dea_{name}", source)
     return site
 
 
