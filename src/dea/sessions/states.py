@@ -49,4 +49,6 @@ _WAY_OUT = {
 def require(state: State, action: Action) -> None:
     if state not in ALLOWED[action]:
         condition, hint = _WAY_OUT[state]
+        if (state, action) == (State.EXITED, "set a breakpoint"):  # a restart would only run to the exit again
+            hint = "Pass it to session_start, in breakpoints"
         raise DeaError("wrong_state", f"Cannot {action}: the program {condition}", hint)
