@@ -41,7 +41,7 @@ async def breakpoint_set(workspace: Workspace, args: Set) -> Reply:
 
 
 class List(SessionArguments):
-    id: str = Field("all", description="A number or a group")
+    id: str = "all"
 
 
 @tool(read_only=True)

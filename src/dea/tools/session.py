@@ -69,7 +69,7 @@ async def session_capabilities(workspace: Workspace, args: Capabilities) -> Repl
 
 
 class Terminate(SessionArguments):
-    kill: bool = Field(False, description="Also end a process that dea did not start")
+    kill: bool = Field(False, description="Also if attached")
 
 
 @tool()

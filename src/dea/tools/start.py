@@ -20,7 +20,7 @@ class Start(Arguments):
     program: str | None = Field(None, description="Script, executable or project")
     module: str | None = Field(None, description="As for python -m")
     args: list[str] = Field([])
-    breakpoints: list[str] = Field([], description="Locations, as for breakpoint_set")
+    breakpoints: list[str] = Field([], description="As for breakpoint_set")
     stop_on_entry: bool = False
     cwd: str | None = None
     env: list[str] = Field([], description="NAME=value; a bare NAME removes it")
@@ -91,7 +91,7 @@ async def session_start(workspace: Workspace, args: Start) -> Reply:
 
 
 class Restart(SessionArguments):
-    build: bool | None = Field(None, description="Default: if the start did")
+    build: bool | None = None
     wait_for: str | None = None
     timeout: Seconds = DEFAULT_TIMEOUT
 

@@ -16,7 +16,7 @@ from dea.wire.reply import Reply, Text
 
 class Stack(SessionArguments):
     thread: str | None = Field(None, description="An id, or all", pattern=r"^(all|[0-9]{1,18})$")
-    full: bool = Field(False, description="Unfold recursion and library frames")
+    full: bool = Field(False, description="Fold nothing")
 
 
 @tool(read_only=True)
@@ -34,7 +34,7 @@ class Inspect(SessionArguments):
     thread: int | None = None
     scope: Scope = "locals"
     depth: int = Field(1, ge=1, le=16)
-    start: Index = Field(0, description="First element to show")
+    start: Index = 0
 
 
 @tool(read_only=True)
