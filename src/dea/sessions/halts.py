@@ -56,4 +56,4 @@ async def reaching(debuggee: Debuggee, frames: Sequence[Frame], wanted: Callable
 
 
 def _unplanned(event: Stopped) -> bool:
-    return event.reason in ("exception", "signal", "pause", "watch", "core")
+    return event.reason in ("exception", "signal", "pause", "watch", "core", "entry")

@@ -52,7 +52,8 @@ def conformance(*subjects: Subject) -> type:
         def needs(self, dea: Dea) -> Needs:
             return partial(_skip_without, dea)
 
-    return type("Conformance", (Fixtures,), {name: staticmethod(it) for name, it in SCENARIOS.items()})
+    scenarios = {name: staticmethod(scenario) for name, scenario in SCENARIOS.items()}
+    return type("Conformance", (Fixtures,), {"subjects": subjects, **scenarios})
 
 
 def _skip_without(dea: Dea, feature: str) -> None:
