@@ -1,0 +1,207 @@
+"""What an assembly's file says of its types and methods. Neither adapter tells any of it."""
+
+import struct
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from dea.backends.dotnet.symbols import Symbols
+from dea.backends.dotnet.tables import MALFORMED, Blob, Tables, choice
+
+_PRIMITIVES = dict(
+    enumerate("void bool char sbyte byte short ushort int uint long ulong float double string".split(), 1)  # noqa: SIM905
+) | {0x16: "TypedReference", 0x18: "nint", 0x19: "nuint", 0x1C: "object"}
+_STATIC, _GETTER = 0x10, 0x2
+_CODEVIEW, _EMBEDDED_PDB = 2, 17
+
+
+class Assembly:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        image = _Image(path.read_bytes())
+        header = image.directory(14)
+        self.tables = Tables(image.at(*struct.unpack_from("<II", header, 8)))
+        self.entry_point: int = struct.unpack_from("<I", header, 20)[0] & 0xFFFFFF
+        self._debug = dict(image.debug_entries())
+
+    @property
+    def of_framework(self) -> bool:
+        return self.path.name.startswith(("System.", "Microsoft.")) and not self.symbols
+
+    @cached_property
+    def symbols(self) -> Symbols | None:
+        """From beside it or inside it, which is where both adapters look."""
+        try:
+            embedded = self._debug.get(_EMBEDDED_PDB)
+            found = Symbols(zlib.decompress(embedded[8:], -15) if embedded else self.pdb.read_bytes())
+            return found if found.id == self._debug[_CODEVIEW][4:20] else None
+        except (*MALFORMED, zlib.error):
+            return None
+
+    @property
+    def pdb(self) -> Path:
+        return self.path.with_suffix(".pdb")
+
+    @property
+    def symbols_status(self) -> str:
+        if self.symbols:
+            return "embedded" if _EMBEDDED_PDB in self._debug else self.pdb.name
+        return f"{self.pdb.name} is {'from another build, or not portable' if self.pdb.exists() else 'missing'}"
+
+    @cached_property
+    def optimized(self) -> bool:
+        blob = self._attributes.get(("Assembly", 1, "DebuggableAttribute"))
+        return not (blob and len(blob) > 3 and blob[3] & 1)
+
+    @cached_property
+    def types(self) -> dict[str, int]:
+        """Rows by full name, such as ``Shop.Cart`1.Line``."""
+        return {self.type_name("TypeDef", row): row for row in range(1, self.tables.count("TypeDef") + 1)}
+
+    def type_name(self, table: str, row: int) -> str:
+        tables = self.tables
+        if table == "TypeSpec":  # of a generic type, without its arguments
+            return self.type_name(*choice("Type", Blob(tables.blob(tables.row(table, row)[0]), 2).unsigned()))
+        first, name, namespace, *_ = tables.row(table, row)
+        outer = (table, self._outer.get(row, 0)) if table == "TypeDef" else choice("Scope", first)
+        prefix = self.type_name(*outer) if outer[0] == table and outer[1] else tables.string(namespace)
+        return f"{prefix}.{tables.string(name)}".lstrip(".")
+
+    def base_of(self, row: int) -> str | None:
+        table, base = choice("Type", self.tables.row("TypeDef", row)[3])
+        return self.type_name(table, base) if base else None
+
+    def members_of(self, row: int) -> list[tuple[str, bool]]:
+        """An instance's fields and then its properties, each with whether it is stored rather than computed."""
+        tables = self.tables
+        fields = [tables.row("Field", it) for it in tables.run("TypeDef", row, 4, "Field")]
+        names = [tables.string(name) for flags, name, _ in fields if not flags & _STATIC]
+        members = [(name, True) for name in names if not name.startswith(("<", "CS$<"))]
+        for number in self._properties.get(row, ()):
+            getter = self._getters.get(number)
+            hidden = self._attributes.get(("Property", number, "DebuggerBrowsableAttribute"), b"")[2:3] == b"\0"
+            if getter and not hidden and not tables.row("Method", getter)[2] & _STATIC:
+                name = tables.string(tables.row("Property", number)[1])
+                members.append((name, any(field.startswith(f"<{name}>") for field in names)))
+        return members
+
+    def methods(self) -> Iterator[tuple[int, str, str]]:
+        """The row, the type's name and the name of each."""
+        for owner, row in self.types.items():
+            for method in self.tables.run("TypeDef", row, 5, "Method"):
+                yield method, owner, self.tables.string(self.tables.row("Method", method)[3])
+
+    def parameter_names(self, method: int) -> list[str]:
+        rows = (self.tables.row("Param", it) for it in self.tables.run("Method", method, 5, "Param"))
+        return [self.tables.string(name) for _, position, name in rows if position]
+
+    def signature(self, method: int, owner: str) -> tuple[int, list[str]]:
+        """Its generic arity, and its parameters' types as C# spells them, without namespaces."""
+        blob = Blob(self.tables.blob(self.tables.row("Method", method)[4]))
+        arity = blob.unsigned() if blob.unsigned() & 0x10 else 0
+        generics = {0x13: self._generics["TypeDef", self.types[owner]], 0x1E: self._generics["Method", method]}
+        return arity, [self._spell(blob, generics) for _ in range(blob.unsigned() + 1)][1:]
+
+    def _spell(self, blob: Blob, generics: dict[int, list[str]]) -> str:
+        match kind := blob.unsigned():
+            case 0x0F | 0x10 | 0x1D:
+                return self._spell(blob, generics) + {0x0F: "*", 0x10: "", 0x1D: "[]"}[kind]
+            case 0x11 | 0x12:
+                return self.type_name(*choice("Type", blob.unsigned())).rpartition(".")[2].partition("`")[0]
+            case 0x13 | 0x1E:
+                return generics[kind][blob.unsigned()]
+            case 0x14:
+                element, rank = self._spell(blob, generics), blob.unsigned()
+                for _ in range(2):  # the sizes, and the lower bounds
+                    for _ in range(blob.unsigned()):
+                        blob.unsigned()
+                return f"{element}[{',' * (rank - 1)}]"
+            case 0x15:
+                name = self._spell(blob, generics)
+                arguments = ",".join(self._spell(blob, generics) for _ in range(blob.unsigned()))
+                return f"{arguments}?" if name == "Nullable" else f"{name}<{arguments}>"
+            case 0x1B:
+                blob.unsigned()
+                return f"delegate*<{','.join(self._spell(blob, generics) for _ in range(blob.unsigned() + 1))}>"
+            case 0x1F | 0x20:  # a modifier
+                blob.unsigned()
+                return self._spell(blob, generics)
+        return _PRIMITIVES.get(kind, "?")
+
+    @cached_property
+    def _outer(self) -> dict[int, int]:
+        return {row[0]: row[1] for row in self.tables.rows("NestedClass")}
+
+    @cached_property
+    def _properties(self) -> dict[int, range]:
+        maps = enumerate(self.tables.rows("PropertyMap"), 1)
+        return {owner: self.tables.run("PropertyMap", number, 1, "Property") for number, (owner, _) in maps}
+
+    @cached_property
+    def _getters(self) -> dict[int, int]:
+        return {owner >> 1: method for kind, method, owner in self.tables.rows("Semantics") if kind & _GETTER}
+
+    @cached_property
+    def _generics(self) -> dict[tuple[str, int], list[str]]:
+        names = defaultdict(list)
+        for _, _, owner, name in self.tables.rows("GenericParam"):
+            names[choice("Owner", owner)].append(self.tables.string(name))
+        return names
+
+    @cached_property
+    def _attributes(self) -> dict[tuple[str, int, str], bytes]:
+        """The arguments of the debugger's attributes, by the table and row that bear each, and its name."""
+        tables, names = self.tables, {}
+        for number, (parent, _, _) in enumerate(tables.rows("MemberRef"), 1):
+            table, row = choice("Parent", parent)
+            if table == "TypeRef" and (name := tables.string(tables.row(table, row)[1])).startswith("Debugg"):
+                names[number << 3 | 3] = name
+        if own := self.types.get("System.Diagnostics.DebuggerBrowsableAttribute"):  # this is the core library
+            names[tables.row("TypeDef", own)[5] << 3 | 2] = "DebuggerBrowsableAttribute"
+        return {
+            (*choice("HasAttribute", bearer), names[constructor]): tables.blob(value)
+            for bearer, constructor, value in tables.rows("Attribute")
+            if constructor in names
+        }
+
+
+class _Image:
+    """A PE file."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        header = struct.unpack_from("<I", data, 0x3C)[0]
+        if data[:2] != b"MZ" or data[header : header + 4] != b"PE\0\0":
+            raise ValueError("not a PE file")
+        count, optional, magic = struct.unpack_from("<6xH12xH2xH", data, header)
+        self._directories = header + 24 + (112 if magic == 0x20B else 96)
+        self._sections = [struct.unpack_from("<12xIII", data, header + 24 + optional + 40 * n) for n in range(count)]
+
+    def directory(self, number: int) -> bytes:
+        return self.at(*struct.unpack_from("<II", self._data, self._directories + 8 * number))
+
+    def at(self, address: int, size: int) -> bytes:
+        for start, length, offset in self._sections:
+            if start <= address < start + length:
+                return self._data[offset + address - start :][:size]
+        return b""
+
+    def debug_entries(self) -> Iterator[tuple[int, bytes]]:
+        for kind, size, offset in struct.iter_unpack("<12xII4xI", self.directory(6)):
+            yield kind, self._data[offset : offset + size]
+
+
+def read_assembly(path: Path) -> Assembly | None:
+    """None for any other kind of file."""
+    try:
+        pdb = path.with_suffix(".pdb")
+        return _read(path, path.stat().st_mtime_ns, pdb.exists() and pdb.stat().st_mtime_ns)
+    except MALFORMED:
+        return None
+
+
+@lru_cache(maxsize=512)
+def _read(path: Path, *versions: int) -> Assembly:
+    return Assembly(path)

@@ -1,0 +1,140 @@
+"""What the two .NET backends do alike: checking a target, building it, and finding their adapter."""
+
+import os
+import re
+import shutil
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from types import MappingProxyType
+
+from dea.api import Availability, Command, DeaError, Debuggee, Feature, Host, Launcher, Option, Target
+from dea.backends.dotnet import projects, runtimes
+from dea.dap import DapBackend
+
+CORE = "Microsoft.NETCore.App"
+
+
+class DotnetBackend(DapBackend):
+    variable: str
+    """The environment variable that names the adapter, or its folder."""
+    install: str
+    rank: int
+    features = frozenset(
+        {
+            *DapBackend.features,
+            Feature.ATTACH,
+            Feature.BUILD,
+            Feature.TTY,
+            Feature.THROW,
+            Feature.THROW_ESCAPING,
+            Feature.MODULES,
+            Feature.SOURCES,
+            Feature.DELTAS,
+        }
+    )
+    options = MappingProxyType({key: Option(text, flag=False) for key, text in projects.PROJECT_OPTIONS.items()})
+
+    def suits(self, target: Target) -> int:
+        if target.attach:
+            return self.rank if runtimes.has_clr(target.attach) or runtimes.main_assembly(target.attach) else 0
+        file = target.program or target.build
+        if not (file and target.launches):
+            return 0
+        solution = target.build and target.build.suffix in (".sln", ".slnx")
+        return self.rank if solution or any(map(projects.is_project, (file, target.build))) or runtimes.is_app(file) else 0
+
+    def is_project(self, program: Path) -> bool:
+        return projects.is_project(program)
+
+    async def check(self, launcher: Launcher) -> Availability:
+        return Availability(available=True, version=await self.version(self.find(), launcher))
+
+    async def version(self, adapter: Path, launcher: Launcher) -> str | None:
+        return None
+
+    def find(self) -> Path:
+        given = os.environ.get(self.variable)
+        if given and not os.path.isdir(given):
+            found = shutil.which(given)
+        else:
+            folders = given or os.pathsep.join((os.environ.get("PATH", ""), os.path.expanduser("~/.dotnet/tools")))
+            found = shutil.which(self.name, path=folders)
+        if not found:
+            cause = f"{self.variable} is {given}, where there is no {self.name}" if given else f"{self.name} was not found"
+            raise DeaError("unavailable", cause, f"{self.install}; put it on PATH, or set {self.variable}")
+        return Path(found).absolute()
+
+    def adapter_environment(self, target: Target) -> dict[str, str]:
+        """The server's own; but a runtime and its debugger meet in the temporary folder, and must agree on that."""
+        env = {name: value for name, value in os.environ.items() if name != "TMPDIR"}
+        temporary = (runtimes.environment_of(target.attach) if target.attach else target.env).get("TMPDIR")
+        return env | ({"TMPDIR": temporary} if temporary else {})
+
+    def program_command(self, target: Target) -> Command:
+        assert target.program
+        return Command([*runtimes.read_app(target.program).host(target.env), *target.args], target.cwd, target.env)
+
+    async def build(self, target: Target, host: Host) -> Target:
+        return await projects.build(target, host)
+
+    async def start(self, target: Target, host: Host) -> Debuggee:
+        program = target.program
+        if target.attach:
+            await runtimes.require_clr(target.attach)
+            program = program or runtimes.main_assembly(target.attach)
+        elif program and projects.is_project(program):
+            target = projects.as_run(target, program, await projects.locate(target, program, host.launcher))
+            if not (program := target.program) or not program.exists():
+                raise DeaError("not_found", "The project has not been built", "Use session_restart with build")
+        for option in target.options.keys() & projects.PROJECT_OPTIONS.keys():
+            raise DeaError("bad_argument", f"Option {option} is for a project", "Pass the project file as program")
+        target = replace(target, program=program and runtimes.assembly_of(program))
+        if target.launches:
+            self.program_command(target)  # the adapters would start a missing or foreign program, and say nothing
+        return await super().start(target, host)
+
+    async def describe(self, target: Target, launcher: Launcher) -> Mapping[str, str]:
+        assert target.program
+        program = target.program
+        if projects.is_project(program):
+            program = await projects.locate(target, program, launcher)
+            if not program.exists():
+                return {"built": "no: session_start builds it", "adapter": await self._describe_adapter(launcher)}
+        app = runtimes.read_app(program)
+        try:
+            host = Path(app.host(target.env)[0])
+            folder = app.runtime(host, CORE, target.env) if CORE in app.needs else None
+            runtime = folder.name if folder else "its own"
+        except DeaError as error:
+            folder, runtime = None, f"missing: {error.message}"
+        return {
+            "framework": app.framework,
+            "runtime": runtime,
+            "adapter": await self._describe_adapter(launcher),
+            "dbgshim": self._describe_shim(folder),
+            "symbols": app.assembly.symbols_status + ("; the code is optimized" if app.assembly.optimized else ""),
+        }
+
+    async def _describe_adapter(self, launcher: Launcher) -> str:
+        try:
+            return (await self.check(launcher)).version or "installed"
+        except DeaError as error:
+            return f"missing: {error.message}"
+
+    def _describe_shim(self, runtime: Path | None) -> str:
+        """The shim only has to find the runtime's own debugging library, and load it."""
+        try:
+            home = self.find().resolve().parent
+        except DeaError:
+            return "missing"
+        name = {"nt": "dbgshim.dll"}.get(os.name, "libdbgshim.*")
+        if not (shim := next(home.glob(name), None) or next(home.glob(f".store/{self.name}*/**/{name}"), None)):
+            return "not found beside the adapter"
+        if runtime and not any(runtime.glob("*mscordbi.*")):
+            return "unusable: the runtime has no mscordbi"
+        if not (version := re.search(rb"@\(#\)Version (\d+)\.(\d+)", shim.read_bytes())):
+            return "present, of unknown version"
+        older = runtime and int(version[1]) < int(runtime.name.partition(".")[0])
+        verdict = "older than the runtime: update it if starting fails" if older else "suits the runtime"
+        return f"{int(version[1])}.{int(version[2])}" + (f", {verdict}" if runtime else "")

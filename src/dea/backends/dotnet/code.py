@@ -1,0 +1,139 @@
+"""A program's assemblies: where its breakpoints belong, why one cannot bind, and how its types are laid out."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from difflib import get_close_matches
+from pathlib import Path, PureWindowsPath
+
+from dea.api import DeaError, Function, Line, Place
+from dea.backends.dotnet.assembly import Assembly, read_assembly
+from dea.backends.dotnet.names import MethodPattern, metadata_name, source_name
+from dea.backends.dotnet.symbols import Statement, Symbols
+from dea.dap import Plan, SourceMap
+
+_ROOTS = (None, "System.Object", "System.ValueType")
+
+
+class Code:
+    def __init__(self, main: Path | None, paths: SourceMap, warn: Callable[[str], None]) -> None:
+        self.main = read_assembly(main) if main else None
+        self._paths = paths
+        self._warn = warn
+        self._assemblies: dict[Path, Assembly | None] = {}
+        self._candidates = [main, *sorted(main.parent.glob("*.dll"))] if main else []
+        self._loaded: list[Path] = []
+        self._lineages: dict[str, list[tuple[str, Assembly, int]]] = {}
+
+    def load(self, path: Path) -> None:
+        """Notes a module of the process. It is read only when something is looked for."""
+        self._loaded.append(path)
+        if path.with_suffix(".pdb").exists():
+            self._candidates.append(path)
+
+    def plan_line(self, line: Line) -> Plan:
+        name = os.path.basename(line.file)
+        for assembly, symbols, file in self._built_from(line.file):
+            stale = symbols.is_stale(file, Path(line.file))
+            changed = f"{name} has changed since {assembly.path.name} was built"
+            statements = symbols.statements_in(file)
+            if not (found := _landing(statements, line.line)):
+                cause = f"{changed}, and had" if stale else f"{name} has"
+                hint = "Build it again" if stale else "Choose a line with code"
+                raise DeaError("not_found", f"{cause} no code at or after line {line.line}", hint)
+            if stale:
+                self._warn(f"{changed}: its lines may not match")
+            return Plan([Line(line.file, found.first)], why=f"{assembly.path.name} has not been loaded")
+        return Plan([line], why=self._why_unknown(name))
+
+    def plan_function(self, function: Function) -> Plan:
+        """As lines, since the adapters miss async methods and local functions, and netcoredbg most overloads."""
+        pattern = MethodPattern.parse(function.name)
+        found: dict[Line, tuple[str, Assembly]] = {}
+        others = []
+        for assembly, symbols in self._with_symbols():
+            for method, owner, name in assembly.methods():
+                if pattern.names(owner, name) and (start := symbols.start_of(method)):
+                    arity, parameters = assembly.signature(method, owner)
+                    label = source_name(f"{owner}.{name}")
+                    others.append(f"{label}({', '.join(parameters)})")
+                    if pattern.takes(arity, parameters):
+                        found[Line(self._paths.ours(start.file), start.first)] = label, assembly
+        for label, assembly in found.values():
+            return Plan(list(found), function=label, why=f"{assembly.path.name} has not been loaded")
+        if others:
+            raise DeaError("not_found", f"No overload is {function.name}", f"There is {'; '.join(others[:4])}")
+        # It may be in an assembly that is loaded from elsewhere, which only the adapter will see in time.
+        known = {name for assembly, _ in self._with_symbols() for _, _, name in assembly.methods()}
+        guess = "".join(f"; did you mean {it}?" for it in get_close_matches(pattern.name, known, n=1))
+        why = self._why_no_symbols() or f"no method {function.name} has been loaded{guess}"
+        return Plan([Function("".join(function.name.split()))], why=why)
+
+    def entry(self) -> Line | None:
+        if not (self.main and self.main.symbols):
+            return None
+        # An async Main is called by an entry point that has no lines.
+        mains = [method for method, _, name in self.main.methods() if name in ("Main", "<Main>$")]
+        starts = (self.main.symbols.start_of(method) for method in (self.main.entry_point, *mains))
+        return next((Line(self._paths.ours(start.file), start.first) for start in starts if start), None)
+
+    def parameters_at(self, place: Place) -> list[str] | None:
+        for assembly, symbols, file in self._built_from(place.file or ""):
+            if found := _landing(symbols.statements_in(file), place.line or 0):
+                return ["this", *assembly.parameter_names(symbols.kickoffs.get(found.method, found.method))]
+        return None
+
+    def sources(self) -> list[str]:
+        return sorted({self._paths.ours(file) for _, symbols in self._with_symbols() for file in symbols.files})
+
+    def lineage(self, type: str) -> list[tuple[str, Assembly, int]]:
+        """A type and then its bases, each by name, assembly and row. Empty if no file that dea can read has it."""
+        if not self._lineages.get(type):
+            name: str | None = metadata_name(type)
+            found: list[tuple[str, Assembly, int]] = []
+            while name and name not in _ROOTS and (home := self._home(name)) and len(found) < 64:
+                found.append((name, home, home.types[name]))
+                name = home.base_of(home.types[name])
+            self._lineages[type] = found
+        return self._lineages[type]
+
+    def _home(self, name: str) -> Assembly | None:
+        return next((assembly for assembly in self._read(self._loaded) if name in assembly.types), None)
+
+    def _read(self, paths: Iterable[Path]) -> Iterator[Assembly]:
+        for path in paths:
+            if path not in self._assemblies:
+                self._assemblies[path] = read_assembly(path)
+            if assembly := self._assemblies[path]:
+                yield assembly
+
+    def _with_symbols(self) -> Iterator[tuple[Assembly, Symbols]]:
+        return ((assembly, assembly.symbols) for assembly in self._read(dict.fromkeys(self._candidates)) if assembly.symbols)
+
+    def _built_from(self, local: str) -> Iterator[tuple[Assembly, Symbols, str]]:
+        name, real = os.path.basename(local), os.path.normcase(os.path.realpath(local))
+        for assembly, symbols in self._with_symbols():
+            for file in symbols.files:
+                if file.endswith(name) and os.path.normcase(os.path.realpath(self._paths.ours(file))) == real:
+                    yield assembly, symbols, file
+
+    def _why_unknown(self, name: str) -> str:
+        for assembly, symbols in self._with_symbols():
+            for file in symbols.files:
+                if PureWindowsPath(file).name == name:
+                    return f"{assembly.path.name} was built from {file}: pass options source_map=THEIRS=OURS"
+        return self._why_no_symbols() or f"no assembly with symbols was built from {name}: is the build stale?"
+
+    def _why_no_symbols(self) -> str | None:
+        if self.main and not self.main.symbols:
+            return f"{self.main.path.name} has no symbols: {self.main.symbols_status}"
+        return None
+
+
+def _landing(statements: list[Statement], line: int) -> Statement | None:
+    """The statement that begins on the line; else the innermost that spans it; else the next."""
+    spanning = [it for it in statements if it.first <= line <= it.last]
+    following = [it for it in statements if it.first > line]
+    inner = max(spanning, key=lambda it: it.first, default=None)
+    after = min(following, key=lambda it: it.first, default=None)
+    in_lambda = inner and after and inner.first < line and after.first <= inner.last
+    return after if in_lambda or not inner else inner

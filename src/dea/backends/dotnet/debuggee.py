@@ -1,0 +1,141 @@
+"""A .NET program under either adapter."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path, PureWindowsPath
+
+from dea.api import (
+    Breakpoint,
+    DeaError,
+    Exited,
+    Frame,
+    Function,
+    Line,
+    Module,
+    Notice,
+    Observation,
+    Scope,
+    Snapshots,
+    Stopped,
+    Target,
+    Throw,
+    Variable,
+)
+from dea.backends.dotnet.assembly import read_assembly
+from dea.backends.dotnet.code import Code
+from dea.backends.dotnet.members import Members
+from dea.backends.dotnet.names import short_type, source_name
+from dea.backends.dotnet.values import DotnetValues
+from dea.dap import Adapter, Body, DapDebuggee, Plan, SourceMap
+
+MAX_CAUSES = 3
+_RETHROWS = ("ExceptionDispatchInfo.Throw", "TaskAwaiter.", "ConfiguredTaskAwaiter.", "ValueTask", "Task.Throw")
+_ORIGIN = re.compile(r" in (.+):line (\d+)")
+
+
+class DotnetDebuggee(DapDebuggee):
+    members: type[Members]
+    reader = DotnetValues
+    values: DotnetValues
+    throw_filters = ("all",)
+    escape_filters = ("all", "user-unhandled")
+
+    def __init__(self, adapter: Adapter, target: Target) -> None:
+        self.code = Code(target.program, SourceMap(target.source_map()), lambda it: adapter.host.emit(Notice(it)))
+        self.doomed = False
+        """Whether an exception has gone unhandled."""
+        self._snapshots = Snapshots()
+        super().__init__(adapter, target)
+
+    def read_values(self) -> DotnetValues:
+        return self.reader(self.adapter.client, self.members(self.adapter.client, self.code))
+
+    def exit_of(self, code: int) -> Exited:
+        return Exited()  # both adapters say 0 for a process that is not their child
+
+    def receive(self, event: str, body: Body) -> None:
+        if event == "module" and body["reason"] == "new" and body["module"].get("path"):
+            self.code.load(Path(body["module"]["path"]))
+        super().receive(event, body)
+
+    async def plan(self, breakpoint: Breakpoint) -> Plan:
+        match breakpoint.location:
+            case Line() as line:
+                return self.code.plan_line(line)
+            case Function() as function:
+                return self.code.plan_function(function)
+            case Throw(type) if type and not re.fullmatch(r"\w+(\.\w+)*", type):
+                raise DeaError("bad_argument", f"{type} is not an exception's name", "Use throw:FormatException")
+        return await super().plan(breakpoint)
+
+    def read_stack(self, thread: int, found: Sequence[Body]) -> list[tuple[Frame, int]]:
+        stack = []
+        for frame, id in super().read_stack(thread, found):
+            name = frame.place.function or ""
+            frame = replace(frame, place=replace(frame.place, function=source_name(name)))
+            if ".MoveNext(" in name:  # after an await, the same call goes on in another thread and stack
+                frame = replace(frame, activation=(name, sum(it["name"] == name for it in found[frame.index :])))
+            stack.append((frame, id))
+        return stack
+
+    async def explain_exception(self, stop: Stopped, event: Body) -> Stopped:
+        info = await self.request("exceptionInfo", {"threadId": stop.thread})
+        details, frames = info["details"], await self.frames(stop.thread, 0, 1 << 20)
+        stop = replace(stop, exception=_describe(details), message=_causes(details))
+        # `await` throws again what a task has failed with. The frames that it came from are gone by then.
+        awaiter = next((it for it in frames if not (it.place.function or "").startswith(_RETHROWS)), None)
+        rethrown = bool(frames) and awaiter is not frames[0]
+        trace = (details.get("stackTrace") or "").strip()
+        if rethrown and (origin := _origin(details)):
+            stop = replace(stop, message="; ".join(filter(None, (f"thrown{origin}", stop.message))))
+        if info["breakMode"] == "unhandled":
+            self.doomed = True
+            return replace(stop, message="; ".join(filter(None, ("unhandled", stop.message))))
+        if info["breakMode"] == "userUnhandled":
+            return await self.judge(stop, self.escaping())
+        if rethrown:  # an async method catches all for its task, so the adapters see nothing escape from it
+            leaves = awaiter and not awaiter.user and _ORIGIN.search(trace.rpartition("\n")[2])
+            return await self.judge(stop, self.escaping() if leaves else [])
+        if not any(frame.user for frame in frames):
+            return self.passing(stop)
+        # Left to the adapter, a type would miss its subclasses.
+        lineage = [name.partition("`")[0] for name, _, _ in self.code.lineage(details["fullTypeName"])]
+        return await self.judge(stop, self.catching([details["fullTypeName"], *lineage]))
+
+    async def variables(self, frame: Frame, scope: Scope) -> Sequence[Variable]:
+        names = self.code.parameters_at(frame.place) if scope == "args" else None
+        if names is None:
+            return await super().variables(frame, scope)
+        return [variable for variable in await super().variables(frame, "locals") if variable.path in names]
+
+    async def observe(self, frame: Frame, base: int | None, keep: Collection[int]) -> Observation:
+        return self._snapshots.observe(await self.values.snapshot(await self.frame_id(frame)), base, keep)
+
+    async def modules(self) -> Sequence[Module]:
+        def has_symbols(module: Module) -> bool | None:
+            assembly = read_assembly(Path(module.path)) if module.symbols is None else None
+            return bool(assembly.symbols) if assembly else module.symbols
+
+        modules = [replace(module, symbols=has_symbols(module)) for module in await super().modules()]
+        return sorted(modules, key=lambda module: not module.symbols)
+
+    async def sources(self) -> Sequence[str]:
+        return self.code.sources()
+
+
+def _describe(details: Body) -> str:
+    return ": ".join(filter(None, (short_type(details["fullTypeName"]), details.get("message"))))
+
+
+def _origin(details: Body) -> str:
+    found = _ORIGIN.search(details.get("stackTrace") or "")
+    return f" at {PureWindowsPath(found[1]).name}:{found[2]}" if found else ""
+
+
+def _causes(details: Body) -> str | None:
+    causes: list[str] = []
+    while (inner := details.get("innerException")) and len(causes) < MAX_CAUSES:
+        details = inner[0]
+        causes.append(f"caused by {_describe(details)}{_origin(details)}")
+    return "; ".join(causes) or None

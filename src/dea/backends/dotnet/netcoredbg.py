@@ -1,0 +1,146 @@
+"""The `netcoredbg` backend: Samsung's adapter, and its quirks."""
+
+import contextlib
+import os
+import re
+from collections.abc import Collection, Iterable
+from itertools import groupby
+from pathlib import Path
+
+from dea.api import Backend, Command, DeaError, Exited, Feature, Host, Launcher, Move, Notice, Target, Variable, hookimpl
+from dea.backends.dotnet.assembly import read_assembly
+from dea.backends.dotnet.backend import DotnetBackend
+from dea.backends.dotnet.debuggee import DotnetDebuggee
+from dea.backends.dotnet.members import Members
+from dea.backends.dotnet.values import DotnetValues
+from dea.dap import Body, RefusedError
+
+_CODES = {
+    "0x80070057": "the process has no .NET runtime that can be debugged",
+    "0x80004005": "the runtime did not answer: are DOTNET_EnableDiagnostics off, or is dbgshim missing?",
+    "0x80070005": "access was denied",
+    "0x8013132e": "another debugger is attached",
+    "0x80131c08": "the runtime did not answer: another debugger may be attached",
+    "0x80131c3c": "the runtime's debugging library is missing",
+}
+_CANNOT = "netcoredbg evaluates no lambdas, LINQ, casts, ?: or assignments; for those that change a value, pass assign"
+
+
+class NetcoredbgMembers(Members):
+    async def fields(self, holder: Body, names: Collection[str] | None = None) -> dict[str, Body]:
+        """Listing an object runs every getter in the range asked for. So the ranges are chosen to hold none."""
+        layout = self.layout(holder)
+        wanted = [stored and (names is None or name in names) for name, stored in layout]
+        found: list[Body] = [] if layout else await self.fetch(holder)
+        for is_wanted, run in groupby(range(len(layout)), wanted.__getitem__):
+            if is_wanted:
+                indices = list(run)
+                found = found + await self.fetch(holder, indices[0], len(indices))
+        return {it["name"]: it for it in found}
+
+    async def elements(self, array: Body, start: int, count: int) -> list[Body]:
+        return await self.fetch(array, start, count)  # with no filter: it counts them all as named
+
+
+class NetcoredbgValues(DotnetValues):
+    async def compute(self, command: str, timeout: float, **arguments: object) -> Body:
+        try:
+            found = await super().compute(command, timeout, **arguments)
+        except DeaError as error:
+            if error.code == "timeout":
+                # Only a move aborts a running evaluation. One that names no thread is then refused.
+                with contextlib.suppress(RefusedError):
+                    await self.client.request("next")
+                message = f"The evaluation ran for {timeout:g} s, and was interrupted"
+                raise DeaError("timeout", message, "Raise timeout: netcoredbg allows up to 5 s") from None
+            if "timed out" in error.message:
+                raise DeaError("timeout", "netcoredbg ends an evaluation after 5 s", "Step through it") from None
+            if error.code == "eval_failed" and re.search(r"not implemented|0x8000400[15]|not supported", error.message, re.I):
+                raise DeaError("eval_failed", error.message, _CANNOT) from None
+            raise
+        await self._raise_if_thrown(found, str(arguments["expression"]))
+        return found
+
+    async def assign(self, frame: int, path: str, expression: str, *, timeout: float) -> Variable:
+        element = re.fullmatch(r"(.+)\[(.+)\]", path)
+        if element and not (await self.compute("evaluate", timeout, expression=element[1], frameId=frame))["type"].endswith("]"):
+            # It would set a copy of what the indexer gives, and report success.
+            call = f"{element[1]}.set_Item({element[2]}, {expression})"
+            await self.compute("evaluate", timeout, expression=call, frameId=frame)
+            return await self.evaluate(frame, path, whole=True, timeout=timeout)
+        return await super().assign(frame, path, expression, timeout=timeout)
+
+    async def _raise_if_thrown(self, found: Body, expression: str) -> None:
+        """An expression that throws succeeds, with the exception as its value. Only a name surely did not throw."""
+        lineage = [name for name, _, _ in self.members.code.lineage(found.get("type") or "")]
+        is_name = re.fullmatch(r"[\w$@]+|.*(?:Exception|Error)s?(?:\[\d+\]|\(\))?", expression.strip(), re.I)
+        if "System.Exception" in lineage and found["value"] != "null" and not is_name:
+            text = (await self.members.fields(found, ["_message"])).get("_message", {}).get("value", "")
+            message = f"{lineage[0].rpartition('.')[2]}: {text.strip(chr(34))}"
+            raise DeaError("eval_failed", message, "If that is its value and was not thrown, ask for its .Message")
+
+
+class NetcoredbgDebuggee(DotnetDebuggee):
+    members = NetcoredbgMembers
+    reader = NetcoredbgValues
+    hides_condition_errors = False
+
+    def receive(self, event: str, body: Body) -> None:
+        if event == "output" and body.get("output", "").startswith("Breakpoint error: "):
+            self.condition_failed = True
+        else:
+            super().receive(event, body)
+
+    def exit_of(self, code: int) -> Exited:
+        if not self.target.launches:
+            return super().exit_of(code)
+        if code == 1 and os.name == "posix":  # what it makes of any signal
+            if self.doomed:
+                return Exited(signal="SIGABRT")
+            self.emit(Notice("netcoredbg also reports death by a signal as exit code 1"))
+        return Exited(code)
+
+    async def resume(self, move: Move) -> None:
+        try:
+            await super().resume(move)
+        except DeaError as error:  # a launch or an attach fails only here, with a bare code
+            code = re.search(r"Failed command 'configurationDone' : (0x\w+)", error.message)
+            if not code or code[1] not in _CODES:
+                raise
+            message = error.message.replace(code[0], f"{_CODES[code[1]]} ({code[1]})")
+            raise DeaError(error.code, message, error.hint) from None
+
+
+class Netcoredbg(DotnetBackend):
+    name = "netcoredbg"
+    variable = "NETCOREDBG_PATH"
+    install = "Unpack a release from https://github.com/Samsung/netcoredbg/releases"
+    rank = 40
+    features = DotnetBackend.features | {Feature.ASSIGN}
+    debuggee = NetcoredbgDebuggee
+
+    async def version(self, adapter: Path, launcher: Launcher) -> str:
+        said = (await launcher.run(Command([str(adapter), "--version"]))).output
+        if not (found := re.search(r"debugger (\S+)", said)):
+            raise DeaError("unavailable", f"{adapter} is not a working netcoredbg: {said.strip()[:100]}", self.install)
+        return found[1]
+
+    def command(self, target: Target, host: Host) -> Command:
+        # Never --server, which listens on every interface.
+        argv = [str(self.find()), "--interpreter=vscode"]
+        if target.launches:
+            # Its own launch has no stdin, ignores a bad cwd, and drops all of env for one removal.
+            argv += ["--", *host.launcher.wrapper(self.program_command(target))]
+        return Command(argv, env=self.adapter_environment(target))
+
+    def configuration(self, target: Target) -> Body:
+        if target.attach:
+            return {"processId": target.attach}
+        main = target.program and read_assembly(target.program)
+        # Optimized code is not "my code", and would take no breakpoint.
+        return {"stopAtEntry": target.stop_on_entry, "justMyCode": not (main and main.optimized)}
+
+
+@hookimpl
+def dea_backends() -> Iterable[Backend]:
+    return [Netcoredbg()]

@@ -1,0 +1,147 @@
+""".NET values as their contents: a list as its elements, and an object as what it stores."""
+
+import asyncio
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from dea.api import DEADLINE, PREVIEW_WIDTH, WHOLE_WIDTH, DeaError, Node, Scope, Value, Variable
+from dea.api.snapshot import spell
+from dea.backends.dotnet.members import Item, Members
+from dea.backends.dotnet.names import short_type
+from dea.dap import Body, Client, Values
+
+
+@dataclass(frozen=True)
+class Bounds:
+    depth: int
+    width: int
+    """Parts read of one value."""
+    objects: int
+    """Values opened in all."""
+
+
+SNAPSHOT = Bounds(depth=5, width=1000, objects=100)
+GLANCE = Bounds(depth=2, width=40, objects=6)
+_POSTFIX = re.compile(r'[\w$@.]+(?:\[(?:"(?:\\.|[^"\\])*"|[^][()"])*\]|\.\w+)*')
+
+
+class Copy(Node):
+    """`parts` is None until it has been opened, which bounds may prevent."""
+
+    __slots__ = ("item", "kind")
+
+    def __init__(self, item: Item, kind: str) -> None:
+        text = item.found["value"]
+        is_string = text.startswith('"') and item.type in ("string", "object")
+        length = len(re.sub(r"\\(?:u....|.)", "_", text)) - 2 if is_string else None
+        error = "It could not be read" if text == "<error>" else None
+        super().__init__(Value(text, short_type(item.type), length, error=error), partial=bool(error))
+        self.item, self.kind = item, kind
+        if kind != "plain":
+            self.value, self.partial = self.value._replace(text=f"{{{self.value.type}}}"), kind != "code"
+
+    def show(self, unlike: Node | None = None, width: int = PREVIEW_WIDTH) -> Value:
+        if self.parts is None:
+            return self.value
+        text, cut = spell(self._pieces(), width)
+        return self.value._replace(text=text, cut=cut or len(self.parts) < (self.value.length or 0))
+
+    def differs(self, other: Node) -> bool:
+        if self.kind == "plain" or not isinstance(other, Copy) or other.kind != self.kind:
+            return self.value != other.value
+        both_open = self.parts is not None and other.parts is not None
+        filled = both_open and bool(self.parts) != bool(other.parts)
+        resized_unseen = both_open and (self.partial or other.partial) and self.value.length != other.value.length
+        return self.value.type != other.value.type or filled or resized_unseen
+
+    def pair(self, later: Node) -> Iterable[tuple[Any, Node | None, Node | None]]:
+        return () if self.parts is None or later.parts is None else super().pair(later)
+
+    def _pieces(self) -> Iterator[str]:
+        if self.parts is None:
+            yield self.value.text
+            return
+        braces = {"sequence": "[]", "map": "{}", "tuple": "()"}.get(self.kind)
+        yield braces[0] if braces else f"{self.value.type} {{ ".lstrip()
+        for number, part in enumerate(self.parts.values()):
+            assert isinstance(part, Copy)
+            yield ", " * bool(number) + {"map": f"{part.item.label}: ", "object": f"{part.item.label} = "}.get(self.kind, "")
+            yield from part._pieces()
+        if len(self.parts) >= (self.value.length or 0):
+            yield braces[1] if braces else " }" if self.parts else "}"
+
+
+class DotnetValues(Values):
+    def __init__(self, client: Client, members: Members) -> None:
+        super().__init__(client)
+        self.members = members
+        self._items: list[Item] = []
+
+    async def variables(self, frame: int, scope: Scope) -> Sequence[Variable]:
+        return await self._previews(await self._locals(frame, scope))
+
+    async def snapshot(self, frame: int) -> dict[str, Node]:
+        items = await self._locals(frame, "locals")
+        return {copy.item.path: copy for copy in await self._copy(items, SNAPSHOT)}
+
+    async def children(self, handle: int, start: int, count: int) -> Sequence[Variable]:
+        parts, _ = await self.members.parts(self._items[handle - 1], start, count)
+        return await self._previews(parts)
+
+    async def evaluate(self, frame: int, expression: str, *, whole: bool, timeout: float) -> Variable:
+        found = await self.compute("evaluate", timeout, expression=expression, frameId=frame, context="watch")
+        item = Item(expression if _POSTFIX.fullmatch(expression) else f"({expression})", found, frame)
+        (copy,) = await self._copy([item], SNAPSHOT if whole else GLANCE)
+        return self._variable_of(copy, WHOLE_WIDTH if whole else PREVIEW_WIDTH)._replace(path=expression)
+
+    async def compute(self, command: str, timeout: float, **arguments: object) -> Body:
+        self.members.forget()  # it may change anything
+        return await super().compute(command, timeout, **arguments)
+
+    async def _locals(self, frame: int, scope: Scope) -> list[Item]:
+        return [Item(it["name"], it, frame) for it in await self.listed(frame, scope) if it["name"] != "$exception"]
+
+    async def _previews(self, items: Sequence[Item]) -> list[Variable]:
+        return [self._variable_of((await self._copy([item], GLANCE))[0]) for item in items]
+
+    def _variable_of(self, copy: Copy, width: int = PREVIEW_WIDTH) -> Variable:
+        if copy.kind in ("plain", "code"):
+            return Variable(copy.item.path, copy.show())
+        self._items.append(copy.item)
+        return Variable(copy.item.path, copy.show(width=width), len(self._items))
+
+    async def _copy(self, items: Sequence[Item], bounds: Bounds) -> list[Copy]:
+        """Level by level, so that one deep value cannot use up the bounds."""
+        roots = level = [Copy(item, self.members.kind(item)) for item in items]
+        left = bounds.objects
+        for _ in range(bounds.depth):
+            closed = [copy for copy in level if copy.kind not in ("plain", "code", "foreign")][:left]
+            left -= len(closed)
+            opened = await asyncio.gather(*(self._open(copy, bounds.width) for copy in closed))
+            level = [part for parts in opened for part in parts]
+        return roots
+
+    async def _open(self, copy: Copy, width: int) -> list[Copy]:
+        try:
+            if copy.kind == "text":
+                return await self._print(copy)
+            items, length = await self.members.parts(copy.item, 0, width)
+        except DeaError as error:
+            if error.code in ("timeout", "backend_crashed"):
+                raise
+            return []  # it stays partial, and the other values are still read
+        parts = {item.path.removeprefix(copy.item.path): Copy(item, self.members.kind(item)) for item in items}
+        copy.parts, copy.partial = parts, len(items) < length
+        copy.value = copy.value._replace(length=length if copy.kind in ("sequence", "map") else None)
+        return list(parts.values())
+
+    async def _print(self, copy: Copy) -> list[Copy]:
+        """A date or the like, whose fields say nothing. Its `ToString` is the framework's, and has no effects."""
+        if _POSTFIX.fullmatch(path := copy.item.path):  # else that would evaluate the user's expression again
+            spelling = '"o"' if "DateTime" in copy.item.type else ""
+            arguments = {"expression": f"{path}.ToString({spelling})", "frameId": copy.item.frame, "context": "watch"}
+            text = (await super().compute("evaluate", DEADLINE, **arguments))["value"]
+            copy.value, copy.kind, copy.partial = copy.value._replace(text=text[1:-1]), "plain", False
+        return []

@@ -1,0 +1,11 @@
+"""The Debug Adapter Protocol: one client, and the base that a DAP backend describes itself to."""
+
+from dea.dap.adapter import Adapter
+from dea.dap.backend import DapBackend
+from dea.dap.breakpoints import Plan
+from dea.dap.client import Body, Client, RefusedError
+from dea.dap.debuggee import DapDebuggee
+from dea.dap.paths import SourceMap
+from dea.dap.values import Values
+
+__all__ = ["Adapter", "Body", "Client", "DapBackend", "DapDebuggee", "Plan", "RefusedError", "SourceMap", "Values"]

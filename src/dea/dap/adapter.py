@@ -1,0 +1,213 @@
+"""A debug adapter's life: reaching it, the handshake, and telling the program's end from its own."""
+
+import asyncio
+import contextlib
+import os
+from collections.abc import Callable, Coroutine, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from dea.api import DEADLINE, Command, Crashed, DeaError, Exited, Host, Process
+from dea.dap.client import Body, Client, RefusedError
+
+START_DEADLINE = 60
+"""Seconds for a launch or an attach, which may compile the program or inject a debugger into it."""
+CONNECT_DEADLINE = 5
+DETACH_DEADLINE = 2
+EXIT_GRACE = 1
+"""Seconds within which two signs of an end are taken to be the same event."""
+
+
+class Adapter:
+    def __init__(self, client: Client, host: Host, process: Process | None = None) -> None:
+        self.client = client
+        self.host = host
+        self.capabilities: Body = {}
+        self.program: Process | None = None
+        """The program, if dea started it. Its own exit status then counts, and not the adapter's account."""
+        self.environment: Mapping[str, str] = os.environ
+        """What the adapter's `runInTerminal` adds to."""
+        self.exit = Exited()
+        self._process = process
+        self._initialized = asyncio.Event()
+        self._request: asyncio.Task[Body] | None = None
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._begun = self._leaving = self._ended = False
+        client.handlers["runInTerminal"] = self._run_in_terminal
+
+    @classmethod
+    async def spawn(cls, name: str, command: Command, host: Host) -> Self:
+        """Starts an adapter that speaks on its stdin and stdout."""
+        process = await host.launcher.start_debugger(command, grace=DETACH_DEADLINE)
+        return cls(Client(name, process.reader, process.writer), host, process)
+
+    @classmethod
+    async def connect(cls, name: str, address: tuple[str, int], host: Host) -> Self:
+        """Reaches an adapter that listens on TCP."""
+        try:
+            reader, writer = await asyncio.wait_for(asyncio.open_connection(*address), CONNECT_DEADLINE)
+        except (OSError, UnicodeError) as error:
+            number = getattr(error, "errno", None) or 0
+            cause = os.strerror(number) if number > 0 else str(error) or "no answer"
+            message = f"Cannot connect to {address[0]}:{address[1]}: {cause}"
+            raise DeaError("launch_failed", message, f"Check that {name} listens there") from None
+        return cls(Client(name, reader, writer), host)
+
+    async def open(self, request: str, configuration: Body, receive: Callable[[str, Body], None]) -> None:
+        """Sends `launch` or `attach`, and returns when the adapter takes breakpoints."""
+        self.run(self._listen(receive))
+        with self._starting():
+            self.capabilities |= await self.client.request("initialize", self._introduction())
+            # Some adapters hold this reply until the configuration is done, and some answer before `initialized`.
+            self._request = reply = self.run(self.client.request(request, configuration, 2 * START_DEADLINE))
+            ready = self.run(self._initialized.wait())
+            await asyncio.wait([reply, ready], timeout=START_DEADLINE, return_when=asyncio.FIRST_COMPLETED)
+            if reply.done():
+                reply.result()
+                await asyncio.wait([ready], timeout=DEADLINE)
+            if self._ended:
+                await self.client.request("threads")  # raises the reason
+            if not ready.done():
+                message = f"{self.client.peer} never became ready for breakpoints"
+                raise DeaError("timeout", message, "state_output has what it printed")
+
+    async def begin(self) -> None:
+        """Ends the configuration, which lets the program run."""
+        assert self._request
+        with self._starting():
+            if self._request.done():
+                self._request.result()
+            self._begun = True
+            if self.capabilities.get("supportsConfigurationDoneRequest"):
+                await self.client.request("configurationDone", timeout=START_DEADLINE)
+            await self._request
+
+    async def start_program(self, command: Command) -> Process:
+        """Starts the program on the session's console."""
+        self.program = await self.host.launcher.start_program(command)
+        self.run(self._watch(self.program))
+        return self.program
+
+    async def disconnect(self, *, kill: bool) -> None:
+        if not (self._leaving or self._ended):
+            self._leaving = True
+            with contextlib.suppress(DeaError):  # it may hang up without an answer
+                await self.client.request("disconnect", {"terminateDebuggee": kill}, DETACH_DEADLINE)
+
+    def close(self) -> None:
+        self._ended = True
+        self.client.close(_exited())
+        for task in self._tasks:
+            task.cancel()
+
+    def run(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
+        """Runs work in the background, until the adapter is closed."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._task_done)
+        return task
+
+    def _task_done(self, task: asyncio.Task[Any]) -> None:
+        self._tasks.discard(task)
+        error = None if task.cancelled() else task.exception()
+        if error and not isinstance(error, DeaError):  # else the session would wait for ever
+            self._crash(f"{self.client.peer} sent something that dea cannot follow: {error!r}")
+
+    def _introduction(self) -> Body:
+        return {
+            "clientID": "dea",
+            "adapterID": self.client.peer,
+            "pathFormat": "path",
+            "linesStartAt1": True,
+            "columnsStartAt1": True,
+            "supportsVariableType": True,
+            "supportsVariablePaging": True,
+            "supportsRunInTerminalRequest": True,
+            "supportsStartDebuggingRequest": "startDebugging" in self.client.handlers,
+        }
+
+    @contextlib.contextmanager
+    def _starting(self) -> Iterator[None]:
+        try:
+            yield
+        except RefusedError as refusal:
+            message = f"{self.client.peer} could not start debugging: {refusal.reason}"
+            raise DeaError("launch_failed", message, "state_output has what it printed") from None
+
+    async def _run_in_terminal(self, arguments: Body) -> Body:
+        changed = {**self.environment, **(arguments.get("env") or {})}
+        env = {name: value for name, value in changed.items() if value is not None}
+        cwd = Path(arguments["cwd"]) if arguments.get("cwd") else None
+        return {"processId": (await self.start_program(Command(arguments["args"], cwd, env))).pid}
+
+    async def _listen(self, receive: Callable[[str, Body], None]) -> None:
+        def note(event: str, body: Body) -> None:
+            if event == "initialized":
+                self._initialized.set()
+            elif event == "capabilities":
+                self.capabilities |= body["capabilities"]
+            elif event == "terminated" and not self.program:
+                self.run(self._finish_soon())
+            receive(event, body)
+
+        if self._process:
+            self.run(self._outlive(self._process))
+        if garbage := await self.client.listen(note):
+            self._crash(f"{self.client.peer} sent something that is not DAP: {garbage}")
+        else:
+            await self._mourn()
+
+    async def _outlive(self, process: Process) -> None:
+        """A child of a dead adapter may hold its line open."""
+        await process.wait()
+        await asyncio.sleep(EXIT_GRACE)
+        await self._mourn()
+
+    async def _mourn(self) -> None:
+        if self._leaving:
+            self.client.close(_exited())
+            return
+        how = "closed the connection"
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(EXIT_GRACE):
+                if self._process and ((ended := await self._process.wait()).signal or ended.code):
+                    how = f"was ended by {ended.signal}" if ended.signal else f"exited with code {ended.code}"
+                else:
+                    await asyncio.sleep(EXIT_GRACE)  # the program's own end may be about to explain it
+        if self.exit != Exited():
+            self.finish()
+        said = self._process.complaints()[-300:] if self._process else ""
+        self._crash(f"{self.client.peer} {how}" + (f": {said}" if said else ""))
+
+    async def _watch(self, program: Process) -> None:
+        self.exit = await program.wait()
+        self.finish()
+
+    async def _finish_soon(self) -> None:
+        if self.exit == Exited():
+            await asyncio.sleep(0.1)  # `exited` may come second
+        self.finish()
+
+    def finish(self) -> None:
+        """Reports the program's end."""
+        if self._ended or self._leaving:
+            return
+        if self._begun:
+            self.host.emit(self.exit)
+            self._end(_exited())
+        else:
+            self._end(DeaError("launch_failed", "The program ended before it began", "state_output has what it printed"))
+
+    def _crash(self, message: str) -> None:
+        if not self._ended:
+            self.host.emit(Crashed(message))
+            self._end(DeaError("backend_crashed", message, "The session has ended: session_restart runs it again"))
+
+    def _end(self, error: DeaError) -> None:
+        self._ended = True
+        self.client.close(error)
+        self._initialized.set()
+
+
+def _exited() -> DeaError:
+    return DeaError("wrong_state", "The program has exited", "session_wait says how")

@@ -1,0 +1,36 @@
+"""What a DAP backend has to say of itself: how its adapter starts, and what that is told."""
+
+from abc import abstractmethod
+from collections.abc import Collection
+
+from dea.api import Backend, Command, Debuggee, Feature, Host, Target
+from dea.dap.adapter import Adapter
+from dea.dap.client import Body
+from dea.dap.debuggee import DapDebuggee
+
+
+class DapBackend(Backend):
+    features: Collection[Feature] = frozenset(
+        {Feature.CONDITIONS, Feature.FUNCTION_BREAKPOINTS, Feature.SOURCE_MAP, Feature.RAW_COMMAND}
+    )
+    debuggee: type[DapDebuggee] = DapDebuggee
+    """A subclass names the adapter's quirks."""
+
+    @abstractmethod
+    def command(self, target: Target, host: Host) -> Command:
+        """Starts the adapter, to speak on its stdin and stdout."""
+
+    @abstractmethod
+    def configuration(self, target: Target) -> Body:
+        """The arguments of `launch`; or of `attach`, for a target that dea does not start."""
+
+    async def reach(self, target: Target, host: Host) -> Adapter:
+        if target.connect:
+            return await Adapter.connect(self.name, target.connect, host)
+        return await Adapter.spawn(self.name, self.command(target, host), host)
+
+    async def start(self, target: Target, host: Host) -> Debuggee:
+        configuration = self.configuration(target)
+        debuggee = self.debuggee(await self.reach(target, host), target)
+        await debuggee.open("launch" if target.launches else "attach", configuration)
+        return debuggee

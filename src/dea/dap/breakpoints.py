@@ -1,0 +1,158 @@
+"""dea's breakpoints as an adapter wants them: a whole file's at a time, and one to a line."""
+
+import asyncio
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from dea.api import Binding, Breakpoint, DeaError, Function, Line, Place, Rebound
+from dea.dap.adapter import Adapter
+from dea.dap.client import Body, RefusedError
+from dea.dap.paths import SourceMap
+
+Site = Line | Function
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How one of dea's breakpoints is put to the adapter."""
+
+    sites: Sequence[Site] = ()
+    filters: Sequence[str] = ()
+    """The adapter's exception filters that it needs."""
+    function: str | None = None
+    """The function that it is in, where the adapter does not say."""
+    why: str | None = None
+    """What keeps it from binding, where that is known better than the adapter tells it."""
+
+
+@dataclass
+class Point:
+    breakpoint: Breakpoint
+    plan: Plan
+    trusted: bool
+    """Whether its condition may be left to the adapter."""
+    binding: Binding = field(default_factory=lambda: Binding(bound=False))
+
+
+class Breakpoints:
+    def __init__(self, adapter: Adapter, paths: SourceMap, either: str, always: Sequence[str]) -> None:
+        self._adapter = adapter
+        self._paths = paths
+        self._either = either
+        self._always = always
+        self.points: dict[int, Point] = {}
+        self.lock = asyncio.Lock()
+        """Held while the adapter's list and this one may differ."""
+        self._states: dict[Site, Body] = {}
+        self._early: dict[int, Body] = {}
+        """Events that overtook the reply which tells whose id they carry."""
+        self._left: set[tuple[str, int]] = set()
+        self._filters: list[str] | None = None
+
+    async def add(self, point: Point) -> Binding:
+        async with self.lock:
+            self.points[point.breakpoint.id] = point
+            try:
+                await self._send(point.plan.sites)
+            except RefusedError as refusal:
+                del self.points[point.breakpoint.id]
+                raise DeaError("bad_argument", refusal.message, "Try another location") from None
+            point.binding = self._binding(point)
+            self._announce()
+            return point.binding
+
+    async def remove(self, id: int) -> None:
+        async with self.lock:
+            if point := self.points.pop(id, None):
+                self._left.update(self._spot(site) for site in point.plan.sites if isinstance(site, Line))
+                await self._send(point.plan.sites)
+
+    async def refresh(self, points: Iterable[Point] = ()) -> None:
+        """Sends these again, and the exception filters if the adapter does not have them yet."""
+        async with self.lock:
+            await self._send([site for point in points for site in point.plan.sites])
+            self._announce()
+
+    def changed(self, state: Body) -> None:
+        """Takes in a `breakpoint` event."""
+        if (id := state.get("id")) is None:
+            return
+        self._early[id] = state
+        for known in self._states.values():
+            if known.get("id") == id:
+                known.update({"message": None, **state})
+        if not self.lock.locked():
+            self._announce()
+
+    def hit(self, event: Body, place: Place, names: Callable[[str], bool]) -> list[Point]:
+        """Those behind a stop. Many adapters do not say, and ids change when a list is sent again."""
+        ids = event.get("hitBreakpointIds") or ()
+        here = _spot(place.file or "", place.line or 0)
+
+        def is_hit(site: Site) -> bool:
+            if self._states.get(site, {}).get("id") in ids:
+                return True
+            return self._spot(site) == here if isinstance(site, Line) else names(site.name)
+
+        return [point for point in self.points.values() if any(map(is_hit, point.plan.sites))]
+
+    def was_at(self, place: Place) -> bool:
+        """Whether one has been removed from there: its last hit may have been on its way."""
+        return _spot(place.file or "", place.line or 0) in self._left
+
+    def _spot(self, site: Line) -> tuple[str, int]:
+        state = self._states.get(site, {})
+        return _spot((state.get("source") or {}).get("path") or site.file, state.get("line") or site.line, self._paths)
+
+    async def _send(self, changed: Sequence[Site]) -> None:
+        sites = list(dict.fromkeys(site for point in self.points.values() for site in point.plan.sites))
+        for file in dict.fromkeys(site.file for site in changed if isinstance(site, Line)):
+            lines = [site for site in sites if isinstance(site, Line) and site.file == file]
+            await self._set("setBreakpoints", lines, source={"path": self._paths.theirs(file)})
+        if any(isinstance(site, Function) for site in changed):
+            await self._set("setFunctionBreakpoints", [site for site in sites if isinstance(site, Function)])
+        self._states = {site: state for site, state in self._states.items() if site in sites}
+        filters = sorted({*self._always, *(name for point in self.points.values() for name in point.plan.filters)})
+        if filters != self._filters and self._adapter.capabilities.get("exceptionBreakpointFilters"):
+            await self._adapter.client.request("setExceptionBreakpoints", {"filters": filters})
+            self._filters = filters
+
+    async def _set(self, command: str, sites: Sequence[Site], **arguments: Body) -> None:
+        self._early.clear()
+        reply = await self._adapter.client.request(command, {**arguments, "breakpoints": list(map(self._spell, sites))})
+        for site, state in zip(sites, reply.get("breakpoints") or (), strict=False):
+            self._states[site] = state if state.get("verified") else state | self._early.get(state.get("id"), {})
+
+    def _spell(self, site: Site) -> Body:
+        spelled: Body = {"line": site.line} if isinstance(site, Line) else {"name": site.name}
+        sharing = [point for point in self.points.values() if site in point.plan.sites]
+        if all(point.breakpoint.condition and point.trusted for point in sharing):
+            first, *others = dict.fromkeys(point.breakpoint.condition for point in sharing)
+            spelled["condition"] = f" {self._either} ".join(f"({it})" for it in (first, *others)) if others else first
+        return spelled
+
+    def _announce(self) -> None:
+        for id, point in self.points.items():
+            if (binding := self._binding(point)) != point.binding:
+                point.binding = binding
+                self._adapter.host.emit(Rebound(id, binding))
+
+    def _binding(self, point: Point) -> Binding:
+        plan = point.plan
+        if not plan.sites:
+            return Binding(plan.why is None, why=plan.why)
+        site = next((site for site in plan.sites if self._states.get(site, {}).get("verified")), plan.sites[0])
+        state = self._states.get(site, {})
+        place = Place(function=plan.function) if plan.function else None
+        if isinstance(site, Line):
+            place = Place(file=site.file, line=state.get("line") or site.line, function=plan.function)
+        elif path := (state.get("source") or {}).get("path"):
+            place = Place(file=self._paths.ours(path), line=state.get("line"), function=plan.function or site.name)
+        if state.get("verified"):
+            return Binding(True, place)
+        return Binding(False, place, plan.why or state.get("message"))
+
+
+def _spot(file: str, line: int, paths: SourceMap | None = None) -> tuple[str, int]:
+    return os.path.normcase(os.path.realpath(paths.ours(file) if paths else file)), line

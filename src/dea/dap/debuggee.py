@@ -1,0 +1,370 @@
+"""The session protocol in terms of DAP. The attributes and the hooks at the top are where adapters differ."""
+
+import asyncio
+import json
+import re
+from collections import deque
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from dea.api import (
+    DEADLINE,
+    Binding,
+    Breakpoint,
+    DeaError,
+    Debuggee,
+    Escape,
+    Exited,
+    Frame,
+    Function,
+    Line,
+    Module,
+    Move,
+    Place,
+    Printed,
+    Resumed,
+    Scope,
+    Stopped,
+    Target,
+    Thread,
+    Throw,
+    Variable,
+    is_user_source,
+)
+from dea.dap.adapter import Adapter
+from dea.dap.breakpoints import Breakpoints, Plan, Point
+from dea.dap.client import Body, RefusedError
+from dea.dap.paths import SourceMap
+from dea.dap.values import Values
+
+ENTRY = -1
+"""The id of a breakpoint that stands in for a stop on entry."""
+THREADS_SEARCHED = 32
+_MOVES = {"continue": "continue", "over": "next", "into": "stepIn", "out": "stepOut", "instruction": "next"}
+_RESUMING = {*_MOVES.values(), "stepBack", "reverseContinue", "goto", "restartFrame"}
+_MANAGED = re.compile(r"initialize|launch|attach|configurationDone|disconnect|restart|set(Function|Exception)?Breakpoints")
+
+
+class DapDebuggee(Debuggee):
+    either = "||"
+    """The language's `or`, for the conditions of breakpoints that share a line."""
+    uncaught_filters: Sequence[str] = ()
+    throw_filters: Sequence[str] = ()
+    escape_filters: Sequence[str] = ()
+    hides_condition_errors = True
+    """Whether it may pass a failing condition in silence. dea then tests each one's first hit itself."""
+    announces_pause = True
+    """Whether `stopped` follows `pause`."""
+
+    def __init__(self, adapter: Adapter, target: Target) -> None:
+        self.adapter = adapter
+        self.target = target
+        self.pid = target.attach
+        self.request = adapter.client.request
+        self.emit = adapter.host.emit
+        self.paths = SourceMap(target.source_map())
+        self.breakpoints = Breakpoints(adapter, self.paths, self.either, self.uncaught_filters)
+        self.values = self.read_values()
+        self.loaded: dict[object, Module] = {}
+        self.condition_failed = False
+        """Set it when the adapter complains of a condition: the stop that follows is then looked into."""
+        self._stacks: dict[int, list[tuple[Frame, int]]] = {}
+        self._thread: int | None = None
+        """The thread that stopped; None while the program runs."""
+        self._queued: deque[Body] = deque()
+        self._moving = asyncio.Lock()
+        """Keeps a stop from being reported ahead of the move that led to it."""
+        self._begun = self._pausing = self._entering = False
+        adapter.environment = target.env
+
+    def read_values(self) -> Values:
+        """Makes the reader of values for one stop."""
+        return Values(self.adapter.client)
+
+    async def plan(self, breakpoint: Breakpoint) -> Plan:
+        """Where the adapter is to stop for a breakpoint. Raises if that can never bind."""
+        match breakpoint.location:
+            case Line() | Function() as site:
+                return Plan([site])
+            case Throw():
+                return Plan(filters=self.throw_filters)
+            case Escape():
+                return Plan(filters=self.escape_filters)
+        raise DeaError("unsupported", f"{self.adapter.client.peer} has no such breakpoints", "Use FILE:LINE")
+
+    def read_stack(self, thread: int, found: Sequence[Body]) -> list[tuple[Frame, int]]:
+        """A thread's frames, each with the adapter's id for it."""
+        stack = []
+        for index, frame in enumerate(found):
+            file = self.paths.ours(path) if (path := (frame.get("source") or {}).get("path")) else None
+            place = Place(file=file, line=(frame.get("line") or None) if file else None, function=frame["name"])
+            call = (thread, frame["name"], len(found) - index)
+            made = Frame(thread=thread, index=index, place=place, user=is_user_source(file), activation=call)
+            stack.append((made, frame["id"]))
+        return stack
+
+    async def explain_exception(self, stop: Stopped, event: Body) -> Stopped:
+        """Says what was thrown, and which breakpoints that hits. A stop that is nobody's business is a `pause`."""
+        text = event.get("text") or event.get("description")
+        info: Body = {}
+        if self.adapter.capabilities.get("supportsExceptionInfoRequest"):
+            info = await self.request("exceptionInfo", {"threadId": stop.thread})
+            text = ": ".join(filter(None, (info["exceptionId"], info.get("description"))))
+        stop = replace(stop, exception=text)
+        if info.get("breakMode") == "always":
+            return await self.judge(stop, self.catching(re.findall(r"[\w.]+", info["exceptionId"])[-1:]))
+        return await self.judge(stop, self.escaping()) if info.get("breakMode") == "userUnhandled" else stop
+
+    async def holds(self, frame: Frame, condition: str) -> bool:
+        """Tests a condition. Raises `eval_failed` if it fails."""
+        found = await self.values.compute(
+            "evaluate", DEADLINE, expression=condition, frameId=await self.frame_id(frame), context="watch"
+        )
+        if found["value"].lower() not in ("true", "false"):
+            raise DeaError("eval_failed", f"The condition gives {found['value'][:40]}, not true or false", "")
+        return bool(found["value"].lower() == "true")
+
+    def exit_of(self, code: int) -> Exited:
+        """What the code in an `exited` event is worth."""
+        return Exited(code)
+
+    def receive(self, event: str, body: Body) -> None:
+        """Takes each of the adapter's events, in order."""
+        match event:
+            case "stopped":
+                self._stopped(body)
+            case "breakpoint":
+                self.breakpoints.changed(body["breakpoint"])
+            case "output" if body.get("category") in ("stdout", "stderr"):
+                self.emit(Printed(body["category"], body["output"]))
+            case "process":
+                self.pid = self.pid or body.get("systemProcessId")
+            case "exited" if not self.adapter.program:
+                self.adapter.exit = self.exit_of(body["exitCode"])
+                self.adapter.finish()
+            case "module" if body["reason"] == "removed":
+                self.loaded.pop(body["module"]["id"], None)
+            case "module":
+                module, status = body["module"], body["module"].get("symbolStatus")
+                symbols = status.lower().startswith("symbols loaded") if status else None
+                self.loaded[module["id"]] = Module(module.get("path") or module["name"], symbols)
+
+    async def open(self, request: str, configuration: Body) -> None:
+        try:
+            await self.adapter.open(request, configuration, self.receive)
+            await self.prepare()
+        except BaseException:
+            self.adapter.close()
+            raise
+
+    async def prepare(self) -> None:
+        """Runs once the adapter takes breakpoints, before any is set."""
+
+    async def stop_at_entry(self, site: Line | Function) -> None:
+        """For an adapter that cannot stop on entry by itself."""
+        await self.breakpoints.add(Point(Breakpoint(ENTRY, site), Plan([site]), trusted=True))
+
+    async def add_breakpoint(self, breakpoint: Breakpoint) -> Binding:
+        plan = await self.plan(breakpoint)
+        return await self.breakpoints.add(Point(breakpoint, plan, trusted=not self.hides_condition_errors))
+
+    async def remove_breakpoint(self, id: int) -> None:
+        await self.breakpoints.remove(id)
+
+    async def resume(self, move: Move) -> None:
+        if not self._begun:
+            self._begun = True
+            await self.breakpoints.refresh()
+            await self.adapter.begin()
+            self.pid = self.adapter.program.pid if self.adapter.program else self.pid
+            if self.target.stop_on_entry and not self.target.launches:
+                self.adapter.run(self.pause())
+                self._entering = True
+        elif self._queued:  # another thread stopped at the same moment
+            self._thread = None
+            self._stopped(self._queued.popleft())
+        else:
+            arguments: Body = {"threadId": move.frame.thread if move.frame else self._thread}
+            await self._go(_MOVES[move.kind], arguments | ({"granularity": "instruction"} if move.kind == "instruction" else {}))
+
+    async def pause(self) -> None:
+        for _ in range(100):  # a program that is only just starting has no thread to name
+            if (threads := await self.threads()) or self._thread is not None:
+                break
+            await asyncio.sleep(0.05)
+        if self._thread is None and threads:
+            self._pausing = True
+            await self.request("pause", {"threadId": threads[0].id})
+            if not self.announces_pause:
+                self._stopped({"reason": "pause", "threadId": threads[0].id})
+
+    async def threads(self) -> Sequence[Thread]:
+        return [Thread(it["id"], it.get("name") or "") for it in (await self.request("threads")).get("threads") or ()]
+
+    async def frames(self, thread: int, start: int, count: int) -> Sequence[Frame]:
+        return [frame for frame, _ in (await self._stack(thread))[start : start + count]]
+
+    async def frame_id(self, frame: Frame) -> int:
+        return (await self._stack(frame.thread))[frame.index][1]
+
+    async def variables(self, frame: Frame, scope: Scope) -> Sequence[Variable]:
+        return await self.values.variables(await self.frame_id(frame), scope)
+
+    async def children(self, handle: int, start: int, count: int) -> Sequence[Variable]:
+        return await self.values.children(handle, start, count)
+
+    async def evaluate(self, frame: Frame, expression: str, *, whole: bool, timeout: float) -> Variable:
+        return await self.values.evaluate(await self.frame_id(frame), expression, whole=whole, timeout=timeout)
+
+    async def assign(self, frame: Frame, path: str, expression: str, *, timeout: float) -> Variable:
+        return await self.values.assign(await self.frame_id(frame), path, expression, timeout=timeout)
+
+    async def modules(self) -> Sequence[Module]:
+        return list(self.loaded.values())
+
+    async def command(self, command: str, arguments: Mapping[str, Any] | None, frame: Frame | None) -> str:
+        if _MANAGED.fullmatch(command):
+            message = f"After a raw {command}, the session would no longer know the program's state"
+            raise DeaError("unsupported", message, "Use the session_* and breakpoint_* tools")
+        here = {"threadId": frame.thread, "frameId": await self.frame_id(frame)} if frame else {}
+        arguments = {**here, **(arguments or {})}
+        try:
+            if command in _RESUMING and self._thread is not None:
+                body = await self._go(command, arguments, announce=True)
+            else:
+                body = await self.request(command, arguments)
+        except RefusedError as refusal:
+            raise DeaError("bad_argument", refusal.message, "Give a DAP request, with its arguments") from None
+        return json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+
+    async def kill(self) -> None:
+        await self.adapter.disconnect(kill=True)
+
+    async def close(self) -> None:
+        try:
+            if not self.target.launches:  # else the launcher ends them all, and sooner
+                await self.adapter.disconnect(kill=False)
+        finally:
+            self.adapter.close()
+
+    def catching(self, lineage: Sequence[str]) -> list[Point]:
+        """The `throw` breakpoints for an exception, given the full names of its type and of that type's bases."""
+        return [
+            point
+            for point in self.breakpoints.points.values()
+            if isinstance(where := point.breakpoint.location, Throw)
+            and (not where.type or any(f".{name}".endswith(f".{where.type}") for name in lineage))
+        ]
+
+    def escaping(self) -> list[Point]:
+        return [point for point in self.breakpoints.points.values() if isinstance(point.breakpoint.location, Escape)]
+
+    async def judge(self, stop: Stopped, points: Sequence[Point], *, tested: bool = False) -> Stopped:
+        """The stop, with those of the breakpoints whose conditions hold. `tested` means that the adapter found so."""
+        hit = []
+        for point in points:
+            id, condition = point.breakpoint.id, point.breakpoint.condition
+            try:
+                if not condition or tested or await self.holds(await self._subject(stop), condition):
+                    hit.append(id)
+            except DeaError as error:
+                return replace(stop, reason="condition_error", breakpoints=(id,), message=error.message)
+            if condition and not point.trusted:
+                point.trusted = True
+                await self.breakpoints.refresh([point])
+        return replace(stop, breakpoints=tuple(hit)) if hit else self.passing(stop)
+
+    def passing(self, stop: Stopped) -> Stopped:
+        """A stop that nobody need hear of. The session goes on from it with whatever it was doing."""
+        return Stopped(reason="pause", thread=stop.thread, thread_count=stop.thread_count)
+
+    async def explain(self, event: Body) -> Stopped:
+        """What a `stopped` event means."""
+        threads = await self.threads()
+        stop = Stopped(reason="step", thread=event.get("threadId") or threads[0].id, thread_count=len(threads))
+        reason, entering, self._entering = event["reason"], self._entering, False
+        if reason == "exception":
+            return await self.explain_exception(replace(stop, reason="exception"), event)
+        if reason == "pause" and self._pausing:
+            self._pausing = False
+            thread = await self._busy_thread(stop.thread, threads)
+            return replace(stop, reason="entry" if entering else "pause", thread=thread)
+        if reason in ("step", "goto", "entry"):
+            return replace(stop, reason="entry") if reason == "entry" else stop
+        return await self._explain_hit(replace(stop, reason="breakpoint"), event)
+
+    async def hit(self, frame: Frame, event: Body) -> list[Point]:
+        """The breakpoints at the place of a stop."""
+        function = re.sub(r"\(.*", "", frame.place.function or "")
+        async with self.breakpoints.lock:
+            points = self.breakpoints.hit(event, frame.place, lambda it: f".{function}".endswith("." + it.split("(")[0]))
+        lines = [point for point in points if isinstance(point.plan.sites[0], Line)]
+        return lines if lines and event["reason"] == "breakpoint" and "hitBreakpointIds" not in event else points
+
+    async def _explain_hit(self, stop: Stopped, event: Body) -> Stopped:
+        doubted, self.condition_failed = self.condition_failed, False
+        frames = await self.frames(stop.thread, 0, 1)
+        points = await self.hit(frames[0], event) if frames else []
+        if not points:  # the program asked for this stop itself, unless a breakpoint has just gone
+            stray = event["reason"] == "function breakpoint" or (frames and self.breakpoints.was_at(frames[0].place))
+            return self.passing(stop) if stray else stop
+        if any(point.breakpoint.id == ENTRY for point in points):
+            await self.breakpoints.remove(ENTRY)
+            return replace(stop, reason="entry")
+        sharing = sum(points[0].plan.sites[0] in it.plan.sites for it in self.breakpoints.points.values())
+        return await self.judge(stop, points, tested=len(points) == sharing == 1 and points[0].trusted and not doubted)
+
+    async def _subject(self, stop: Stopped) -> Frame:
+        frames = [frame for frame, _ in await self._stack(stop.thread)]
+        return next((frame for frame in frames if frame.user or stop.reason != "exception"), frames[0])
+
+    async def _busy_thread(self, first: int, threads: Sequence[Thread]) -> int:
+        """One that is in the user's code, if any is."""
+        for thread in [first, *(it.id for it in threads[:THREADS_SEARCHED])]:
+            if any(frame.user for frame, _ in await self._stack(thread)):
+                return thread
+        return first
+
+    async def _stack(self, thread: int) -> list[tuple[Frame, int]]:
+        """Fetched whole: only its depth tells one call of a function from another."""
+        if thread not in self._stacks:
+            try:
+                found = (await self.request("stackTrace", {"threadId": thread}))["stackFrames"]
+            except RefusedError:  # a thread that is starting, ending or in native code
+                found = []
+            self._stacks[thread] = self.read_stack(thread, found)
+        return self._stacks[thread]
+
+    async def _go(self, command: str, arguments: Mapping[str, Any], *, announce: bool = False) -> Body:
+        # All is forgotten first, as the next stop may overtake the reply.
+        before = self._thread, self._stacks, self.values
+        self._thread, self._stacks, self.values = None, {}, self.read_values()
+        try:
+            async with self._moving:
+                body = await self.request(command, arguments)
+                if announce:
+                    self.emit(Resumed())
+        except RefusedError:
+            self._thread, self._stacks, self.values = before
+            raise
+        return body
+
+    def _stopped(self, event: Body) -> None:
+        if self._thread is None:
+            self._thread = event.get("threadId") or 0
+            self.adapter.run(self._report(event))
+        elif event["reason"] not in ("pause", "step") and event.get("threadId") != self._thread:
+            self._queued.append(event)
+
+    async def _report(self, event: Body) -> None:
+        try:
+            stop = await self.explain(event)
+        except DeaError as error:
+            if error.code == "backend_crashed" or (error.code == "wrong_state" and not isinstance(error, RefusedError)):
+                return  # the end has been reported
+            reason = event["reason"] if event["reason"] in ("step", "exception", "pause", "entry") else "breakpoint"
+            stop = Stopped(reason=reason, thread=self._thread or 0, message=error.message)
+        self._thread = stop.thread
+        async with self._moving:
+            self.emit(stop)
