@@ -2,10 +2,21 @@
 
 from dea.dap.adapter import Adapter
 from dea.dap.backend import DapBackend
-from dea.dap.breakpoints import Plan
+from dea.dap.breakpoints import Plan, Point
 from dea.dap.client import Body, Client, RefusedError
 from dea.dap.debuggee import DapDebuggee
 from dea.dap.paths import SourceMap
 from dea.dap.values import Values
 
-__all__ = ["Adapter", "Body", "Client", "DapBackend", "DapDebuggee", "Plan", "RefusedError", "SourceMap", "Values"]
+__all__ = [
+    "Adapter",
+    "Body",
+    "Client",
+    "DapBackend",
+    "DapDebuggee",
+    "Plan",
+    "Point",
+    "RefusedError",
+    "SourceMap",
+    "Values",
+]

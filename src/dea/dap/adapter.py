@@ -194,16 +194,19 @@ class Adapter:
             return
         if self._begun:
             self.host.emit(self.exit)
-            self._end(_exited())
+            self.fail(_exited())
         else:
-            self._end(DeaError("launch_failed", "The program ended before it began", "state_output has what it printed"))
+            self.fail(
+                DeaError("launch_failed", "The program ended before it began", "state_output has what it printed")
+            )
 
     def _crash(self, message: str) -> None:
         if not self._ended:
             self.host.emit(Crashed(message))
-            self._end(DeaError("backend_crashed", message, "The session has ended: session_restart runs it again"))
+            self.fail(DeaError("backend_crashed", message, "The session has ended: session_restart runs it again"))
 
-    def _end(self, error: DeaError) -> None:
+    def fail(self, error: DeaError) -> None:
+        """Ends the conversation: whatever waits for the adapter gets this error."""
         self._ended = True
         self.client.close(error)
         self._initialized.set()

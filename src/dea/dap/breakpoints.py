@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from dea.api import Binding, Breakpoint, DeaError, Function, Line, Place, Rebound
@@ -24,6 +24,8 @@ class Plan:
     """The function that it is in, where the adapter does not say."""
     why: str | None = None
     """What keeps it from binding, where that is known better than the adapter tells it."""
+    doubtful: bool = False
+    """Whether it is pending until it is hit, whatever the adapter says."""
 
 
 @dataclass
@@ -32,6 +34,7 @@ class Point:
     plan: Plan
     trusted: bool
     """Whether its condition may be left to the adapter."""
+    reached: bool = False
     binding: Binding = field(default_factory=lambda: Binding(bound=False))
 
 
@@ -68,10 +71,17 @@ class Breakpoints:
                 self._left.update(self._spot(site) for site in point.plan.sites if isinstance(site, Line))
                 await self._send(point.plan.sites)
 
-    async def refresh(self, points: Iterable[Point] = ()) -> None:
-        """Sends these again, and the exception filters if the adapter does not have them yet."""
+    async def complete(self) -> None:
+        """Sends the exception filters, if no breakpoint has brought them along yet."""
         async with self.lock:
-            await self._send([site for point in points for site in point.plan.sites])
+            await self._send([])
+
+    async def confirm(self, point: Point) -> None:
+        """Notes that the program has come to it, and that its condition has worked there."""
+        async with self.lock:
+            untried, point.trusted, point.reached = not point.trusted, True, True
+            if untried and point.breakpoint.condition:
+                await self._send(point.plan.sites)
             self._announce()
 
     def changed(self, state: Body) -> None:
@@ -149,7 +159,7 @@ class Breakpoints:
             place = Place(file=site.file, line=state.get("line") or site.line, function=plan.function)
         elif path := (state.get("source") or {}).get("path"):
             place = Place(file=self._paths.ours(path), line=state.get("line"), function=plan.function or site.name)
-        if state.get("verified"):
+        if point.reached or (state.get("verified") and not plan.doubtful):
             return Binding(True, place)
         return Binding(False, place, plan.why or state.get("message"))
 

@@ -36,7 +36,9 @@ class Client:
         self.handlers: dict[str, Callable[[Body], Awaitable[Body]]] = {}
         """What answers the adapter's own requests, by command. Any other is refused, so that it never waits."""
 
-    async def request(self, command: str, arguments: Mapping[str, Any] | None = None, timeout: float = DEADLINE) -> Body:
+    async def request(
+        self, command: str, arguments: Mapping[str, Any] | None = None, timeout: float = DEADLINE
+    ) -> Body:
         sequence = next(self._sequence)
 
         def send(number: int) -> None:

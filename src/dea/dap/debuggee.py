@@ -43,7 +43,9 @@ ENTRY = -1
 THREADS_SEARCHED = 32
 _MOVES = {"continue": "continue", "over": "next", "into": "stepIn", "out": "stepOut", "instruction": "next"}
 _RESUMING = {*_MOVES.values(), "stepBack", "reverseContinue", "goto", "restartFrame"}
-_MANAGED = re.compile(r"initialize|launch|attach|configurationDone|disconnect|restart|set(Function|Exception)?Breakpoints")
+_MANAGED = re.compile(
+    r"initialize|launch|attach|configurationDone|disconnect|restart|set(Function|Exception)?Breakpoints"
+)
 
 
 class DapDebuggee(Debuggee):
@@ -175,7 +177,7 @@ class DapDebuggee(Debuggee):
     async def resume(self, move: Move) -> None:
         if not self._begun:
             self._begun = True
-            await self.breakpoints.refresh()
+            await self.breakpoints.complete()
             await self.adapter.begin()
             self.pid = self.adapter.program.pid if self.adapter.program else self.pid
             if self.target.stop_on_entry and not self.target.launches:
@@ -186,7 +188,9 @@ class DapDebuggee(Debuggee):
             self._stopped(self._queued.popleft())
         else:
             arguments: Body = {"threadId": move.frame.thread if move.frame else self._thread}
-            await self._go(_MOVES[move.kind], arguments | ({"granularity": "instruction"} if move.kind == "instruction" else {}))
+            await self._go(
+                _MOVES[move.kind], arguments | ({"granularity": "instruction"} if move.kind == "instruction" else {})
+            )
 
     async def pause(self) -> None:
         for _ in range(100):  # a program that is only just starting has no thread to name
@@ -270,9 +274,7 @@ class DapDebuggee(Debuggee):
                     hit.append(id)
             except DeaError as error:
                 return replace(stop, reason="condition_error", breakpoints=(id,), message=error.message)
-            if condition and not point.trusted:
-                point.trusted = True
-                await self.breakpoints.refresh([point])
+            await self.breakpoints.confirm(point)
         return replace(stop, breakpoints=tuple(hit)) if hit else self.passing(stop)
 
     def passing(self, stop: Stopped) -> Stopped:
@@ -298,7 +300,9 @@ class DapDebuggee(Debuggee):
         """The breakpoints at the place of a stop."""
         function = re.sub(r"\(.*", "", frame.place.function or "")
         async with self.breakpoints.lock:
-            points = self.breakpoints.hit(event, frame.place, lambda it: f".{function}".endswith("." + it.split("(")[0]))
+            points = self.breakpoints.hit(
+                event, frame.place, lambda it: f".{function}".endswith("." + it.split("(")[0])
+            )
         lines = [point for point in points if isinstance(point.plan.sites[0], Line)]
         return lines if lines and event["reason"] == "breakpoint" and "hitBreakpointIds" not in event else points
 

@@ -40,7 +40,9 @@ class Values:
         """The variables of every scope of that kind, as the adapter sent them."""
         scopes = (await self.client.request("scopes", {"frameId": frame}))["scopes"]
         kinds = _SCOPES[scope]
-        chosen = [it for it in scopes if any(kind in f"{it['name']} {it.get('presentationHint')}".lower() for kind in kinds)]
+        chosen = [
+            it for it in scopes if any(kind in f"{it['name']} {it.get('presentationHint')}".lower() for kind in kinds)
+        ]
         if not chosen and scope != "locals":
             raise DeaError("unsupported", f"{self.client.peer} lists no {scope} apart", "Use scope locals, or a path")
         found = []

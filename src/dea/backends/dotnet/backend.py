@@ -42,7 +42,9 @@ class DotnetBackend(DapBackend):
         if not (file and target.launches):
             return 0
         solution = target.build and target.build.suffix in (".sln", ".slnx")
-        return self.rank if solution or any(map(projects.is_project, (file, target.build))) or runtimes.is_app(file) else 0
+        return (
+            self.rank if solution or any(map(projects.is_project, (file, target.build))) or runtimes.is_app(file) else 0
+        )
 
     def is_project(self, program: Path) -> bool:
         return projects.is_project(program)
@@ -61,7 +63,9 @@ class DotnetBackend(DapBackend):
             folders = given or os.pathsep.join((os.environ.get("PATH", ""), os.path.expanduser("~/.dotnet/tools")))
             found = shutil.which(self.name, path=folders)
         if not found:
-            cause = f"{self.variable} is {given}, where there is no {self.name}" if given else f"{self.name} was not found"
+            cause = (
+                f"{self.variable} is {given}, where there is no {self.name}" if given else f"{self.name} was not found"
+            )
             raise DeaError("unavailable", cause, f"{self.install}; put it on PATH, or set {self.variable}")
         return Path(found).absolute()
 

@@ -107,7 +107,9 @@ class Code:
                 yield assembly
 
     def _with_symbols(self) -> Iterator[tuple[Assembly, Symbols]]:
-        return ((assembly, assembly.symbols) for assembly in self._read(dict.fromkeys(self._candidates)) if assembly.symbols)
+        return (
+            (assembly, assembly.symbols) for assembly in self._read(dict.fromkeys(self._candidates)) if assembly.symbols
+        )
 
     def _built_from(self, local: str) -> Iterator[tuple[Assembly, Symbols, str]]:
         name, real = os.path.basename(local), os.path.normcase(os.path.realpath(local))

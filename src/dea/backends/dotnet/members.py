@@ -72,7 +72,9 @@ class Members(ABC):
         self._fetched.clear()
 
     def layout(self, holder: Body) -> list[tuple[str, bool]]:
-        return [member for _, home, row in self.code.lineage(holder.get("type") or "") for member in home.members_of(row)]
+        return [
+            member for _, home, row in self.code.lineage(holder.get("type") or "") for member in home.members_of(row)
+        ]
 
     def kind(self, item: Item) -> str:
         """`plain`, `sequence`, `map`, `tuple`, `object`, `text`, `code`; or `foreign`, which is opened on request."""

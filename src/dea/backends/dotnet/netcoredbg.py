@@ -7,7 +7,20 @@ from collections.abc import Collection, Iterable
 from itertools import groupby
 from pathlib import Path
 
-from dea.api import Backend, Command, DeaError, Exited, Feature, Host, Launcher, Move, Notice, Target, Variable, hookimpl
+from dea.api import (
+    Backend,
+    Command,
+    DeaError,
+    Exited,
+    Feature,
+    Host,
+    Launcher,
+    Move,
+    Notice,
+    Target,
+    Variable,
+    hookimpl,
+)
 from dea.backends.dotnet.assembly import read_assembly
 from dea.backends.dotnet.backend import DotnetBackend
 from dea.backends.dotnet.debuggee import DotnetDebuggee
@@ -55,7 +68,9 @@ class NetcoredbgValues(DotnetValues):
                 raise DeaError("timeout", message, "Raise timeout: netcoredbg allows up to 5 s") from None
             if "timed out" in error.message:
                 raise DeaError("timeout", "netcoredbg ends an evaluation after 5 s", "Step through it") from None
-            if error.code == "eval_failed" and re.search(r"not implemented|0x8000400[15]|not supported", error.message, re.I):
+            if error.code == "eval_failed" and re.search(
+                r"not implemented|0x8000400[15]|not supported", error.message, re.I
+            ):
                 raise DeaError("eval_failed", error.message, _CANNOT) from None
             raise
         await self._raise_if_thrown(found, str(arguments["expression"]))
@@ -63,7 +78,9 @@ class NetcoredbgValues(DotnetValues):
 
     async def assign(self, frame: int, path: str, expression: str, *, timeout: float) -> Variable:
         element = re.fullmatch(r"(.+)\[(.+)\]", path)
-        if element and not (await self.compute("evaluate", timeout, expression=element[1], frameId=frame))["type"].endswith("]"):
+        if element and not (await self.compute("evaluate", timeout, expression=element[1], frameId=frame))[
+            "type"
+        ].endswith("]"):
             # It would set a copy of what the indexer gives, and report success.
             call = f"{element[1]}.set_Item({element[2]}, {expression})"
             await self.compute("evaluate", timeout, expression=call, frameId=frame)

@@ -114,7 +114,9 @@ def _profile(project: Path, wanted: str | None) -> tuple[str | None, dict[str, A
         if wanted is None or name.lower() == wanted.lower():
             return name, profile
     if wanted:
-        raise DeaError("not_found", f"No launch profile {wanted}", f"{project.name} has: {', '.join(profiles) or 'none'}")
+        raise DeaError(
+            "not_found", f"No launch profile {wanted}", f"{project.name} has: {', '.join(profiles) or 'none'}"
+        )
     return None, {}
 
 

@@ -73,7 +73,9 @@ def read_app(program: Path) -> App:
     config = path.with_suffix(".runtimeconfig.json")
     try:
         options = read_json(config)["runtimeOptions"]
-        needs = {it["name"]: it["version"] for it in options.get("frameworks") or filter(None, [options.get("framework")])}
+        needs = {
+            it["name"]: it["version"] for it in options.get("frameworks") or filter(None, [options.get("framework")])
+        }
         return App(assembly, options.get("tfm", "unknown"), needs, "major" in options.get("rollForward", "").lower())
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         message = f"{path.name} has no readable {config.name} beside it"

@@ -42,7 +42,10 @@ _CHOICES = {
 }
 _SCHEMA = {
     number: table.split()
-    for first, text in ((0, f"{_ASSEMBLY_TABLES}MethodSpec Callee blob; Constraint GenericParam Type"), (48, _PDB_TABLES))
+    for first, text in (
+        (0, f"{_ASSEMBLY_TABLES}MethodSpec Callee blob; Constraint GenericParam Type"),
+        (48, _PDB_TABLES),
+    )
     for number, table in enumerate(text.strip().replace("\n", ";").split(";"), first)
 }
 
@@ -99,7 +102,9 @@ class Tables:
     def run(self, table: str, number: int, column: int, members: str) -> range:
         """The rows of `members` that a row owns: up to where the next row's begin."""
         last = number == self.count(table)
-        return range(self.row(table, number)[column], self.count(members) + 1 if last else self.row(table, number + 1)[column])
+        return range(
+            self.row(table, number)[column], self.count(members) + 1 if last else self.row(table, number + 1)[column]
+        )
 
     def string(self, offset: int) -> str:
         heap = self.streams["#Strings"]

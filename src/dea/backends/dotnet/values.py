@@ -67,7 +67,9 @@ class Copy(Node):
         yield braces[0] if braces else f"{self.value.type} {{ ".lstrip()
         for number, part in enumerate(self.parts.values()):
             assert isinstance(part, Copy)
-            yield ", " * bool(number) + {"map": f"{part.item.label}: ", "object": f"{part.item.label} = "}.get(self.kind, "")
+            yield ", " * bool(number) + {"map": f"{part.item.label}: ", "object": f"{part.item.label} = "}.get(
+                self.kind, ""
+            )
             yield from part._pieces()
         if len(self.parts) >= (self.value.length or 0):
             yield braces[1] if braces else " }" if self.parts else "}"

@@ -1,0 +1,15 @@
+// Adds up 0 to 9,999. It should print 49995000.
+static int Checksum()
+{
+    int total = 0;
+    for (int index = 0; index < 10_000; index++)
+    {
+        int item = index;
+        if (index == 4096)
+            item = index - 1;
+        total += item;
+    }
+    return total;
+}
+
+System.Console.WriteLine(Checksum());

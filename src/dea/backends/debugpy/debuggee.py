@@ -1,0 +1,228 @@
+"""A Python program under debugpy."""
+
+import contextlib
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from dea.api import (
+    DEADLINE,
+    Breakpoint,
+    Command,
+    DeaError,
+    Debuggee,
+    Forked,
+    Frame,
+    Function,
+    Host,
+    Line,
+    Move,
+    Observation,
+    Spawned,
+    Stopped,
+    Target,
+    Throw,
+    Value,
+    is_user_source,
+)
+from dea.backends.debugpy.values import PythonValues
+from dea.backends.pdb.agent.outline import outline_of
+from dea.dap import Adapter, Body, DapDebuggee, Plan, Point
+
+_FORKED = "dea: forked"
+_COMPLAINT = "Error while evaluating expression in conditional breakpoint"
+
+
+class DebugpyDebuggee(DapDebuggee):
+    either = "or"
+    uncaught_filters = ("uncaught",)
+    throw_filters = ("raised",)
+    escape_filters = ("userUnhandled",)
+    hides_condition_errors = False
+    values: PythonValues
+
+    def __init__(self, adapter: Adapter, target: Target, python: Sequence[str] = (), child: int | None = None) -> None:
+        """`python` runs debugpy in the program's interpreter, if dea is to start the program."""
+        super().__init__(adapter, target)
+        self.pid = child or self.pid
+        self._python = python
+        self._child = child
+        self._origin: Frame | None = None
+        """Where the step under way began."""
+        adapter.client.handlers["startDebugging"] = self._adopt
+
+    def read_values(self) -> PythonValues:
+        return PythonValues(self.adapter.client)
+
+    def receive(self, event: str, body: Body) -> None:
+        text = body.get("output", "") if event == "output" else ""
+        if event == "debugpyWaitingForServer" and self._python:
+            self.adapter.run(self._start_program(f"{body['host']}:{body['port']}"))
+        elif text.strip() == _FORKED:
+            self.emit(Forked())
+        elif _COMPLAINT in text:
+            self.condition_failed = True
+        elif self.target.attach and text.startswith("Attach to PID failed"):  # it would go on waiting
+            hint = "It injects itself with gdb, which needs leave to ptrace. Or call debugpy.listen(PORT), and connect"
+            self.adapter.fail(DeaError("launch_failed", f"debugpy could not attach to process {self.pid}", hint))
+        elif not text.startswith("Attaching to PID"):
+            super().receive(event, body)
+
+    async def prepare(self) -> None:
+        # By default it runs past a condition that raises.
+        await self.request(
+            "setDebuggerProperty", {"skipSuspendOnBreakpointException": [], "skipPrintBreakpointException": []}
+        )
+        await self.values.install()
+        if self._python:
+            target, file = self.target, self.target.program and str(self.target.program)
+            forks = not target.flag("follow")
+            await self.values.ask(
+                "begin", file=file, module=target.module, stop_on_entry=target.stop_on_entry, report_forks=forks
+            )
+
+    async def plan(self, breakpoint: Breakpoint) -> Plan:
+        if breakpoint.condition:
+            try:
+                compile(breakpoint.condition, "<condition>", "eval", dont_inherit=True)
+            except (SyntaxError, ValueError) as error:
+                cause = f"The condition {breakpoint.condition} is not an expression: {getattr(error, 'msg', error)}"
+                raise DeaError("bad_argument", cause, "Write it in Python, as after an if") from None
+        match breakpoint.location:
+            case Line() as line:
+                return await self._plan_line(line)
+            case Function(name):
+                # It matches any function by its bare name, and calls that verified.
+                place = await self.values.ask("find_function", name=name)
+                bare = name.removesuffix("()").replace(":", ".").rpartition(".")[2]
+                why = None if place else f"no function {name} was loaded when it was set, nor called since"
+                return Plan([Function(bare)], why=why, doubtful=not place)
+            case Throw(type) if type and not all(map(str.isidentifier, type.split("."))):
+                raise DeaError("bad_argument", f"{type} is not an exception's name", "Use throw:KeyError")
+        return await super().plan(breakpoint)
+
+    def read_stack(self, thread: int, found: Sequence[Body]) -> list[tuple[Frame, int]]:
+        own = [
+            it for it in found if not it["name"].startswith("[Chained Exc") and it.get("presentationHint") != "label"
+        ]
+        named = [it | {"name": it["name"].removesuffix(" (Current frame)")} for it in own]
+        return [
+            (replace(frame, user=False) if frame.user and _is_standard(frame.place.file or "") else frame, id)
+            for frame, id in super().read_stack(thread, named)
+        ]
+
+    async def hit(self, frame: Frame, event: Body) -> list[Point]:
+        points = []
+        for point in await super().hit(frame, event):
+            where = point.breakpoint.location
+            if isinstance(where, Function) != (event["reason"] == "function breakpoint"):
+                continue
+            if not isinstance(where, Function) or await self.values.ask(
+                "is_in", frame=await self.frame_id(frame), name=where.name
+            ):
+                points.append(point)
+        return points
+
+    async def holds(self, frame: Frame, condition: str) -> bool:
+        test = f"True if (\n{condition}\n) else False"
+        return (await self.evaluate(frame, test, whole=True, timeout=DEADLINE)).value.text == "True"
+
+    async def explain(self, event: Body) -> Stopped:
+        stop, origin = await super().explain(event), self._origin
+        frames = await self.frames(stop.thread, 0, 1) if origin and stop.reason == "step" else ()
+        if origin and frames and frames[0].activation[-1] < origin.activation[-1]:  # type: ignore[index]
+            found = await self.values.ask(
+                "returned", frame=await self.frame_id(frames[0]), function=origin.place.function
+            )
+            return replace(stop, returned=found and Value(*found))
+        return stop
+
+    async def explain_exception(self, stop: Stopped, event: Body) -> Stopped:
+        frames = await self.frames(stop.thread, 0, 1)
+        if not (found := frames and await self.values.ask("exception", frame=await self.frame_id(frames[0]))):
+            return await super().explain_exception(stop, event)
+        stop = replace(stop, exception=found["text"], message=found["causes"])
+        if found["kind"] == "UNHANDLED":
+            return self.passing(stop) if "builtins.SystemExit" in found["lineage"] else stop
+        if found["kind"] == "USER_UNHANDLED":
+            return await self.judge(stop, self.escaping() if found["fault"] else [])
+        points = self.catching(found["lineage"]) if found["fresh"] else []
+        return await self.judge(stop, [it for it in points if found["fault"] or it.breakpoint.location != Throw()])
+
+    async def observe(self, frame: Frame, base: int | None, keep: Collection[int]) -> Observation:
+        return Observation.from_json(
+            await self.values.ask("observe", frame=await self.frame_id(frame), base=base, keep=list(keep))
+        )
+
+    async def resume(self, move: Move) -> None:
+        if self.values.holding is not None:
+            await self.values.ask("release", frame=self.values.holding)
+        self._origin = move.frame
+        await super().resume(move)
+
+    async def close(self) -> None:
+        if self._child and self.target.launches:
+            await self.kill()
+        await super().close()
+
+    async def _start_program(self, address: str) -> None:
+        """Not by debugpy's launcher, which would turn death by a signal into an exit code."""
+        target = self.target
+        script = target.invocation or str(target.program)
+        what = ["-m", target.module] if target.module else [os.path.join(".", script) if script[0] == "-" else script]
+        options = ["--connect", address, "--wait-for-client", "--configure-subProcess", str(target.flag("follow"))]
+        env = {name: value for name, value in target.env.items() if name != "DEBUGPY_RUNNING"}
+        env["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # else it warns of frozen modules
+        try:
+            await self.adapter.start_program(Command([*self._python, *options, *what, *target.args], target.cwd, env))
+        except DeaError as error:
+            self.adapter.fail(error)
+
+    async def _plan_line(self, line: Line) -> Plan:
+        """It would move a line with no code backwards, into what comes before."""
+        name = os.path.basename(line.file)
+        if not os.path.isfile(line.file):
+            raise DeaError("not_found", f"No source file {line.file}", "Give its path from the project root")
+        if not is_user_source(line.file) or _is_standard(line.file):
+            await self.values.ask("trace_libraries")  # else "just my code" would win over the breakpoint
+        try:
+            outline = outline_of(line.file)
+        except (OSError, SyntaxError, ValueError, RecursionError):  # it may be for a newer Python than dea's
+            return Plan([line])
+        if (landing := outline.landing(line.line)) is None:
+            raise DeaError("not_found", f"{name} has no code at or after line {line.line}", "Choose a line with code")
+        return Plan([Line(line.file, landing)], function=outline.function_at(landing))
+
+    async def _adopt(self, arguments: Body) -> Body:
+        configuration = arguments["configuration"]
+        address, pid = configuration["connect"], configuration["subProcessId"]
+
+        async def start(host: Host) -> Debuggee:
+            adapter = await Adapter.connect("debugpy", self.target.connect or (address["host"], address["port"]), host)
+            child = DebugpyDebuggee(adapter, replace(self.target, stop_on_entry=False), child=pid)
+            await child.open("attach", configuration)
+            return child
+
+        async def release() -> None:
+            """A program that listens holds each child for a debugger, unless it was told otherwise."""
+            with contextlib.suppress(DeaError):
+                child = await start(Host(self.adapter.host.launcher, lambda event: None))
+                try:
+                    await child.resume(Move("continue"))
+                finally:
+                    await child.close()
+
+        if self.target.flag("follow"):
+            self.emit(Spawned(pid, start))
+        else:
+            self.emit(Forked())
+            self.adapter.run(release())
+        return {}
+
+
+@cache
+def _is_standard(file: str) -> bool:
+    """Of any Python's own library, wherever that is installed."""
+    return any(it.name.lower().startswith(("python3", "lib")) and (it / "os.py").is_file() for it in Path(file).parents)

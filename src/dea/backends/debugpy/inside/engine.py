@@ -1,0 +1,76 @@
+"""All that dea knows of the insides of pydevd, the debugger within debugpy."""
+
+from __future__ import annotations
+
+import _thread
+import sys
+import threading
+from types import FrameType
+from typing import Any
+
+from ...pdb.agent import jobs
+from ...pdb.agent.channel import RefusalError
+from ...pdb.agent.stacks import callers
+
+RETURNED = "__pydevd_ret_val_dict"
+FORKED = "dea: forked"
+
+
+def _module(name: str) -> Any:
+    return sys.modules[f"_pydevd_bundle.{name}"]
+
+
+def _debugger() -> Any:
+    return _module("pydevd_constants").get_global_debugger()
+
+
+def settle_in() -> None:
+    # Threads that start through pydevd's wrapper would be listed, and stopped with the rest.
+    vars(jobs)["start_new_thread"] = getattr(_thread, "_original_start_new_thread", _thread.start_new_thread)
+    jobs.MAIN_THREAD = threading.main_thread().ident or 0
+    _module("pydevd_constants").PYDEVD_WARN_EVALUATION_TIMEOUT = 1e6  # dea has deadlines of its own
+
+
+def frame_of(number: int) -> FrameType:
+    """By its DAP id. A thread that is blocked in C never suspends, so pydevd does not know its frames."""
+    address = _module("_debug_adapter.pydevd_base_schema").BaseSchema._translate_id_from_dap(number)
+    frames = _debugger().suspended_frames_manager
+    thread = frames.get_thread_id_for_variable_reference(address)
+    found: FrameType | None = thread and frames.find_frame(thread, address)
+    live = (frame for top in sys._current_frames().values() for frame in callers(top))
+    found = found or next((frame for frame in live if id(frame) == address), None)
+    if not found:
+        raise RefusalError("stale", "That frame has ended: its thread was not yet stopped", "Call state_stack again")
+    return found
+
+
+def exception_here() -> tuple[str, Any, FrameType] | None:
+    """At an exception in this thread: how pydevd classes it, the exception, and the frame that it is in."""
+    for frame in callers(sys._getframe()):
+        if frame.f_code.co_name == "do_wait_suspend" and frame.f_locals.get("exception_type"):
+            known = frame.f_locals
+            return known["exception_type"], known["arg"], known["frame"]
+    return None
+
+
+def stop_on_entry() -> None:
+    _module("pydevd_api").PyDevdAPI().stop_on_entry()
+
+
+def trace_libraries() -> None:
+    _module("pydevd_api").PyDevdAPI().set_use_libraries_filter(_debugger(), False)
+
+
+def announce_fork() -> None:
+    if debugger := _debugger():
+        debugger.writer.add_command(debugger.cmd_factory.make_console_message(FORKED))
+
+
+def let_child_go() -> None:
+    """A forked child has the breakpoints but not the connection, and would wait at one for ever."""
+    if debugger := _debugger():
+        debugger.pydb_disposed = True
+        _module("pydevd_constants").set_global_debugger(None)
+        debugger.breakpoints.clear()
+        debugger.function_breakpoint_name_to_breakpoint.clear()
+        debugger.break_on_uncaught_exceptions = debugger.break_on_caught_exceptions = {}

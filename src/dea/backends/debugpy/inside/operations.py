@@ -1,0 +1,201 @@
+"""What the server can ask of the program. Each public method is one operation."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import json
+import os
+import signal
+import sys
+from _thread import get_ident
+from types import FrameType
+from typing import Any, Callable
+
+from ....api.delta import Snapshots
+from ....api.values import Observation, Value, Variable
+from ...pdb.agent import evaluation, exceptions, jobs, program
+from ...pdb.agent.channel import RefusalError
+from ...pdb.agent.copies import Photographer, glance, preview
+from ...pdb.agent.files import file_named
+from ...pdb.agent.nodes import Branch, part_path
+from ...pdb.agent.points import FunctionPoint, is_fault
+from ...pdb.agent.scopes import CO_OPTIMIZED, is_local, set_local, variables_of
+from ...pdb.agent.shapes import shape_of
+from ...pdb.agent.stacks import unwound
+from . import engine
+
+_PYDEVDS = ("__exception__", engine.RETURNED)
+_RESULT = "<result>"
+
+
+class Operations:
+    def __init__(self) -> None:
+        self._photographer = Photographer()
+        self._snapshots = Snapshots()
+        self._handles: list[tuple[str, Any]] = []
+        self._main: list[str] = []
+
+    def begin(self, file: str | None, module: str | None, stop_on_entry: bool, report_forks: bool) -> None:
+        """For a program that dea starts."""
+        self._main = list(filter(None, [program.check(file, module)]))
+        if stop_on_entry:
+            engine.stop_on_entry()
+        if report_forks and hasattr(os, "fork"):
+            os.register_at_fork(before=engine.announce_fork, after_in_child=engine.let_child_go)
+            for home, name in (("_posixsubprocess", "fork_exec"), ("subprocess", "_fork_exec")):
+                if start := getattr(sys.modules.get(home), name, None):
+                    setattr(sys.modules[home], name, _announcing(start))
+
+    def trace_libraries(self) -> None:
+        engine.trace_libraries()
+
+    def find_function(self, name: str) -> dict[str, Any] | None:
+        point = _function(name)
+        loaded = [getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())]
+        for file in map(file_named, [*self._main, *(it for it in loaded if isinstance(it, str))]):
+            if point.bind(file):
+                if not file.user:
+                    engine.trace_libraries()
+                return point.place
+        return None
+
+    def is_in(self, frame: int, name: str) -> bool:
+        code = engine.frame_of(frame).f_code
+        return _function(name).enters(code, file_named(code.co_filename))
+
+    def exception(self, frame: int) -> dict[str, Any] | None:
+        if not (found := engine.exception_here()):
+            return None
+        kind, (_, error, traceback), where = found
+        # pydevd stops again in each frame that an exception passes through.
+        first = next((it.frame for it in unwound(traceback) if file_named(it.frame.f_code.co_filename).user), None)
+        return {
+            "kind": kind,
+            "text": exceptions.describe(error),
+            "causes": exceptions.causes(error),
+            "lineage": [f"{base.__module__}.{base.__qualname__}" for base in type(error).__mro__],
+            "fresh": first is where,
+            "fault": is_fault(error),
+        }
+
+    def returned(self, frame: int, function: str) -> Value | None:
+        values = engine.frame_of(frame).f_locals.get(engine.RETURNED) or {}
+        found = [value for name, value in values.items() if name.rpartition(".")[2] == function]
+        values.clear()
+        return preview(found[-1]) if found else None
+
+    def observe(self, frame: int, base: int | None, keep: list[int]) -> Observation:
+        return self._snapshots.observe(self._photographer.take(_variables(frame, "locals")), base, keep)
+
+    def variables(self, frame: int, scope: str) -> list[Variable]:
+        return [self._variable(*item) for item in _variables(frame, scope).items()]
+
+    def children(self, frame: int, handle: int, start: int, count: int) -> list[Variable]:
+        path, value = self._handles[handle - 1]
+        shape = shape_of(type(value))
+        keys, items, _ = shape.read(value, start, start + count)
+        keys = glance(keys, 3 * count + 3).items if keys else [None] * len(items)
+        return [
+            self._variable(part_path(path, shape, index, key), item)
+            for index, (key, item) in enumerate(zip(keys, items), start)
+        ]
+
+    def release(self, frame: int) -> None:
+        """Lets go of the values behind handles, which would otherwise outlive their last use."""
+        self._handles = []
+
+    def evaluate(self, frame: int, expression: str, whole: bool, timeout: float) -> Variable:
+        return self._run(evaluation.parse(expression), evaluation.as_path(expression), frame, whole, timeout)
+
+    def assign(self, frame: int, path: str, expression: str, timeout: float) -> Variable:
+        return self._run(evaluation.assignment(path, expression), path, frame, True, timeout)
+
+    def _run(self, tree: ast.Module, path: str, number: int, whole: bool, timeout: float) -> Variable:
+        frame = engine.frame_of(number)
+
+        def work() -> Variable:
+            value = _execute(tree, frame)
+            return Variable(path, evaluation.whole(value)) if whole else self._variable(path, value)
+
+        try:
+            variable: Variable = _within(timeout, work)
+        except jobs.OverdueError:
+            hint = "Raise timeout. If it needs another thread: those are stopped too"
+            raise RefusalError("timeout", f"The evaluation ran for {timeout:g} s, and was interrupted", hint) from None
+        except BaseException as error:  # noqa: BLE001 - even SystemExit is only the expression's failure
+            hint = "state_inspect lists this frame's names"
+            raise RefusalError("eval_failed", exceptions.describe(error), hint) from None
+        return variable
+
+    def _variable(self, path: str, value: Any) -> Variable:
+        node = glance(value)
+        if not (isinstance(node, Branch) and node.length):
+            return Variable(path, node.show())
+        self._handles.append((path, value))
+        return Variable(path, node.show(), len(self._handles))
+
+
+def _function(name: str) -> FunctionPoint:
+    point = FunctionPoint(0, None, None)
+    point.aim(name)
+    return point
+
+
+def _variables(frame: int, scope: str) -> dict[str, Any]:
+    return {name: it for name, it in variables_of(engine.frame_of(frame), scope).items() if name not in _PYDEVDS}
+
+
+def _announcing(start: Callable[..., int]) -> Callable[..., int]:
+    def announced(*arguments: Any) -> int:
+        engine.announce_fork()
+        return start(*arguments)
+
+    return announced
+
+
+def _execute(tree: ast.Module, frame: FrameType) -> Any:
+    if tree.body and isinstance(last := tree.body[-1], ast.Expr):
+        tree.body[-1] = ast.Assign([ast.Name(_RESULT, ast.Store())], last.value)
+    raised = engine.exception_here()
+    before = {**frame.f_globals, **frame.f_locals, "__exception__": raised and raised[1][1]}
+    names = dict(before)  # one namespace, since a comprehension could not see locals that were passed apart
+    exec(compile(ast.fix_missing_locations(tree), "<expression>", "exec", dont_inherit=True), names)
+    result = names.pop(_RESULT, None)
+    for name, value in names.items():
+        if name == "__builtins__" or (name in before and before[name] is value):
+            continue
+        if frame.f_code.co_flags & CO_OPTIMIZED and is_local(frame, name):
+            set_local(frame, name, value)
+        else:
+            (frame.f_globals if name in frame.f_globals else frame.f_locals)[name] = value
+    return result
+
+
+def _within(timeout: float, work: Callable[[], Any]) -> Any:
+    """Works in this thread, whose own state the user may mean, while another keeps the deadline."""
+
+    def interrupt(*_: object) -> None:
+        if job.thread and job.overdue:
+            raise jobs.OverdueError
+
+    job = jobs.Job(work, timeout)
+    keeper = jobs.Job(job.result, timeout + 1)
+    with contextlib.ExitStack() as restore:
+        if get_ident() == jobs.MAIN_THREAD and hasattr(signal, "SIGURG"):
+            restore.callback(signal.signal, signal.SIGURG, signal.signal(signal.SIGURG, interrupt) or signal.SIG_DFL)
+        keeper.run_apart()
+        job.run()
+    return keeper.result()
+
+
+def serve(request: str) -> str:
+    operation, arguments = json.loads(bytes.fromhex(request))
+    try:
+        return json.dumps({"result": getattr(_operations, operation)(**arguments)})
+    except RefusalError as refusal:
+        return json.dumps({"error": refusal.args})
+
+
+engine.settle_in()
+_operations = Operations()

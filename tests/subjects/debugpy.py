@@ -1,0 +1,12 @@
+from harness.subject import Subject
+
+
+class Debugpy(Subject):
+    backend, language, suffix = "debugpy", "python", ".py"
+    reference_tokens = 170
+
+    def build(self, source):
+        return {"program": source.name}
+
+
+SUBJECTS = [Debugpy()]

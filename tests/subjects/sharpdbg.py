@@ -1,0 +1,24 @@
+import os
+import shutil
+from typing import ClassVar
+
+import pytest
+
+from subjects.netcoredbg import CSharpSubject, dotnet_root
+
+
+class Sharpdbg(CSharpSubject):
+    backend = "sharpdbg"
+    lacks: ClassVar = {
+        "test_out_gives_the_return_value": "SharpDbg does not report return values",
+        "test_a_condition_that_fails_later_stops_there": "SharpDbg hides failures after the first hit",
+        "test_an_evaluation_that_hangs_is_interrupted": "SharpDbg cannot abort an evaluation",
+    }
+
+    def require(self):
+        if not (os.environ.get("SHARPDBG_PATH") or shutil.which("sharpdbg")):
+            pytest.skip("sharpdbg is not installed: it comes only from NuGet")
+        dotnet_root()
+
+
+SUBJECTS = [Sharpdbg()]
