@@ -11,7 +11,10 @@ _sources: dict[str, str] = globals()["sources"]
 
 class Importer:
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
-        return ModuleSpec(name, self, is_package=True) if name.partition(".")[0] == "_dea_dap" else None  # type: ignore[arg-type]
+        if name.partition(".")[0] != "_dea_dap":
+            return None
+        is_package = any(other.startswith(f"{name}.") for other in _sources)
+        return ModuleSpec(name, self, is_package=is_package)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
@@ -23,7 +26,7 @@ class Importer:
 
 for _name in [name for name in sys.modules if name.partition(".")[0] == "_dea_dap"]:  # from an earlier session
     del sys.modules[_name]
-sys.meta_path.insert(0, Importer())  # type: ignore[arg-type]
+sys.meta_path.insert(0, Importer())
 try:
     __import__("_dea_dap.backends.debugpy.inside.operations")
 finally:
