@@ -1,6 +1,7 @@
 """One conversation with a debug adapter, over any pair of streams."""
 
 import asyncio
+import logging
 import re
 from collections.abc import Awaitable, Callable, Mapping
 from itertools import count
@@ -8,6 +9,8 @@ from typing import Any
 
 from dea.api import DEADLINE, DeaError, Requests
 from dea.dap import framing
+
+log = logging.getLogger(__name__)
 
 Body = dict[str, Any]
 """The body of a reply or an event, or the arguments of a request, as the protocol spells it."""
@@ -71,6 +74,7 @@ class Client:
             task.cancel()
 
     def _dispatch(self, message: Body, receive: Callable[[str, Body], None]) -> None:
+        log.debug("from %s: %.2000s", self.peer, message)
         try:
             match message["type"]:
                 case "response":
@@ -96,6 +100,7 @@ class Client:
         self._send(seq=next(self._sequence), type="response", request_seq=sequence, command=command, **outcome)
 
     def _send(self, **message: Any) -> None:
+        log.debug("to %s: %.2000s", self.peer, message)
         if not self._writer.is_closing():
             self._writer.write(framing.encode(message))
 

@@ -23,6 +23,7 @@ from dea.api import (
     Move,
     Place,
     Printed,
+    Reason,
     Resumed,
     Scope,
     Stopped,
@@ -38,8 +39,8 @@ from dea.dap.client import Body, RefusedError
 from dea.dap.paths import SourceMap
 from dea.dap.values import Values
 
-ENTRY = -1
-"""The id of a breakpoint that stands in for a stop on entry."""
+STAND_IN = -1
+"""The id of a breakpoint that stands in for a stop which the adapter cannot make."""
 THREADS_SEARCHED = 32
 _MOVES = {"continue": "continue", "over": "next", "into": "stepIn", "out": "stepOut", "instruction": "next"}
 _RESUMING = {*_MOVES.values(), "stepBack", "reverseContinue", "goto", "restartFrame"}
@@ -56,8 +57,8 @@ class DapDebuggee(Debuggee):
     escape_filters: Sequence[str] = ()
     hides_condition_errors = True
     """Whether it may pass a failing condition in silence. dea then tests each one's first hit itself."""
-    announces_pause = True
-    """Whether `stopped` follows `pause`."""
+    silent_pause: float | None = None
+    """If `stopped` may not follow `pause`: the seconds after which the program counts as paused anyway."""
 
     def __init__(self, adapter: Adapter, target: Target) -> None:
         self.adapter = adapter
@@ -74,7 +75,9 @@ class DapDebuggee(Debuggee):
         self._stacks: dict[int, list[tuple[Frame, int]]] = {}
         self._thread: int | None = None
         """The thread that stopped; None while the program runs."""
-        self._queued: deque[Body] = deque()
+        self.waiting: deque[Body] = deque()
+        """Stops of other threads, each to be reported in place of a move."""
+        self._stand_in: tuple[Reason, int | None] = "entry", None
         self._moving = asyncio.Lock()
         """Keeps a stop from being reported ahead of the move that led to it."""
         self._begun = self._pausing = self._entering = False
@@ -163,9 +166,10 @@ class DapDebuggee(Debuggee):
     async def prepare(self) -> None:
         """Runs once the adapter takes breakpoints, before any is set."""
 
-    async def stop_at_entry(self, site: Line | Function) -> None:
-        """For an adapter that cannot stop on entry by itself."""
-        await self.breakpoints.add(Point(Breakpoint(ENTRY, site), Plan([site]), trusted=True))
+    async def stop_at(self, sites: Sequence[Line], reason: Reason, thread: int | None = None) -> None:
+        """Stands in for a stop on entry or a step. It lasts until the next stop that is reported."""
+        self._stand_in = reason, thread
+        await self.breakpoints.add(Point(Breakpoint(STAND_IN, sites[0]), Plan(sites), trusted=True))
 
     async def add_breakpoint(self, breakpoint: Breakpoint) -> Binding:
         plan = await self.plan(breakpoint)
@@ -183,9 +187,9 @@ class DapDebuggee(Debuggee):
             if self.target.stop_on_entry and not self.target.launches:
                 self.adapter.run(self.pause())
                 self._entering = True
-        elif self._queued:  # another thread stopped at the same moment
+        elif self.waiting:  # another thread stopped at the same moment
             self._thread = None
-            self._stopped(self._queued.popleft())
+            self._stopped(self.waiting.popleft())
         else:
             arguments: Body = {"threadId": move.frame.thread if move.frame else self._thread}
             await self._go(
@@ -200,8 +204,8 @@ class DapDebuggee(Debuggee):
         if self._thread is None and threads:
             self._pausing = True
             await self.request("pause", {"threadId": threads[0].id})
-            if not self.announces_pause:
-                self._stopped({"reason": "pause", "threadId": threads[0].id})
+            if self.silent_pause is not None:
+                self.adapter.run(self._assume_paused(threads[0].id, self.silent_pause))
 
     async def threads(self) -> Sequence[Thread]:
         return [Thread(it["id"], it.get("name") or "") for it in (await self.request("threads")).get("threads") or ()]
@@ -313,11 +317,19 @@ class DapDebuggee(Debuggee):
         if not points:  # the program asked for this stop itself, unless a breakpoint has just gone
             stray = event["reason"] == "function breakpoint" or (frames and self.breakpoints.was_at(frames[0].place))
             return self.passing(stop) if stray else stop
-        if any(point.breakpoint.id == ENTRY for point in points):
-            await self.breakpoints.remove(ENTRY)
-            return replace(stop, reason="entry")
+        if (stand_in := self.breakpoints.points.get(STAND_IN)) in points:
+            reason, thread = self._stand_in
+            if thread in (None, stop.thread):
+                return replace(stop, reason=reason)
+            return await self.judge(stop, [point for point in points if point is not stand_in])
         sharing = sum(points[0].plan.sites[0] in it.plan.sites for it in self.breakpoints.points.values())
         return await self.judge(stop, points, tested=len(points) == sharing == 1 and points[0].trusted and not doubted)
+
+    async def _assume_paused(self, thread: int, patience: float) -> None:
+        run = self.values
+        await asyncio.sleep(patience)
+        if self.values is run:
+            self._stopped({"reason": "pause", "threadId": thread})
 
     async def _subject(self, stop: Stopped) -> Frame:
         frames = [frame for frame, _ in await self._stack(stop.thread)]
@@ -359,15 +371,19 @@ class DapDebuggee(Debuggee):
             self._thread = event.get("threadId") or 0
             self.adapter.run(self._report(event))
         elif event["reason"] not in ("pause", "step") and event.get("threadId") != self._thread:
-            self._queued.append(event)
+            self.waiting.append(event)
 
     async def _report(self, event: Body) -> None:
         try:
             stop = await self.explain(event)
+            if stop.reason != "pause" or event["reason"] == "pause":
+                await self.breakpoints.remove(STAND_IN)
         except DeaError as error:
             if error.code == "backend_crashed" or (error.code == "wrong_state" and not isinstance(error, RefusedError)):
                 return  # the end has been reported
-            reason = event["reason"] if event["reason"] in ("step", "exception", "pause", "entry") else "breakpoint"
+            reason: Any = (
+                event["reason"] if event["reason"] in ("step", "exception", "pause", "entry") else "breakpoint"
+            )
             stop = Stopped(reason=reason, thread=self._thread or 0, message=error.message)
         self._thread = stop.thread
         async with self._moving:

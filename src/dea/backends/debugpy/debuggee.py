@@ -20,6 +20,7 @@ from dea.api import (
     Line,
     Move,
     Observation,
+    Place,
     Spawned,
     Stopped,
     Target,
@@ -29,8 +30,10 @@ from dea.api import (
 )
 from dea.backends.debugpy.values import PythonValues
 from dea.backends.pdb.agent.outline import outline_of
+from dea.backends.pdb.agent.points import NOT_PYTHON
 from dea.dap import Adapter, Body, DapDebuggee, Plan, Point
 
+CALLERS_AWAITED = 3
 _FORKED = "dea: forked"
 _COMPLAINT = "Error while evaluating expression in conditional breakpoint"
 
@@ -41,6 +44,7 @@ class DebugpyDebuggee(DapDebuggee):
     throw_filters = ("raised",)
     escape_filters = ("userUnhandled",)
     hides_condition_errors = False
+    silent_pause = 0.3  # while every thread is blocked in C; each stops as soon as it comes back to Python
     values: PythonValues
 
     def __init__(self, adapter: Adapter, target: Target, python: Sequence[str] = (), child: int | None = None) -> None:
@@ -51,6 +55,9 @@ class DebugpyDebuggee(DapDebuggee):
         self._child = child
         self._origin: Frame | None = None
         """Where the step under way began."""
+        self._among_others = False
+        self._heard: set[int] = set()
+        """The threads whose place has been looked at since the program last ran."""
         adapter.client.handlers["startDebugging"] = self._adopt
 
     def read_values(self) -> PythonValues:
@@ -130,7 +137,13 @@ class DebugpyDebuggee(DapDebuggee):
         return (await self.evaluate(frame, test, whole=True, timeout=DEADLINE)).value.text == "True"
 
     async def explain(self, event: Body) -> Stopped:
+        self.condition_failed |= "untested" in event
         stop, origin = await super().explain(event), self._origin
+        if event["reason"] == "pause" and stop.reason == "breakpoint":  # late word of a pause that is over
+            stop = self.passing(stop)
+        self._among_others = stop.thread_count > 1
+        if "untested" not in event:
+            self._heard = set() if event["reason"] == "pause" else {stop.thread}
         frames = await self.frames(stop.thread, 0, 1) if origin and stop.reason == "step" else ()
         if origin and frames and frames[0].activation[-1] < origin.activation[-1]:  # type: ignore[index]
             found = await self.values.ask(
@@ -157,15 +170,32 @@ class DebugpyDebuggee(DapDebuggee):
         )
 
     async def resume(self, move: Move) -> None:
-        if self.values.holding is not None:
-            await self.values.ask("release", frame=self.values.holding)
-        self._origin = move.frame
+        if self.values.holding:
+            await self.values.ask("release")
+        await self._find_silent_hits()
+        self._origin = frame = move.frame
+        if frame and not await self.values.ask("is_suspended", frame=await self.frame_id(frame)):
+            # A thread that is blocked in C takes no request to step, so its next line is awaited.
+            frames = await self.frames(frame.thread, frame.index + (move.kind == "out"), CALLERS_AWAITED)
+            if lines := [line for it in frames if it.user for line in _lines_around(it.place)]:
+                await self.stop_at(lines, "step", frame.thread)
+            move = Move("continue")
         await super().resume(move)
 
     async def close(self) -> None:
         if self._child and self.target.launches:
             await self.kill()
         await super().close()
+
+    async def _find_silent_hits(self) -> None:
+        """A thread that comes to a breakpoint while another's stop is under way is held there, and never reported."""
+        if not self._among_others:
+            return
+        for thread in set(await self.values.ask("threads_before_lines")) - self._heard:
+            self._heard.add(thread)
+            event = {"reason": "breakpoint", "threadId": thread, "untested": True}
+            if (frames := await self.frames(thread, 0, 1)) and await self.hit(frames[0], event):
+                self.waiting.append(event)
 
     async def _start_program(self, address: str) -> None:
         """Not by debugpy's launcher, which would turn death by a signal into an exit code."""
@@ -189,7 +219,7 @@ class DebugpyDebuggee(DapDebuggee):
             await self.values.ask("trace_libraries")  # else "just my code" would win over the breakpoint
         try:
             outline = outline_of(line.file)
-        except (OSError, SyntaxError, ValueError, RecursionError):  # it may be for a newer Python than dea's
+        except NOT_PYTHON:  # it may be for a newer Python than dea's
             return Plan([line])
         if (landing := outline.landing(line.line)) is None:
             raise DeaError("not_found", f"{name} has no code at or after line {line.line}", "Choose a line with code")
@@ -220,6 +250,17 @@ class DebugpyDebuggee(DapDebuggee):
             self.emit(Forked())
             self.adapter.run(release())
         return {}
+
+
+def _lines_around(place: Place) -> list[Line]:
+    """Every line with code in the function at a place."""
+    file, line = place.file or "", place.line or 0
+    try:
+        outline = outline_of(file)
+    except NOT_PYTHON:
+        return []
+    spans = [range(it.body, it.last + 1) for it in outline.functions if it.body <= line <= it.last]
+    return [Line(file, number) for number in outline.lines if not spans or number in spans[-1]]
 
 
 @cache

@@ -15,14 +15,15 @@ from dea.dap import Client, RefusedError, Values
 _HOME = Path(__file__).parents[2]
 _SENT = ("api/values.py", "api/snapshot.py", "api/delta.py", "api/sources.py", "backends/pdb/agent/*.py")
 _SERVE = "__import__('sys').modules['_dea_dap.backends.debugpy.inside.operations'].serve('{}')"
+_IN_THREAD = ("evaluate", "assign", "exception")
 UNWIND_TIME = 3
 
 
 class PythonValues(Values):
     def __init__(self, client: Client) -> None:
         super().__init__(client)
-        self.holding: int | None = None
-        """A frame through which handles have been given out."""
+        self.holding = False
+        """Whether handles have been given out."""
 
     async def install(self) -> None:
         try:
@@ -32,31 +33,27 @@ class PythonValues(Values):
             raise DeaError("launch_failed", message, "It needs Python 3.9 and debugpy 1.8, or newer") from None
 
     async def ask(self, operation: str, *, deadline: float = DEADLINE, **arguments: Any) -> Any:
-        """With a `frame`, it runs in that frame's thread if it can."""
         call = _SERVE.format(json.dumps([operation, arguments]).encode().hex())  # pydevd rewrites some text
         request = {"expression": call, "context": "clipboard", "format": {"rawString": True}}
+        # With no frame, any thread answers. With one, only its own does: never, if that is blocked in C.
+        if operation in _IN_THREAD and await self.ask("is_suspended", frame=arguments["frame"]):
+            request["frameId"] = arguments["frame"]
         try:
-            try:
-                thread = {"frameId": arguments["frame"]} if "frame" in arguments else {}
-                reply = await self.client.request("evaluate", request | thread, deadline)
-            except RefusedError as refusal:
-                if "Unable to find thread" not in refusal.reason:
-                    raise
-                reply = await self.client.request("evaluate", request, deadline)  # it is blocked in C
+            reply = await self.client.request("evaluate", request, deadline)
         except RefusedError as refusal:
             raise DeaError("internal", f"{operation}: {refusal.reason[-300:]}", "This is a fault in dea") from None
         return result_of(json.loads(reply["result"]))
 
     async def variables(self, frame: int, scope: Scope) -> Sequence[Variable]:
-        self.holding = frame
+        self.holding = True
         return list(map(Variable.from_json, await self.ask("variables", frame=frame, scope=scope)))
 
     async def children(self, handle: int, start: int, count: int) -> Sequence[Variable]:
-        found = await self.ask("children", frame=self.holding, handle=handle, start=start, count=count)
+        found = await self.ask("children", handle=handle, start=start, count=count)
         return list(map(Variable.from_json, found))
 
     async def evaluate(self, frame: int, expression: str, *, whole: bool, timeout: float) -> Variable:
-        self.holding = self.holding if whole else frame
+        self.holding |= not whole
         return await self._run("evaluate", timeout, frame=frame, expression=expression, whole=whole)
 
     async def assign(self, frame: int, path: str, expression: str, *, timeout: float) -> Variable:

@@ -82,6 +82,15 @@ class Code:
                 return ["this", *assembly.parameter_names(symbols.kickoffs.get(found.method, found.method))]
         return None
 
+    def lines_around(self, place: Place) -> list[Line]:
+        """Every line with code in the method at a place."""
+        for _, symbols, file in self._built_from(place.file or ""):
+            statements = symbols.statements_in(file)
+            if found := _landing(statements, place.line or 0):
+                lines = {it.first for it in statements if it.method == found.method}
+                return [Line(place.file or "", line) for line in sorted(lines)]
+        return []
+
     def sources(self) -> list[str]:
         return sorted({self._paths.ours(file) for _, symbols in self._with_symbols() for file in symbols.files})
 

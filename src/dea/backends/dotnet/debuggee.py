@@ -13,6 +13,7 @@ from dea.api import (
     Function,
     Line,
     Module,
+    Move,
     Notice,
     Observation,
     Scope,
@@ -27,10 +28,10 @@ from dea.backends.dotnet.code import Code
 from dea.backends.dotnet.members import Members
 from dea.backends.dotnet.names import short_type, source_name
 from dea.backends.dotnet.values import DotnetValues
-from dea.dap import Adapter, Body, DapDebuggee, Plan, SourceMap
+from dea.dap import Adapter, Body, DapDebuggee, Plan, RefusedError, SourceMap
 
 MAX_CAUSES = 3
-_RETHROWS = ("ExceptionDispatchInfo.Throw", "TaskAwaiter.", "ConfiguredTaskAwaiter.", "ValueTask", "Task.Throw")
+_RETHROW = "ExceptionDispatchInfo.Throw("
 _ORIGIN = re.compile(r" in (.+):line (\d+)")
 
 
@@ -45,6 +46,7 @@ class DotnetDebuggee(DapDebuggee):
         self.code = Code(target.program, SourceMap(target.source_map()), lambda it: adapter.host.emit(Notice(it)))
         self.doomed = False
         """Whether an exception has gone unhandled."""
+        self._escaped = False
         self._snapshots = Snapshots()
         super().__init__(adapter, target)
 
@@ -57,7 +59,9 @@ class DotnetDebuggee(DapDebuggee):
     def receive(self, event: str, body: Body) -> None:
         if event == "module" and body["reason"] == "new" and body["module"].get("path"):
             self.code.load(Path(body["module"]["path"]))
-        super().receive(event, body)
+        # A program that dea started has its own console. What is left is Debug.WriteLine, where loggers repeat that.
+        if not (event == "output" and body.get("category") == "stdout" and self.target.launches):
+            super().receive(event, body)
 
     async def plan(self, breakpoint: Breakpoint) -> Plan:
         match breakpoint.location:
@@ -83,25 +87,35 @@ class DotnetDebuggee(DapDebuggee):
         info = await self.request("exceptionInfo", {"threadId": stop.thread})
         details, frames = info["details"], await self.frames(stop.thread, 0, 1 << 20)
         stop = replace(stop, exception=_describe(details), message=_causes(details))
-        # `await` throws again what a task has failed with. The frames that it came from are gone by then.
-        awaiter = next((it for it in frames if not (it.place.function or "").startswith(_RETHROWS)), None)
-        rethrown = bool(frames) and awaiter is not frames[0]
-        trace = (details.get("stackTrace") or "").strip()
-        if rethrown and (origin := _origin(details)):
-            stop = replace(stop, message="; ".join(filter(None, (f"thrown{origin}", stop.message))))
         if info["breakMode"] == "unhandled":
             self.doomed = True
             return replace(stop, message="; ".join(filter(None, ("unhandled", stop.message))))
         if info["breakMode"] == "userUnhandled":
+            self._escaped = True
             return await self.judge(stop, self.escaping())
-        if rethrown:  # an async method catches all for its task, so the adapters see nothing escape from it
-            leaves = awaiter and not awaiter.user and _ORIGIN.search(trace.rpartition("\n")[2])
-            return await self.judge(stop, self.escaping() if leaves else [])
+        trace = [line for line in (details.get("stackTrace") or "").splitlines() if not line.startswith("---")]
+        if trace and _RETHROW in trace[-1]:
+            # An async method catches all for its task, so the adapters see nothing escape from it. The sign is
+            # that the first library method to await the task has failed in turn.
+            left = len(trace) > 2 and _ORIGIN.search(trace[-3]) and not _ORIGIN.search(trace[-2]) and not self._escaped
+            return await self.judge(stop, self.escaping() if left else [])
         if not any(frame.user for frame in frames):
             return self.passing(stop)
+        self._escaped = False
         # Left to the adapter, a type would miss its subclasses.
         lineage = [name.partition("`")[0] for name, _, _ in self.code.lineage(details["fullTypeName"])]
         return await self.judge(stop, self.catching([details["fullTypeName"], *lineage]))
+
+    async def resume(self, move: Move) -> None:
+        try:
+            await super().resume(move)
+        except RefusedError:  # a thread that waits in native code cannot step, so its caller's next line is awaited
+            callers = await self.frames(move.frame.thread, move.frame.index + 1, 1 << 20) if move.frame else ()
+            caller = next((frame for frame in callers if frame.user), None)
+            if not (caller and (lines := self.code.lines_around(caller.place))):
+                raise
+            await self.stop_at(lines, "step", caller.thread)
+            await super().resume(Move("continue"))
 
     async def variables(self, frame: Frame, scope: Scope) -> Sequence[Variable]:
         names = self.code.parameters_at(frame.place) if scope == "args" else None

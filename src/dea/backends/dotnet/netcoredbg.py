@@ -3,7 +3,7 @@
 import contextlib
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from dea.api import (
     DeaError,
     Exited,
     Feature,
+    Frame,
     Host,
     Launcher,
     Move,
@@ -71,7 +72,9 @@ class NetcoredbgValues(DotnetValues):
             if error.code == "eval_failed" and re.search(
                 r"not implemented|0x8000400[15]|not supported", error.message, re.I
             ):
-                raise DeaError("eval_failed", error.message, _CANNOT) from None
+                raise DeaError("eval_failed", error.message.rpartition("Exception: ")[2], _CANNOT) from None
+            if error.message == "error: 0x80070057":
+                raise DeaError(error.code, "An index or an argument does not fit (0x80070057)", error.hint) from None
             raise
         await self._raise_if_thrown(found, str(arguments["expression"]))
         return found
@@ -101,6 +104,12 @@ class NetcoredbgDebuggee(DotnetDebuggee):
     members = NetcoredbgMembers
     reader = NetcoredbgValues
     hides_condition_errors = False
+
+    def read_stack(self, thread: int, found: Sequence[Body]) -> list[tuple[Frame, int]]:
+        """Where `await` throws again, it gives the exception's frames, which have ended, under the ids of others."""
+        stack = super().read_stack(thread, found)
+        self.values.ended.update(it["id"] for it in found if it.get("source") and it.get("moduleId") == "")
+        return stack
 
     def receive(self, event: str, body: Body) -> None:
         if event == "output" and body.get("output", "").startswith("Breakpoint error: "):

@@ -42,14 +42,14 @@ class SharpdbgMembers(Members):
 
 class SharpdbgDebuggee(DotnetDebuggee):
     members = SharpdbgMembers
-    announces_pause = False
+    silent_pause = 0
     _attached = False
 
     async def prepare(self) -> None:
         if self.target.stop_on_entry and self.target.launches:  # it reads stopAtEntry, and ignores it
             if not (entry := self.code.entry()):
                 raise DeaError("unsupported", "Without symbols, sharpdbg cannot stop on entry", "Build it for Debug")
-            await self.stop_at_entry(entry)
+            await self.stop_at([entry], "entry")
 
     async def plan(self, breakpoint: Breakpoint) -> Plan:
         if "=>" in re.sub(r'"(?:\\.|[^"\\])*"', "", breakpoint.condition or ""):  # it would unbind the breakpoint

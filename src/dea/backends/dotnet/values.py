@@ -79,6 +79,8 @@ class DotnetValues(Values):
     def __init__(self, client: Client, members: Members) -> None:
         super().__init__(client)
         self.members = members
+        self.ended: set[int] = set()
+        """Frames that are only an exception's record of where it has been."""
         self._items: list[Item] = []
 
     async def variables(self, frame: int, scope: Scope) -> Sequence[Variable]:
@@ -103,6 +105,8 @@ class DotnetValues(Values):
         return await super().compute(command, timeout, **arguments)
 
     async def _locals(self, frame: int, scope: Scope) -> list[Item]:
+        if frame in self.ended:
+            raise DeaError("stale", "this call had ended; throw stops while it is alive", "Evaluate $exception")
         return [Item(it["name"], it, frame) for it in await self.listed(frame, scope) if it["name"] != "$exception"]
 
     async def _previews(self, items: Sequence[Item]) -> list[Variable]:
@@ -136,7 +140,7 @@ class DotnetValues(Values):
             return []  # it stays partial, and the other values are still read
         parts = {item.path.removeprefix(copy.item.path): Copy(item, self.members.kind(item)) for item in items}
         copy.parts, copy.partial = parts, len(items) < length
-        copy.value = copy.value._replace(length=length if copy.kind in ("sequence", "map") else None)
+        copy.value = copy.value._replace(length=length, record=copy.kind not in ("sequence", "map"))
         return list(parts.values())
 
     async def _print(self, copy: Copy) -> list[Copy]:

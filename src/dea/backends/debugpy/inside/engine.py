@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import _thread
+import contextlib
+import socket
 import sys
 import threading
 from types import FrameType
@@ -20,6 +22,10 @@ def _module(name: str) -> Any:
     return sys.modules[f"_pydevd_bundle.{name}"]
 
 
+def _schema() -> Any:
+    return _module("_debug_adapter.pydevd_base_schema").BaseSchema
+
+
 def _debugger() -> Any:
     return _module("pydevd_constants").get_global_debugger()
 
@@ -29,11 +35,14 @@ def settle_in() -> None:
     vars(jobs)["start_new_thread"] = getattr(_thread, "_original_start_new_thread", _thread.start_new_thread)
     jobs.MAIN_THREAD = threading.main_thread().ident or 0
     _module("pydevd_constants").PYDEVD_WARN_EVALUATION_TIMEOUT = 1e6  # dea has deadlines of its own
+    # It writes a header and a body apart, so each reply would wait 40 ms for an acknowledgement.
+    with contextlib.suppress(OSError):
+        _debugger().writer.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
 def frame_of(number: int) -> FrameType:
     """By its DAP id. A thread that is blocked in C never suspends, so pydevd does not know its frames."""
-    address = _module("_debug_adapter.pydevd_base_schema").BaseSchema._translate_id_from_dap(number)
+    address = _schema()._translate_id_from_dap(number)
     frames = _debugger().suspended_frames_manager
     thread = frames.get_thread_id_for_variable_reference(address)
     found: FrameType | None = thread and frames.find_frame(thread, address)
@@ -42,6 +51,21 @@ def frame_of(number: int) -> FrameType:
     if not found:
         raise RefusalError("stale", "That frame has ended: its thread was not yet stopped", "Call state_stack again")
     return found
+
+
+def is_suspended(number: int) -> bool:
+    """Whether a frame's thread takes requests."""
+    address = _schema()._translate_id_from_dap(number)
+    return bool(_debugger().suspended_frames_manager.get_thread_id_for_variable_reference(address))
+
+
+def threads_before_lines() -> list[int]:
+    """The DAP ids of the threads that are suspended at the start of a line."""
+    waits = (frame for top in sys._current_frames().values() for frame in callers(top))
+    known = (frame.f_locals for frame in waits if frame.f_code.co_name == "do_wait_suspend")
+    return [
+        _schema()._translate_id_to_dap(it["thread_id"]) for it in known if it["event"] == "line" and "thread_id" in it
+    ]
 
 
 def exception_here() -> tuple[str, Any, FrameType] | None:

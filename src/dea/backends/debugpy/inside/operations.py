@@ -25,6 +25,8 @@ from ...pdb.agent.shapes import shape_of
 from ...pdb.agent.stacks import unwound
 from . import engine
 
+HEADROOM = 150
+"""Levels of recursion for debugpy's frames, below the program's and above them."""
 _PYDEVDS = ("__exception__", engine.RETURNED)
 _RESULT = "<result>"
 
@@ -39,6 +41,7 @@ class Operations:
     def begin(self, file: str | None, module: str | None, stop_on_entry: bool, report_forks: bool) -> None:
         """For a program that dea starts."""
         self._main = list(filter(None, [program.check(file, module)]))
+        sys.setrecursionlimit(sys.getrecursionlimit() + HEADROOM)
         if stop_on_entry:
             engine.stop_on_entry()
         if report_forks and hasattr(os, "fork"):
@@ -46,6 +49,12 @@ class Operations:
             for home, name in (("_posixsubprocess", "fork_exec"), ("subprocess", "_fork_exec")):
                 if start := getattr(sys.modules.get(home), name, None):
                     setattr(sys.modules[home], name, _announcing(start))
+
+    def is_suspended(self, frame: int) -> bool:
+        return engine.is_suspended(frame)
+
+    def threads_before_lines(self) -> list[int]:
+        return engine.threads_before_lines()
 
     def trace_libraries(self) -> None:
         engine.trace_libraries()
@@ -91,7 +100,7 @@ class Operations:
     def variables(self, frame: int, scope: str) -> list[Variable]:
         return [self._variable(*item) for item in _variables(frame, scope).items()]
 
-    def children(self, frame: int, handle: int, start: int, count: int) -> list[Variable]:
+    def children(self, handle: int, start: int, count: int) -> list[Variable]:
         path, value = self._handles[handle - 1]
         shape = shape_of(type(value))
         keys, items, _ = shape.read(value, start, start + count)
@@ -101,7 +110,7 @@ class Operations:
             for index, (key, item) in enumerate(zip(keys, items), start)
         ]
 
-    def release(self, frame: int) -> None:
+    def release(self) -> None:
         """Lets go of the values behind handles, which would otherwise outlive their last use."""
         self._handles = []
 
