@@ -38,7 +38,7 @@ class Program
         var tags = new HashSet<string> { "new" };
         var queue = new Queue<int>([1, 2]);
         var stack = new Stack<int>([1, 2]);
-        var pair = (1, "a\"b");
+        var pair = (counts[0], "a\"b");
         var day = new TimeSpan(1, 2, 3);
         var note = new { Id = 7 };
         stock["jam"] = 5; // @values

@@ -33,7 +33,7 @@ class SharpdbgMembers(Members):
         found: list[Body] = []
         for part in await self.fetch(array):
             span = re.search(r"(\d+)\.\.(\d+)\]", part["name"])
-            if span and (size := int(span[2]) - int(span[1]) + 1) <= start:
+            if span and not found and (size := int(span[2]) - int(span[1]) + 1) <= start:
                 start -= size
             elif len(found) < start + count:
                 found += await self.elements(part, 0, 1 << 31) if ".." in part["name"] else [part]

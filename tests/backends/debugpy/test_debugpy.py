@@ -1,0 +1,199 @@
+import contextlib
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import textwrap
+import venv
+
+import psutil
+import pytest
+
+from harness.processes import family_of, survivors
+from harness.subject import TESTS, need
+
+SPIN = TESTS / "programs" / "python" / "spin.py"
+
+
+@pytest.fixture
+def start(dea, request):
+    def start(source, **arguments):
+        program = dea.project / f"{request.node.originalname[5:30]}.py"
+        program.write_text(textwrap.dedent(source).lstrip())
+        arguments["breakpoints"] = [it.format(program.name) for it in arguments.get("breakpoints", ())]
+        return dea.call("session_start", program=program.name, backend="debugpy", **arguments)
+
+    return start
+
+
+@contextlib.contextmanager
+def running(*argv):
+    with subprocess.Popen([sys.executable, "-u", *argv], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            process.first_line = process.stdout.readline()
+            yield process
+        finally:
+            process.kill()
+
+
+def test_pdb_stays_the_default_for_a_launch(dea):
+    assert dea.session_capabilities(program=str(SPIN))["backend"] == "pdb"
+
+
+def test_the_programs_environment_needs_no_debugpy(dea, start, tmp_path):
+    venv.create(tmp_path)
+    start("import sys\nprint(sys.prefix)\n", runtime=str(tmp_path), breakpoints=["{}:2"])
+    assert dea.value("sys.prefix") == repr(str(tmp_path))
+    assert not list(tmp_path.rglob("debugpy*"))
+
+
+def test_looking_runs_none_of_the_programs_code(dea, start):
+    source = """
+        class Costly:
+            reads = 0
+            def __init__(self): self.size = 1
+            def __repr__(self): Costly.reads += 1
+            @property
+            def total(self): Costly.reads += 1
+        item = Costly()
+        print(item.size)
+    """
+    assert start(source, breakpoints=["{}:8"])["vars"] == {"item": "Costly(size=1)"}
+    assert dea.state_inspect(path="item")["vars"] == {"item.size": "1"}
+    assert dea.value("Costly.reads") == "0"
+
+
+def test_throw_stops_once_for_a_subclass_and_an_uncaught_one_gives_its_cause(dea, start):
+    source = """
+        def find(): return {}['vat']
+        def rate(): return find()
+        try: int('x')
+        except ValueError: pass
+        try: rate()
+        except KeyError as error: raise RuntimeError('no rate') from error
+    """
+    thrown = start(source, breakpoints=["throw:LookupError"])
+    assert (thrown["bp"], thrown["exception"], thrown["at"].split()[1]) == (1, "KeyError: 'vat'", "find")
+    fatal = dea.run_continue()
+    assert ("bp" in fatal, fatal["exception"]) == (False, "RuntimeError: no rate")
+    assert fatal["message"].startswith("caused by KeyError")
+    assert dea.run_continue()["exit_code"] == 1
+
+
+def test_an_exception_that_a_library_swallows_stops_as_it_escapes(dea, start):
+    source = """
+        from concurrent.futures import ThreadPoolExecutor
+        def share(people): return 100 / people
+        with ThreadPoolExecutor() as pool: pool.submit(share, 0)
+    """
+    stop = start(source, breakpoints=["throw:escaping"])
+    assert (stop["bp"], stop["vars"]) == (1, {"people": "0"})
+    assert dea.run_continue()["exit_code"] == 0
+
+
+def test_a_qualified_name_picks_one_function_and_may_be_a_librarys(dea, start):
+    source = """
+        import json
+        class A:
+            def run(self, n): return n
+        class B:
+            def run(self, n): return n
+        A().run(1), B().run(2), json.dumps([3])
+    """
+    assert start(source, breakpoints=["B.run", "json.dumps"])["vars"]["n"] == "2"
+    assert dea.run_continue()["vars"]["obj"] == "[3]"
+
+
+def test_a_call_of_breakpoint_stops(dea, start):
+    stop = start("n = 1\nbreakpoint()\nn = 2\n")
+    assert (stop["reason"], stop["vars"]) == ("breakpoint", {"n": "1"})
+
+
+def test_a_syntax_error_is_named_before_anything_runs(start):
+    assert re.search(r"\.py:2 SyntaxError", start("print(1)\nx = = 1\n")["message"])
+
+
+FORKS = """
+    import multiprocessing, sys
+    def work(n):
+        print(n * 2)
+    if __name__ == '__main__':
+        child = multiprocessing.get_context(sys.argv[1]).Process(target=work, args=(21,))
+        child.start()
+        child.join()
+"""
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_children_run_free_and_that_is_said(start, method):
+    end = start(FORKS, args=[method], breakpoints=["{}:3"])
+    assert (end["exit_code"], end["out"]) == (0, "42\n")
+    assert "child process" in end["warn"][0]
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_followed_child_is_a_session_with_the_same_breakpoints(dea, start, method):
+    stop = start(FORKS, args=[method], breakpoints=["{}:3"], options=["follow=true"])
+    parent = dea.whole(dea.session_list())["sessions"][0]["sid"]
+    assert (stop["sid"] != parent, stop["bp"], stop["vars"]) == (True, 1, {"n": "21"})
+    ended = dea.run_continue(sid=stop["sid"])
+    assert (ended["state"], "exit_code" in ended) == ("exited", False)
+    assert dea.session_wait(sid=parent)["exit_code"] == 0
+
+
+def test_attach_by_pid_then_detach_and_attach_again_to_kill(dea):
+    need(shutil.which("gdb"), "gdb")
+    with running(SPIN) as process:
+        stop = dea.session_start(attach=str(process.pid), breakpoints=[f"{SPIN}:/@tick/"], timeout=60)
+        assert int(stop["vars"]["ticks"]) > 0
+        assert dea.session_list()["sessions"][0]["backend"] == "debugpy"
+        assert dea.session_terminate() == {"state": "detached"}
+        again = dea.session_start(attach=str(process.pid), breakpoints=[f"{SPIN}:/@tick/"], timeout=60)
+        assert int(again["vars"]["ticks"]) > int(stop["vars"]["ticks"])
+        dea.session_terminate(kill=True)
+        assert process.wait(20) is not None
+
+
+def test_connect_with_the_sources_in_another_folder(dea, tmp_path):
+    source = textwrap.dedent("""\
+        import debugpy, subprocess, sys
+        print(debugpy.listen(("127.0.0.1", 0))[1])
+        debugpy.wait_for_client()
+        code = subprocess.call([sys.executable, "-c", "raise SystemExit(5)"])
+        print("served", code)
+        code = None
+    """)
+    for folder in (tmp_path, dea.project):
+        (folder / "served.py").write_text(source)
+    with running(tmp_path / "served.py") as process:
+        address, mapping = f"127.0.0.1:{process.first_line}", f"source_map={tmp_path}=."
+        stop = dea.session_start(connect=address, backend="debugpy", options=[mapping], breakpoints=["served.py:5"])
+        assert (stop["at"], stop["vars"]) == ("served.py:5 <module>", {"code": "5"})
+        dea.run_step()
+        assert dea.session_terminate() == {"state": "detached"}
+        assert (process.wait(20), process.stdout.read()) == (0, "served 5\n")
+
+
+def test_a_port_where_nothing_listens(dea):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{unused.getsockname()[1]}"
+        assert "refused" in dea.refuses("launch_failed", "session_start", connect=address, backend="debugpy")["message"]
+
+
+def test_an_adapter_that_is_killed_ends_the_session_and_the_program(dea):
+    pid = dea.session_start(program=str(SPIN), backend="debugpy", wait_for="spinning")["pid"]
+    _, started = family_of(pid)
+    next(it for it in started if it.cmdline()[-1].endswith("adapter")).kill()
+    assert "SIGKILL" in dea.refuses("backend_crashed", "session_wait")["message"]
+    assert not survivors([*started])
+    assert not psutil.pid_exists(pid)
+
+
+def test_raw_requests_keep_the_session_true(dea, start):
+    start("n = 1\nn = 2\nn = 3\n", breakpoints=["{}:2"])
+    assert '"result":"11"' in dea.debugger_command(command="evaluate", arguments='{"expression": "n + 10"}')["text"]
+    dea.refuses("unsupported", "debugger_command", command="setBreakpoints")
+    dea.debugger_command(command="next")
+    assert dea.session_wait()["changed"] == {"n": ["1", "2"]}

@@ -1,0 +1,83 @@
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness.client import serve
+from subjects.netcoredbg import Netcoredbg, dotnet_root
+
+HERE = Path(__file__).parent
+
+
+def stand_in(link, script):
+    link.write_text(f"#!{sys.executable}\nimport sys\nsys.path.insert(0, {str(HERE)!r})\nimport {script}\n")
+    link.chmod(0o755)
+    return str(link)
+
+
+@pytest.fixture(scope="session")
+def framework():
+    return max((dotnet_root() / "shared" / "Microsoft.NETCore.App").iterdir())
+
+
+@pytest.fixture(scope="session")
+def project(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dotnet").resolve()
+    (folder / "nuget.config").write_text("<configuration><packageSources><clear/></packageSources></configuration>")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def load(project):
+    return lambda name: Netcoredbg().program(project, name)
+
+
+@pytest.fixture(scope="session")
+def copy(project):
+    return lambda folder, name: shutil.copytree(
+        folder, project / name, ignore=shutil.ignore_patterns("bin", "obj"), dirs_exist_ok=True
+    )
+
+
+@pytest.fixture(scope="session")
+def server(project, framework):
+    """Both of its adapters are stand-ins."""
+    env = {
+        "NETCOREDBG_PATH": stand_in(project / "netcoredbg", "tape"),
+        "SHARPDBG_PATH": stand_in(project / "sharpdbg", "scripted_sharpdbg"),
+        "CORE_LIBRARY": str(framework / "System.Private.CoreLib.dll"),
+    }
+    (project / "tape.json").write_text("{}")
+    with serve(project, env=env) as dea:
+        yield dea
+
+
+@pytest.fixture(scope="session")
+def live_server(project):
+    Netcoredbg().require()
+    with serve(project, env={"TOWN": "Paris"}) as dea:
+        yield dea
+
+
+@pytest.fixture
+def live(live_server):
+    yield live_server
+    live_server.end_sessions()
+
+
+@pytest.fixture
+def replayed(dea, project, framework, request):
+    """netcoredbg from this test's recording; which DEA_RECORD=1 makes anew, with the real one."""
+    recording = HERE / "recordings" / f"{request.node.originalname.removeprefix('test_')}.jsonl"
+    paths = {"$PROJECT": str(project), "$FRAMEWORK": str(framework), "$PYTHON": sys.executable}
+    adapter = os.environ["NETCOREDBG_PATH"] if os.environ.get("DEA_RECORD") else None
+    (project / "tape.json").write_text(json.dumps({"recording": str(recording), "adapter": adapter, "paths": paths}))
+    return dea
+
+
+@pytest.fixture(params=["live", "replayed"])
+def netcoredbg(request):
+    return request.getfixturevalue(request.param)

@@ -1,0 +1,61 @@
+"""Stands where netcoredbg does, and records a conversation with it or replays one.
+
+The file `tape.json` beside its link says which recording, the real adapter if it is to record, and the paths to
+keep out of recordings. In a replay, a request that the recording does not have ends it.
+"""
+
+import json
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+from wire import read, write
+
+ORDER = json.loads(Path(sys.argv[0]).with_name("tape.json").read_text())
+
+
+def record(tape):
+    adapter = subprocess.Popen(
+        [ORDER["adapter"], *sys.argv[1:]], stdin=subprocess.PIPE, stdout=subprocess.PIPE, close_fds=False
+    )
+    lock = threading.Lock()
+
+    def relay(source, sink):
+        while message := read(source):
+            line = json.dumps(message, separators=(",", ":"))
+            for name, path in ORDER["paths"].items():
+                line = line.replace(path, name)
+            with lock:
+                print(line, file=tape, flush=True)
+            write(sink, message)
+
+    threading.Thread(target=relay, args=(sys.stdin.buffer, adapter.stdin), daemon=True).start()
+    relay(adapter.stdout, sys.stdout.buffer)
+
+
+def replay(text):
+    for name, path in ORDER["paths"].items():
+        text = text.replace(name, path)
+    left, numbers = [json.loads(line) for line in text.splitlines()], {}
+    while request := read(sys.stdin.buffer):
+        same = (it for it in left if it["type"] == "request" and it | {"seq": 0} == request | {"seq": 0})
+        if not (recorded := next(same, None)):
+            sys.exit(f"not in the recording: {request}")
+        left.remove(recorded)
+        numbers[recorded["seq"]] = request["seq"]
+        while left and left[0]["type"] != "request":
+            message = left.pop(0)
+            write(
+                sys.stdout.buffer,
+                message | ({"request_seq": numbers[message["request_seq"]]} if "request_seq" in message else {}),
+            )
+
+
+if "--version" in sys.argv:
+    print("NET Core debugger recorded")
+elif ORDER["adapter"]:
+    with open(ORDER["recording"], "w") as file:
+        record(file)
+else:
+    replay(Path(ORDER["recording"]).read_text())

@@ -1,0 +1,84 @@
+"""Each of these runs on the real netcoredbg where there is one, and everywhere on a recording of it."""
+
+from harness.subject import DEMOS
+
+
+def test_reference_task(netcoredbg, copy):
+    dea = netcoredbg
+    copy(DEMOS / "csharp_offbyone", "demo")
+    stop = dea.session_start(program="demo/buggy.csproj", breakpoints=["buggy.cs:9 if index == 4096"], timeout=100)
+    value, step, end = dea.state_eval(expr="index - 1"), dea.run_step(), dea.session_terminate()
+    assert stop["vars"] == {"index": "4096", "item": "4096", "total": "8386560"}
+    assert (value["value"], step["changed"]) == ("4095", {"item": ["4096", "4095"]})
+    assert sum(reply.tokens for reply in (stop, value, step, end)) <= 170
+
+
+def test_values(netcoredbg, load):
+    dea, shop = netcoredbg, load("shop")
+    assert dea.whole(dea.session_start(**shop.start, breakpoints=[shop.at("values")]))["vars"] == {
+        "cart": 'Cart<Item> { Items = [Item { Name = "tea", Price = 2.5 }], Owner = "Ada" }',
+        "stock": '{"tea": 3, "jam": 1}',
+        "counts": "[1, 2, 3]",
+        "sizes": "[Large]",
+        "none": "null",
+        "some": "4",
+        "tags": '["new"]',
+        "queue": "[1, 2]",
+        "stack": "[2, 1]",
+        "pair": '(1, "a\\"b")',
+        "day": "01:02:03",
+        "note": "{ Id = 7 }",
+    }
+    assert dea.run_step()["changed"] == {'stock["jam"]': ["1", "5"]}
+    assert dea.run_step()["changed"] == {"cart.Items[0].Price": ["2.5", "3"]}
+    assert dea.state_inspect(path="stock", start=1)["vars"] == {'stock["jam"]': "5"}
+    assert dea.value("cart.Costly") == "1"  # so no view has run the getter
+
+
+def test_evaluation(netcoredbg, load):
+    dea, shop = netcoredbg, load("shop")
+    dea.session_start(**shop.start, breakpoints=[shop.at("names")])
+    assert dea.state_eval(expr="names[0]", assign='"Cy"')["changed"] == {"names[0]": ['"Bo"', '"Cy"']}
+    assert "ArgumentOutOfRange" in dea.refuses("eval_failed", "state_eval", expr="names[5]")["message"]
+    assert "casts" in dea.refuses("eval_failed", "state_eval", expr="(object)names")["hint"]
+    assert list(dea.state_inspect(scope="args")["vars"]) == ["this", "names", "limit"]
+    assert next(iter(dea.state_machine(what="modules")["modules"].items())) == ("shop.dll", "symbols")
+
+
+def test_function_breakpoints(netcoredbg, load):
+    dea, shop = netcoredbg, load("shop")
+    names = {"times": "Add(T, System.Int32)", "names": "Cart<T>.Add( List<String> , int? )", "map2": "Map<A,B>"}
+    names |= {"local": "Twice", "async": "Shop.Program.Fetch"}
+    reply = dea.session_start(**shop.start, breakpoints=list(names.values()))
+    for number, mark in enumerate(names, 1):
+        assert (reply["bp"], shop.is_at(reply, mark)) == (number, True)
+        reply = dea.run_continue()
+    assert reply["exit_code"] == 0
+
+
+def test_await(netcoredbg, load):
+    shop = load("shop")
+    netcoredbg.session_start(**shop.start, breakpoints=[shop.at("await")])
+    step = netcoredbg.run_step()
+    assert (shop.is_at(step, "resumed"), step["base"], "thread" in step) == (True, 1, True)
+
+
+def test_exceptions(netcoredbg, load):
+    dea, shop = netcoredbg, load("shop")
+    thrown = dea.session_start(**shop.start, args=["fatal"], breakpoints=["throw:InvalidOperationException"])
+    assert (thrown["bp"], thrown["exception"], shop.is_at(thrown, "throw")) == (1, "SoldOut: no tea", True)
+    assert thrown["message"].startswith("caused by FormatException")
+    assert thrown["message"].endswith(shop.at("parse"))
+    fatal = dea.whole(dea.run_continue())  # not where `await` throws it again
+    assert ("bp" in fatal, "vars" in fatal, fatal["message"].split(";")[0]) == (False, False, "unhandled")
+    assert dea.run_continue()["signal"] == "SIGABRT"
+
+
+def test_conditions_and_hit_counts(netcoredbg, load):
+    dea, loop = netcoredbg, load("loop")
+    stop = dea.session_start(
+        **loop.start, breakpoints=[f"{loop.at('add')} if indx == 3", f"{loop.at('double')} hits 3"]
+    )
+    assert (stop["reason"], stop["bp"], "indx" in stop["message"], "err" in stop) == ("condition_error", 1, True, False)
+    dea.breakpoint_remove(id=1)
+    assert dea.run_continue()["vars"]["index"] == "2"
