@@ -88,6 +88,17 @@ class Adapter:
         self.run(self._watch(self.program))
         return self.program
 
+    async def watch_pid(self, pid: int) -> None:
+        """Some adapters miss the end of a process that is not their child, until its parent has reaped it."""
+        import psutil
+
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process = psutil.Process(pid)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:  # noqa: ASYNC110
+                await asyncio.sleep(0.2)
+        await asyncio.sleep(0.2)  # for the adapter's own account, which may have the code
+        self.finish()
+
     async def disconnect(self, *, kill: bool) -> None:
         if not (self._leaving or self._ended):
             self._leaving = True

@@ -156,6 +156,8 @@ class DapDebuggee(Debuggee):
                 self.loaded[module["id"]] = Module(module.get("path") or module["name"], symbols)
 
     async def open(self, request: str, configuration: Body) -> None:
+        if self.target.attach:
+            self.adapter.run(self.adapter.watch_pid(self.target.attach))
         try:
             await self.adapter.open(request, configuration, self.receive)
             await self.prepare()

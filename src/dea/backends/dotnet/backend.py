@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
 
-from dea.api import Availability, Command, DeaError, Debuggee, Feature, Host, Launcher, Option, Target
+from dea.api import Availability, Command, DeaError, Debuggee, Feature, Host, Launcher, Option, Target, data_folder
 from dea.backends.dotnet import projects, runtimes
 from dea.dap import DapBackend
 
@@ -18,7 +18,6 @@ CORE = "Microsoft.NETCore.App"
 class DotnetBackend(DapBackend):
     variable: str
     """The environment variable that names the adapter, or its folder."""
-    install: str
     rank: int
     features = frozenset(
         {
@@ -60,13 +59,14 @@ class DotnetBackend(DapBackend):
         if given and not os.path.isdir(given):
             found = shutil.which(given)
         else:
-            folders = given or os.pathsep.join((os.environ.get("PATH", ""), os.path.expanduser("~/.dotnet/tools")))
-            found = shutil.which(self.name, path=folders)
+            own = data_folder(self.name)
+            usual = (os.environ.get("PATH", ""), own / self.name, own, os.path.expanduser("~/.dotnet/tools"))
+            found = shutil.which(self.name, path=given or os.pathsep.join(map(str, usual)))
         if not found:
             cause = (
                 f"{self.variable} is {given}, where there is no {self.name}" if given else f"{self.name} was not found"
             )
-            raise DeaError("unavailable", cause, f"{self.install}; put it on PATH, or set {self.variable}")
+            raise DeaError("unavailable", cause, f"Run dea setup {self.name}, put it on PATH, or set {self.variable}")
         return Path(found).absolute()
 
     def adapter_environment(self, target: Target) -> dict[str, str]:

@@ -2,7 +2,9 @@
 
 import contextlib
 import os
+import platform
 import re
+import sys
 from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -18,6 +20,7 @@ from dea.api import (
     Launcher,
     Move,
     Notice,
+    Release,
     Target,
     Variable,
     hookimpl,
@@ -29,6 +32,12 @@ from dea.backends.dotnet.members import Members
 from dea.backends.dotnet.values import DotnetValues
 from dea.dap import Body, RefusedError
 
+_ASSETS = {
+    ("linux", "amd64"): "netcoredbg-linux-amd64.tar.gz",
+    ("linux", "arm64"): "netcoredbg-linux-arm64.tar.gz",
+    ("darwin", "arm64"): "netcoredbg-osx-arm64.zip",
+    ("win32", "amd64"): "netcoredbg-win64.zip",
+}
 _CODES = {
     "0x80070057": "the process has no .NET runtime that can be debugged",
     "0x80004005": "the runtime did not answer: are DOTNET_EnableDiagnostics off, or is dbgshim missing?",
@@ -140,15 +149,22 @@ class NetcoredbgDebuggee(DotnetDebuggee):
 class Netcoredbg(DotnetBackend):
     name = "netcoredbg"
     variable = "NETCOREDBG_PATH"
-    install = "Unpack a release from https://github.com/Samsung/netcoredbg/releases"
     rank = 40
     features = DotnetBackend.features | {Feature.ASSIGN}
     debuggee = NetcoredbgDebuggee
 
+    def installation(self) -> Release:
+        machine = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine().lower())
+        return Release("Samsung/netcoredbg", _ASSETS.get((sys.platform, machine)))
+
     async def version(self, adapter: Path, launcher: Launcher) -> str:
         said = (await launcher.run(Command([str(adapter), "--version"]))).output
         if not (found := re.search(r"debugger (\S+)", said)):
-            raise DeaError("unavailable", f"{adapter} is not a working netcoredbg: {said.strip()[:100]}", self.install)
+            raise DeaError(
+                "unavailable",
+                f"{adapter} is not a working netcoredbg: {said.strip()[:100]}",
+                "Run dea setup netcoredbg",
+            )
         return found[1]
 
     def command(self, target: Target, host: Host) -> Command:

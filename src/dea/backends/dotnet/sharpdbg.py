@@ -71,10 +71,12 @@ class SharpdbgDebuggee(DotnetDebuggee):
 class Sharpdbg(DotnetBackend):
     name = "sharpdbg"
     variable = "SHARPDBG_PATH"
-    install = "Run dotnet tool install -g SharpDbg.Cli, with .NET 10"
     rank = 30
     tested_live = False
     debuggee = SharpdbgDebuggee
+
+    def installation(self) -> Command:
+        return Command([str(find_dotnet()), "tool", "install", "-g", "SharpDbg.Cli"])
 
     async def version(self, adapter: Path, launcher: Launcher) -> str | None:
         """It has no --version, but `dotnet tool` keeps it in a folder of that name."""
