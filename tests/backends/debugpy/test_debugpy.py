@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from harness.processes import family_of, survivors
+from harness.pythons import find_python
 from harness.subject import TESTS, need
 
 SPIN = TESTS / "programs" / "python" / "spin.py"
@@ -103,6 +104,13 @@ def test_a_qualified_name_picks_one_function_and_may_be_a_librarys(dea, start):
     """
     assert start(source, breakpoints=["B.run", "json.dumps"])["vars"]["n"] == "2"
     assert dea.run_continue()["vars"]["obj"] == "[3]"
+
+
+def test_deas_own_threads_stay_unseen_under_sys_monitoring(dea, start):
+    start("n = 1\nn = {}[n]\n", runtime=need(find_python("3.13"), "Python 3.13"), breakpoints=["throw"])
+    assert dea.value("n") == "1"
+    fatal = dea.run_continue()
+    assert (fatal["exception"], "thread" in fatal) == ("KeyError: 1", False)
 
 
 def test_a_call_of_breakpoint_stops(dea, start):

@@ -27,6 +27,7 @@ def test_values(netcoredbg, load):
         "stack": "[2, 1]",
         "pair": '(1, "a\\"b")',
         "day": "01:02:03",
+        "boxed": "'x'",
         "note": "{ Id = 7 }",
     }
     assert dea.run_step()["changed"] == {'stock["jam"]': ["1", "5"]}

@@ -39,7 +39,8 @@ class Program
         var queue = new Queue<int>([1, 2]);
         var stack = new Stack<int>([1, 2]);
         var pair = (counts[0], "a\"b");
-        var day = new TimeSpan(1, 2, 3);
+        TimeSpan? day = new TimeSpan(1, 2, 3);
+        object boxed = 'x';
         var note = new { Id = 7 };
         stock["jam"] = 5; // @values
         cart.Items[0] = cart.Items[0] with { Price = 3m };

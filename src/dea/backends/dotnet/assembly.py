@@ -10,7 +10,7 @@ from pathlib import Path
 from dea.backends.dotnet.symbols import Symbols
 from dea.backends.dotnet.tables import MALFORMED, Blob, Tables, choice
 
-_PRIMITIVES = dict(
+PRIMITIVES = dict(
     enumerate("void bool char sbyte byte short ushort int uint long ulong float double string".split(), 1)  # noqa: SIM905
 ) | {0x16: "TypedReference", 0x18: "nint", 0x19: "nuint", 0x1C: "object"}
 _STATIC, _GETTER = 0x10, 0x2
@@ -128,7 +128,7 @@ class Assembly:
             case 0x1F | 0x20:  # a modifier
                 blob.unsigned()
                 return self._spell(blob, generics)
-        return _PRIMITIVES.get(kind, "?")
+        return PRIMITIVES.get(kind, "?")
 
     @cached_property
     def _outer(self) -> dict[int, int]:

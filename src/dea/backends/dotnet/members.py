@@ -8,6 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from dea.api import DeaError
+from dea.backends.dotnet.assembly import PRIMITIVES
 from dea.backends.dotnet.code import Code
 from dea.dap import Body, Client
 
@@ -77,11 +78,18 @@ class Members(ABC):
         ]
 
     def kind(self, item: Item) -> str:
-        """`plain`, `sequence`, `map`, `tuple`, `object`, `text`, `code`; or `foreign`, which is opened on request."""
+        """`plain`, `sequence`, `map`, `tuple`, `object`, `text`, `boxed`, `nullable` or `code`.
+
+        Or `foreign`: one of the framework's that is opened only on request.
+        """
         if item.found["value"] == "null" or item.type == "string":
             return "plain"
         if item.type.endswith("]"):
             return "sequence"
+        if item.type.endswith("?") and item.found["value"].startswith("{"):
+            return "nullable"
+        if item.found["value"] == f"{{{item.type}}}" and item.type in PRIMITIVES.values():
+            return "boxed"
         if not item.found.get("variablesReference"):
             return "plain" if not item.found["value"].startswith("{") or not self.code.lineage(item.type) else "object"
         lineage = self.code.lineage(item.type)

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dea.api import DEADLINE, PREVIEW_WIDTH, WHOLE_WIDTH, DeaError, Node, Scope, Value, Variable
@@ -24,21 +24,24 @@ class Bounds:
 
 SNAPSHOT = Bounds(depth=5, width=1000, objects=100)
 GLANCE = Bounds(depth=2, width=40, objects=6)
-_POSTFIX = re.compile(r'[\w$@.]+(?:\[(?:"(?:\\.|[^"\\])*"|[^][()"])*\]|\.\w+)*')
+_POSTFIX = re.compile(
+    r'[\w$@.]+(?:\[(?:"(?:\\.|[^"\\])*"|[^][()"])*\]|\.\w+|(?:(?<=\.GetValueOrDefault)|(?<=\.ToArray))\(\))*'
+)
+"""An expression that `.name` can follow, and that calls none of the program's methods."""
 
 
 class Copy(Node):
     """`parts` is None until it has been opened, which bounds may prevent."""
 
-    __slots__ = ("item", "kind")
+    __slots__ = ("item", "kind", "name")
 
     def __init__(self, item: Item, kind: str) -> None:
-        text = item.found["value"]
+        text = re.sub(r"^\d+ (?=')", "", item.found["value"])  # a char comes with its number
         is_string = text.startswith('"') and item.type in ("string", "object")
         length = len(re.sub(r"\\(?:u....|.)", "_", text)) - 2 if is_string else None
         error = "It could not be read" if text == "<error>" else None
         super().__init__(Value(text, short_type(item.type), length, error=error), partial=bool(error))
-        self.item, self.kind = item, kind
+        self.item, self.kind, self.name = item, kind, item.path
         if kind != "plain":
             self.value, self.partial = self.value._replace(text=f"{{{self.value.type}}}"), kind != "code"
 
@@ -88,7 +91,7 @@ class DotnetValues(Values):
 
     async def snapshot(self, frame: int) -> dict[str, Node]:
         items = await self._locals(frame, "locals")
-        return {copy.item.path: copy for copy in await self._copy(items, SNAPSHOT)}
+        return {copy.name: copy for copy in await self._copy(items, SNAPSHOT)}
 
     async def children(self, handle: int, start: int, count: int) -> Sequence[Variable]:
         parts, _ = await self.members.parts(self._items[handle - 1], start, count)
@@ -114,9 +117,9 @@ class DotnetValues(Values):
 
     def _variable_of(self, copy: Copy, width: int = PREVIEW_WIDTH) -> Variable:
         if copy.kind in ("plain", "code"):
-            return Variable(copy.item.path, copy.show())
+            return Variable(copy.name, copy.show())
         self._items.append(copy.item)
-        return Variable(copy.item.path, copy.show(width=width), len(self._items))
+        return Variable(copy.name, copy.show(width=width), len(self._items))
 
     async def _copy(self, items: Sequence[Item], bounds: Bounds) -> list[Copy]:
         """Level by level, so that one deep value cannot use up the bounds."""
@@ -131,6 +134,10 @@ class DotnetValues(Values):
 
     async def _open(self, copy: Copy, width: int) -> list[Copy]:
         try:
+            if copy.kind in ("boxed", "nullable"):
+                await self._unwrap(copy)
+            if copy.kind in ("plain", "foreign", "nullable"):
+                return []
             if copy.kind == "text":
                 return await self._print(copy)
             items, length = await self.members.parts(copy.item, 0, width)
@@ -138,16 +145,32 @@ class DotnetValues(Values):
             if error.code in ("timeout", "backend_crashed"):
                 raise
             return []  # it stays partial, and the other values are still read
-        parts = {item.path.removeprefix(copy.item.path): Copy(item, self.members.kind(item)) for item in items}
+        parts = {item.path.removeprefix(copy.name): Copy(item, self.members.kind(item)) for item in items}
         copy.parts, copy.partial = parts, len(items) < length
         copy.value = copy.value._replace(length=length, record=copy.kind not in ("sequence", "map"))
         return list(parts.values())
+
+    async def _unwrap(self, copy: Copy) -> None:
+        """Puts the value in the place of its box or its `Nullable`."""
+        path = copy.item.path
+        if copy.kind == "boxed":
+            item = copy.item.part("", next(iter(await self.members.fetch(copy.item.found, 0, 1)), copy.item.found))
+        elif _POSTFIX.fullmatch(path):
+            access = ".GetValueOrDefault()"  # netcoredbg hides `Value`
+            item = copy.item.part(access, await self._read(copy.item, path + access))
+        else:
+            return
+        item = replace(item, label=copy.item.label)
+        inner = Copy(item, self.members.kind(item))
+        copy.item, copy.kind, copy.value, copy.partial = item, inner.kind, inner.value, inner.partial
+
+    async def _read(self, item: Item, expression: str) -> Body:
+        return await super().compute("evaluate", DEADLINE, expression=expression, frameId=item.frame, context="watch")
 
     async def _print(self, copy: Copy) -> list[Copy]:
         """A date or the like, whose fields say nothing. Its `ToString` is the framework's, and has no effects."""
         if _POSTFIX.fullmatch(path := copy.item.path):  # else that would evaluate the user's expression again
             spelling = '"o"' if "DateTime" in copy.item.type else ""
-            arguments = {"expression": f"{path}.ToString({spelling})", "frameId": copy.item.frame, "context": "watch"}
-            text = (await super().compute("evaluate", DEADLINE, **arguments))["value"]
+            text = (await self._read(copy.item, f"{path}.ToString({spelling})"))["value"]
             copy.value, copy.kind, copy.partial = copy.value._replace(text=text[1:-1]), "plain", False
         return []

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import _thread
 import contextlib
 import socket
 import sys
 import threading
 from types import FrameType
-from typing import Any
+from typing import Any, Callable
 
 from ...pdb.agent import jobs
 from ...pdb.agent.channel import RefusalError
@@ -30,9 +29,15 @@ def _debugger() -> Any:
     return _module("pydevd_constants").get_global_debugger()
 
 
+def _start_unseen(work: Callable[..., None], arguments: tuple[()]) -> None:
+    """Any other thread would be listed, and stopped with the rest."""
+    thread = threading.Thread(target=work, args=arguments, daemon=True)
+    vars(thread).update(is_pydev_daemon_thread=True, pydev_do_not_trace=True)
+    thread.start()
+
+
 def settle_in() -> None:
-    # Threads that start through pydevd's wrapper would be listed, and stopped with the rest.
-    vars(jobs)["start_new_thread"] = getattr(_thread, "_original_start_new_thread", _thread.start_new_thread)
+    vars(jobs)["start_new_thread"] = _start_unseen
     jobs.MAIN_THREAD = threading.main_thread().ident or 0
     _module("pydevd_constants").PYDEVD_WARN_EVALUATION_TIMEOUT = 1e6  # dea has deadlines of its own
     # It writes a header and a body apart, so each reply would wait 40 ms for an acknowledgement.
