@@ -13,7 +13,7 @@ from dea.dap.client import Body, Client, RefusedError
 START_DEADLINE = 60
 """Seconds for a launch or an attach, which may compile the program or inject a debugger into it."""
 CONNECT_DEADLINE = 5
-DETACH_DEADLINE = 2
+DETACH_DEADLINE = 4
 EXIT_GRACE = 1
 """Seconds within which two signs of an end are taken to be the same event."""
 
@@ -102,8 +102,11 @@ class Adapter:
     async def disconnect(self, *, kill: bool) -> None:
         if not (self._leaving or self._ended):
             self._leaving = True
-            with contextlib.suppress(DeaError):  # it may hang up without an answer
+            try:
                 await self.client.request("disconnect", {"terminateDebuggee": kill}, DETACH_DEADLINE)
+            except DeaError as error:
+                if error.code == "timeout" or isinstance(error, RefusedError):  # else it has only hung up at once
+                    raise
 
     def close(self) -> None:
         self._ended = True

@@ -72,7 +72,8 @@ class DapDebuggee(Debuggee):
         self.loaded: dict[object, Module] = {}
         self.condition_failed = False
         """Set it when the adapter complains of a condition: the stop that follows is then looked into."""
-        self._stacks: dict[int, list[tuple[Frame, int]]] = {}
+        self.stacks: dict[int, list[tuple[Frame, int]]] = {}
+        """By thread, as fetched at this stop."""
         self._thread: int | None = None
         """The thread that stopped; None while the program runs."""
         self.waiting: deque[Body] = deque()
@@ -80,7 +81,7 @@ class DapDebuggee(Debuggee):
         self._stand_in: tuple[Reason, int | None] = "entry", None
         self._moving = asyncio.Lock()
         """Keeps a stop from being reported ahead of the move that led to it."""
-        self._begun = self._pausing = self._entering = False
+        self._begun = self.pausing = self._entering = False
         adapter.environment = target.env
 
     def read_values(self) -> Values:
@@ -168,7 +169,7 @@ class DapDebuggee(Debuggee):
     async def prepare(self) -> None:
         """Runs once the adapter takes breakpoints, before any is set."""
 
-    async def stop_at(self, sites: Sequence[Line], reason: Reason, thread: int | None = None) -> None:
+    async def stop_at(self, sites: Sequence[Line | Function], reason: Reason, thread: int | None = None) -> None:
         """Stands in for a stop on entry or a step. It lasts until the next stop that is reported."""
         self._stand_in = reason, thread
         await self.breakpoints.add(Point(Breakpoint(STAND_IN, sites[0]), Plan(sites), trusted=True))
@@ -204,7 +205,7 @@ class DapDebuggee(Debuggee):
                 break
             await asyncio.sleep(0.05)
         if self._thread is None and threads:
-            self._pausing = True
+            self.pausing = True
             await self.request("pause", {"threadId": threads[0].id})
             if self.silent_pause is not None:
                 self.adapter.run(self._assume_paused(threads[0].id, self.silent_pause))
@@ -294,8 +295,8 @@ class DapDebuggee(Debuggee):
         reason, entering, self._entering = event["reason"], self._entering, False
         if reason == "exception":
             return await self.explain_exception(replace(stop, reason="exception"), event)
-        if reason == "pause" and self._pausing:
-            self._pausing = False
+        if reason == "pause" and self.pausing:
+            self.pausing = False
             thread = await self._busy_thread(stop.thread, threads)
             return replace(stop, reason="entry" if entering else "pause", thread=thread)
         if reason in ("step", "goto", "entry"):
@@ -346,25 +347,25 @@ class DapDebuggee(Debuggee):
 
     async def _stack(self, thread: int) -> list[tuple[Frame, int]]:
         """Fetched whole: only its depth tells one call of a function from another."""
-        if thread not in self._stacks:
+        if thread not in self.stacks:
             try:
                 found = (await self.request("stackTrace", {"threadId": thread}))["stackFrames"]
             except RefusedError:  # a thread that is starting, ending or in native code
                 found = []
-            self._stacks[thread] = self.read_stack(thread, found)
-        return self._stacks[thread]
+            self.stacks[thread] = self.read_stack(thread, found)
+        return self.stacks[thread]
 
     async def _go(self, command: str, arguments: Mapping[str, Any], *, announce: bool = False) -> Body:
         # All is forgotten first, as the next stop may overtake the reply.
-        before = self._thread, self._stacks, self.values
-        self._thread, self._stacks, self.values = None, {}, self.read_values()
+        before = self._thread, self.stacks, self.values
+        self._thread, self.stacks, self.values = None, {}, self.read_values()
         try:
             async with self._moving:
                 body = await self.request(command, arguments)
                 if announce:
                     self.emit(Resumed())
         except RefusedError:
-            self._thread, self._stacks, self.values = before
+            self._thread, self.stacks, self.values = before
             raise
         return body
 

@@ -1,4 +1,5 @@
 import contextlib
+import os
 import re
 import shutil
 import socket
@@ -111,6 +112,21 @@ def test_deas_own_threads_stay_unseen_under_sys_monitoring(dea, start):
     assert dea.value("n") == "1"
     fatal = dea.run_continue()
     assert (fatal["exception"], "thread" in fatal) == ("KeyError: 1", False)
+
+
+def test_a_thread_that_wakes_during_a_pause_still_hits_the_next_line(dea, start, tmp_path):
+    os.mkfifo(gate := tmp_path / "gate")
+    start(
+        "import os, sys\nprint('waiting'); os.open(sys.argv[1], os.O_RDONLY)\nn = 1\n",
+        args=[str(gate)],
+        breakpoints=["{}:3"],
+        wait_for="waiting",
+    )
+    assert dea.run_pause()["reason"] == "pause"
+    gate.write_text("")
+    while dea.value("__import__('threading').current_thread().name") != "'MainThread'":
+        pass  # until it has woken, and takes requests
+    assert dea.run_continue()["bp"] == 1
 
 
 def test_a_call_of_breakpoint_stops(dea, start):

@@ -75,6 +75,13 @@ def test_exceptions(netcoredbg, load):
     assert dea.run_continue()["signal"] == "SIGABRT"
 
 
+def test_failed_start(netcoredbg, load):
+    refused = netcoredbg.refuses(
+        "launch_failed", "session_start", **load("spin").start, env=["DOTNET_EnableDiagnostics=0"]
+    )
+    assert "the runtime did not answer" in refused["message"]
+
+
 def test_conditions_and_hit_counts(netcoredbg, load):
     dea, loop = netcoredbg, load("loop")
     stop = dea.session_start(

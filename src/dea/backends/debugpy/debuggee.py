@@ -55,7 +55,7 @@ class DebugpyDebuggee(DapDebuggee):
         self._child = child
         self._origin: Frame | None = None
         """Where the step under way began."""
-        self._among_others = False
+        self._may_hide_hits = False
         self._heard: set[int] = set()
         """The threads whose place has been looked at since the program last ran."""
         adapter.client.handlers["startDebugging"] = self._adopt
@@ -67,6 +67,8 @@ class DebugpyDebuggee(DapDebuggee):
         text = body.get("output", "") if event == "output" else ""
         if event == "debugpyWaitingForServer" and self._python:
             self.adapter.run(self._start_program(f"{body['host']}:{body['port']}"))
+        elif event == "stopped" and body["reason"] == "pause" and not self.pausing:
+            pass  # a blocked thread has woken during a pause that was reported without it, and may be over
         elif text.strip() == _FORKED:
             self.emit(Forked())
         elif _COMPLAINT in text:
@@ -139,9 +141,7 @@ class DebugpyDebuggee(DapDebuggee):
     async def explain(self, event: Body) -> Stopped:
         self.condition_failed |= "untested" in event
         stop, origin = await super().explain(event), self._origin
-        if event["reason"] == "pause" and stop.reason == "breakpoint":  # late word of a pause that is over
-            stop = self.passing(stop)
-        self._among_others = stop.thread_count > 1
+        self._may_hide_hits = stop.thread_count > 1 or stop.reason == "pause" or "untested" in event
         if "untested" not in event:
             self._heard = set() if event["reason"] == "pause" else {stop.thread}
         frames = await self.frames(stop.thread, 0, 1) if origin and stop.reason == "step" else ()
@@ -183,16 +183,19 @@ class DebugpyDebuggee(DapDebuggee):
         await super().resume(move)
 
     async def close(self) -> None:
-        if self._child and self.target.launches:
-            await self.kill()
-        await super().close()
+        try:
+            if self._child and self.target.launches:
+                await self.kill()
+        finally:
+            await super().close()
 
     async def _find_silent_hits(self) -> None:
-        """A thread that comes to a breakpoint while another's stop is under way is held there, and never reported."""
-        if not self._among_others:
+        """A thread that comes to a breakpoint during a pause or another's stop is held there, and never reported."""
+        if not self._may_hide_hits:
             return
         for thread in set(await self.values.ask("threads_before_lines")) - self._heard:
             self._heard.add(thread)
+            self.stacks.pop(thread, None)  # it may have been blocked when that was fetched
             event = {"reason": "breakpoint", "threadId": thread, "untested": True}
             if (frames := await self.frames(thread, 0, 1)) and await self.hit(frames[0], event):
                 self.waiting.append(event)

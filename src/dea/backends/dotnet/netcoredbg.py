@@ -40,7 +40,7 @@ _ASSETS = {
 }
 _CODES = {
     "0x80070057": "the process has no .NET runtime that can be debugged",
-    "0x80004005": "the runtime did not answer: are DOTNET_EnableDiagnostics off, or is dbgshim missing?",
+    "0x80004005": "the runtime did not answer: is DOTNET_EnableDiagnostics off, or is dbgshim missing?",
     "0x80070005": "access was denied",
     "0x8013132e": "another debugger is attached",
     "0x80131c08": "the runtime did not answer: another debugger may be attached",
