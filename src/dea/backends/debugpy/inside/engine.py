@@ -6,6 +6,7 @@ import contextlib
 import socket
 import sys
 import threading
+from queue import SimpleQueue
 from types import FrameType
 from typing import Any, Callable
 
@@ -15,6 +16,8 @@ from ...pdb.agent.stacks import callers
 
 RETURNED = "__pydevd_ret_val_dict"
 FORKED = "dea: forked"
+
+_idle: list[SimpleQueue[Callable[[], None]]] = []
 
 
 def _module(name: str) -> Any:
@@ -29,11 +32,26 @@ def _debugger() -> Any:
     return _module("pydevd_constants").get_global_debugger()
 
 
-def _start_unseen(work: Callable[..., None], arguments: tuple[()]) -> None:
-    """Any other thread would be listed, and stopped with the rest."""
-    thread = threading.Thread(target=work, args=arguments, daemon=True)
-    vars(thread).update(is_pydev_daemon_thread=True, pydev_do_not_trace=True)
-    thread.start()
+def _start_unseen(work: Callable[[], None], arguments: tuple[()]) -> None:
+    """Works in a thread that pydevd takes for its own, and so neither lists nor stops.
+
+    Those threads never end: under `sys.monitoring`, one that is ending passes for a new one of the program's.
+    """
+
+    def serve() -> None:
+        while True:
+            inbox.get()()
+            _idle.append(inbox)
+
+    inbox: SimpleQueue[Callable[[], None]]
+    if _idle:
+        inbox = _idle.pop()
+    else:
+        inbox = SimpleQueue()
+        thread = threading.Thread(target=serve, name="dea", daemon=True)
+        vars(thread).update(is_pydev_daemon_thread=True, pydev_do_not_trace=True)
+        thread.start()
+    inbox.put(work)
 
 
 def settle_in() -> None:
