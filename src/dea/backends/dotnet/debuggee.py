@@ -1,5 +1,6 @@
 """A .NET program under either adapter."""
 
+import contextlib
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -125,6 +126,15 @@ class DotnetDebuggee(DapDebuggee):
 
     async def observe(self, frame: Frame, base: int | None, keep: Collection[int]) -> Observation:
         return self._snapshots.observe(await self.values.snapshot(await self.frame_id(frame)), base, keep)
+
+    async def kill(self) -> None:
+        """Asked to, netcoredbg would not answer until the process's parent had reaped it."""
+        import psutil
+
+        self.adapter.close()
+        assert self.target.attach
+        with contextlib.suppress(psutil.NoSuchProcess):
+            psutil.Process(self.target.attach).kill()
 
     async def modules(self) -> Sequence[Module]:
         def has_symbols(module: Module) -> bool | None:
