@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 
 
@@ -49,3 +53,13 @@ def test_it_gets_its_code_and_its_cause(dea, tool, arguments, code, cause):
 
 def test_with_no_session(dea):
     assert "session_start" in dea.refuses("no_session", "state_stack")["hint"]
+
+
+def test_a_name_that_two_processes_have_lists_both(dea, tmp_path):
+    (script := tmp_path / f"twin{os.getpid()}.py").write_text("input()")
+    twins = [subprocess.Popen([sys.executable, script], stdin=subprocess.PIPE) for _ in range(2)]
+    refusal = dea.call("session_start", attach=script.stem)
+    for twin in twins:
+        twin.communicate(b"\n")
+    assert refusal["error"] == "ambiguous"
+    assert all(str(twin.pid) in refusal["message"] for twin in twins)

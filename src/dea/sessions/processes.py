@@ -19,9 +19,9 @@ def find_process(wanted: str) -> int:
     if not found:
         raise DeaError("not_found", f"No process is called {wanted}", "Give its pid")
     if len(found) > 1:
-        listed = [f"{pid} {' '.join(argv)}"[:100] for pid, argv in found]
+        commands = "; ".join(f"{pid} is {' '.join(argv)[-60:]}" for pid, argv in found[:LISTED])
         pids = ", ".join(str(pid) for pid, _ in found[:LISTED])
-        raise DeaError("ambiguous", f"{len(found)} processes are called {wanted}: {pids}", "Give a pid", listed)
+        raise DeaError("ambiguous", f"{len(found)} processes are called {wanted}: {pids}", f"Give a pid: {commands}")
     return found[0][0]
 
 
