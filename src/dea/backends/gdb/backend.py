@@ -4,44 +4,24 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
-from dea.api import (
-    Availability,
-    Backend,
-    Command,
-    DeaError,
-    Debuggee,
-    Feature,
-    Host,
-    Launcher,
-    Target,
-    hookimpl,
-)
+from dea.api import Availability, Backend, Command, DeaError, Debuggee, Feature, Host, Launcher, Target, hookimpl
 from dea.backends.gdb.debuggee import GdbDebuggee
-from dea.backends.native.programs import is_native, program_command
+from dea.backends.gdb.recording import RECORD, recordable
+from dea.backends.native import programs
 
 OLDEST = 10
 FIX = {"linux": "apt install gdb, or dnf install gdb", "darwin": "brew install gdb"}.get(sys.platform, "Install GDB")
-# No start-up file runs, the debugged project's least of all, and no symbols are fetched from a network.
+# No start-up file runs, the debugged project's least of all.
 FLAGS = ("-nx", "-quiet", "-iex", "set auto-load local-gdbinit off")
 
 
 class Gdb(Backend):
     name = "gdb"
-    features = frozenset(
-        {
-            Feature.TTY,
-            Feature.CONDITIONS,
-            Feature.HIT_COUNTS,
-            Feature.FUNCTION_BREAKPOINTS,
-            Feature.ADDRESS_BREAKPOINTS,
-            Feature.THROW,
-            Feature.INSTRUCTION_STEPS,
-            Feature.ASSIGN,
-            Feature.DELTAS,
-        }
-    )
+    features = programs.FEATURES | {Feature.HIT_COUNTS, Feature.REVERSE}
+    options = {"follow": programs.FOLLOW, "record": RECORD}  # noqa: RUF012
 
     async def check(self, launcher: Launcher) -> Availability:
         probe = "python import sys; print('gdb', gdb.VERSION, sys.version_info >= (3, 9))"
@@ -53,12 +33,23 @@ class Gdb(Backend):
         return Availability(available=True, version=found[1])
 
     def suits(self, target: Target) -> int:
-        return 10 if is_native(target) else 0
+        return 10 if programs.is_native(target) else 0
+
+    async def describe(self, target: Target, launcher: Launcher) -> Mapping[str, str]:
+        return programs.describe(target)
 
     async def start(self, target: Target, host: Host) -> Debuggee:
-        command = _gdb("--interpreter=mi3", str(target.program))
-        wrapper = host.launcher.wrapper(await program_command(target, host.launcher))
-        debuggee = GdbDebuggee(await host.launcher.start_debugger(command), target, host)
+        target = programs.checked(target)
+        files = [str(target.program)] if target.program else []
+        command = _gdb("--interpreter=mi3", *files, *([f"--core={target.core}"] if target.core else []))
+        wrapper: Sequence[str] = ()
+        if target.launches:
+            program = await programs.program_command(target, host.launcher)
+            wrapper = host.launcher.wrapper(recordable(program) if target.flag("record") else program)
+        process = await host.launcher.start_debugger(
+            replace(command, cwd=target.cwd), grace=0 if target.launches else programs.GRACE
+        )
+        debuggee = GdbDebuggee(process, target, host)
         try:
             await debuggee.load(wrapper)
         except BaseException:
@@ -73,10 +64,7 @@ def _gdb(*arguments: str) -> Command:
     if not path:
         cause = f"DEA_GDB is {chosen}, which is not a program" if chosen else "gdb is not on PATH"
         raise DeaError("unavailable", cause, f"{FIX}; or set DEA_GDB to its path")
-    env = {name: value for name, value in os.environ.items() if name not in ("PYTHONHOME", "PYTHONPATH")}
-    return Command(
-        [path, *FLAGS, *arguments], env=env | {"LC_ALL": "C.UTF-8", "SHELL": "/bin/sh", "DEBUGINFOD_URLS": ""}
-    )
+    return Command([path, *FLAGS, *arguments], env=programs.debugger_environment())
 
 
 @hookimpl

@@ -5,12 +5,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from dea.api import Address, Binding, Breakpoint, DeaError, Event, Function, Line, Place, Rebound, Throw
+from dea.api import Address, Binding, Breakpoint, DeaError, Event, Function, Line, Place, Rebound
 from dea.backends.gdb.mi import Mi, MiError, Record, quote
-from dea.backends.native.programs import check_condition
+from dea.backends.native.inside.names import short_function
 
 NEVER = 2**31 - 1
-_NO_RUNTIME = "no C++ runtime is loaded"
 
 
 @dataclass
@@ -26,25 +25,30 @@ class Breakpoints:
     def __init__(
         self,
         mi: Mi,
+        program: Path | None,
         emit: Callable[[Event], None],
         defer_condition: Callable[[int, str], Awaitable[None]],
     ) -> None:
         self._mi = mi
+        self._program = str(program) if program else None
+        self._libraries: dict[str, range] = {}
         self._emit = emit
         self._defer_condition = defer_condition
         self._entries: dict[str, _Entry] = {}
         """By GDB's number."""
-        self._throws_work = False
+        self._own: set[str] = set()
+        """The numbers of those that have been removed too, since a hit may be on its way."""
+        self._others_hit: set[str] = set()
 
     async def add(self, breakpoint: Breakpoint) -> Binding:
-        if breakpoint.condition:
-            check_condition(breakpoint.condition)
         # It is made disabled and enabled last, since the program may be running.
         record, why = await self._insert(breakpoint)
         number = record["number"]
+        self._own.add(number)
         entry = self._entries[number] = _Entry(breakpoint, self._binding(record, why))
         try:
-            await self._set_condition(number, entry)
+            if breakpoint.condition and "pending" not in record:
+                await self._mi.console(f"condition {number} {breakpoint.condition}")
             await self._arm(number, entry)
             await self._mi.command(f"-break-enable {number}")
         except MiError as error:
@@ -60,9 +64,9 @@ class Breakpoints:
     def hit_counts(self) -> dict[int, int]:
         return {entry.breakpoint.id: entry.hits for entry in self._entries.values()}
 
-    def due(self) -> list[Breakpoint]:
+    def due(self) -> list[int]:
         """Those that caused the stop. GDB names only the first of several on a line."""
-        return [entry.breakpoint for entry in self._entries.values() if entry.hits >= (entry.stops_at or NEVER)]
+        return [entry.breakpoint.id for entry in self._entries.values() if entry.hits >= (entry.stops_at or NEVER)]
 
     def id_of(self, number: str) -> int | None:
         return self._entries[number].breakpoint.id if number in self._entries else None
@@ -72,24 +76,42 @@ class Breakpoints:
             if entry.hits >= (entry.stops_at or NEVER):
                 await self._arm(number, entry)
 
-    def modified(self, record: Record) -> None:
+    def notified(self, kind: str, record: Record) -> None:
+        if kind == "breakpoint-modified":
+            self._modified(record["bkpt"])
+        elif kind == "breakpoint-deleted" and (entry := self._entries.pop(record["id"], None)):
+            self._rebind(entry, Binding(bound=False, why="a raw command deleted it"))
+        elif kind == "library-loaded":
+            for span in filter(None, record.get("ranges", ())):
+                self._libraries[record["host-name"]] = range(int(span["from"], 16), int(span["to"], 16))
+
+    def _modified(self, record: Record) -> None:
         if entry := self._entries.get(record["number"]):
             entry.hits = int(record.get("times", entry.hits))
             self._rebind(entry, self._binding(record, entry.binding.why or "its library was unloaded"))
+        elif record.get("times", "0") != "0":
+            self._others_hit.add(record["number"])
 
-    def library_loaded(self, path: str) -> None:
-        if re.search(r"libstdc\+\+|libc\+\+abi", path):
-            self._throws_work = True
-            for entry in self._entries.values():
-                if isinstance(entry.breakpoint.location, Throw):
-                    self._rebind(entry, Binding(bound=True))
+    async def review(self) -> None:
+        """After a raw command, which may have disabled some."""
+        for record in (await self._mi.command("-break-list")).fields["BreakpointTable"]["body"]:
+            if entry := self._entries.get(record["number"]):
+                disabled = Binding(bound=False, why="a raw command disabled it")
+                self._rebind(
+                    entry, self._binding(record, entry.binding.why or "") if record["enabled"] == "y" else disabled
+                )
+
+    def was_hit(self, number: str) -> bool:
+        """For a breakpoint that is not listed here."""
+        return number in self._others_hit
+
+    def is_foreign(self, number: str) -> bool:
+        """Whether a raw command set it. Those of dea's embedded code are negative."""
+        return number not in self._own and number.isdecimal()
 
     async def _insert(self, breakpoint: Breakpoint) -> tuple[Record, str]:
         """GDB's record of it, and the reason to give if it is pending."""
         match breakpoint.location:
-            case Throw(type):
-                pattern = f" -r {quote(f'(^|::){re.escape(type)}$')}" if type else ""
-                return (await self._mi.command(f"-catch-throw{pattern}")).fields["bkpt"], _NO_RUNTIME
             case Line(file, line):
                 where, why = (
                     f"--source {quote(file)} --line {line}",
@@ -104,6 +126,9 @@ class Breakpoints:
             return (await self._mi.command(f"-break-insert -d {where}")).fields["bkpt"], why
         except MiError as error:
             self._refuse_unless_loadable(breakpoint, str(error))
+        if breakpoint.condition:  # given later, it makes GDB disable the breakpoint at the next library that loads
+            await self._defer_condition(breakpoint.id, breakpoint.condition)
+            where = f"-c $dea_holds({breakpoint.id}) {where}"
         return (await self._mi.command(f"-break-insert -d -f {where}")).fields["bkpt"], why
 
     def _refuse_unless_loadable(self, breakpoint: Breakpoint, refusal: str) -> None:
@@ -120,14 +145,6 @@ class Breakpoints:
         except MiError:
             raise DeaError("not_found", f"Nothing is mapped at {address:#x}", "Use an address of this run") from None
 
-    async def _set_condition(self, number: str, entry: _Entry) -> None:
-        condition = entry.breakpoint.condition
-        if condition and not entry.binding.place:
-            await self._defer_condition(entry.breakpoint.id, condition)
-            condition = f"$dea_holds({entry.breakpoint.id})"
-        if condition:
-            await self._mi.console(f"condition {number} {condition}")
-
     async def _arm(self, number: str, entry: _Entry) -> None:
         """Hit rules are GDB's ignore counts, set anew after each stop."""
         rule = entry.breakpoint.hits
@@ -136,18 +153,20 @@ class Breakpoints:
             await self._mi.command(f"-break-after {number} {ignored}")
 
     def _binding(self, record: Record, why: str) -> Binding:
-        if record.get("type") == "catchpoint":
-            return Binding(self._throws_work, why=None if self._throws_work else _NO_RUNTIME)
         first = (record.get("locations") or [record])[0]
         if not first.get("addr", "").startswith("0x"):
             return Binding(bound=False, why=why)
         place = Place(
             file=first.get("fullname"),
             line=int(first["line"]) if "line" in first else None,
-            function=first.get("func") or first.get("at", "").strip("<>").partition("+")[0] or None,
+            function=short_function(first.get("func") or first.get("at", "").strip("<>").partition("+")[0]) or None,
+            binary=self._binary_at(int(first["addr"], 16)),
             address=None if "line" in first else int(first["addr"], 16),
         )
         return Binding(bound=True, place=place)
+
+    def _binary_at(self, address: int) -> str | None:
+        return next((path for path, span in self._libraries.items() if address in span), self._program)
 
     def _rebind(self, entry: _Entry, binding: Binding) -> None:
         if binding != entry.binding:

@@ -3,10 +3,11 @@
 import asyncio
 import contextlib
 import json
+import os
 import re
-import shlex
 import signal
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from dea.api import (
@@ -17,37 +18,22 @@ from dea.api import (
     DeaError,
     Exited,
     Forked,
+    Frame,
     Host,
     Move,
-    Notice,
     Process,
     Stopped,
     Target,
-    Throw,
     Value,
 )
-from dea.backends.embedded import LOADER, EmbeddedDebuggee, result_of
+from dea.backends.embedded import result_of
+from dea.backends.gdb import startup
 from dea.backends.gdb.breakpoints import Breakpoints
-from dea.backends.gdb.mi import Mi, MiError, Record
-
-LOAD_DEADLINE = 120
-"""For reading the symbols of a large program."""
-
-SETTINGS = (
-    "mi-async on",
-    "confirm off",
-    "pagination off",
-    "width 0",
-    "host-charset UTF-8",
-    "max-value-size 67108864",
-    "print frame-arguments none",
-    "print null-stop on",
-    "print thread-events off",
-    "print static-members off",
-    "breakpoint always-inserted on",
-    "unwindonsignal on",
-)
-ROUTINE_SIGNALS = "SIGPIPE SIGUSR1 SIGUSR2 SIGHUP SIGTERM SIGCONT " + " ".join(f"SIG{n}" for n in range(32, 65))
+from dea.backends.gdb.mi import Mi, MiError, Record, quote
+from dea.backends.gdb.recording import Recording
+from dea.backends.native.debuggee import LOAD_DEADLINE, NativeDebuggee, refuse_takeover
+from dea.backends.native.inside.names import is_system
+from dea.backends.native.programs import start_failure
 
 _MOVES = {
     "continue": "-exec-continue",
@@ -56,53 +42,83 @@ _MOVES = {
     "out": "-exec-finish",
     "instruction": "-exec-step-instruction",
 }
-_FAULTS = ("SIGSEGV", "SIGBUS")
+_STEP_ENDS = {"end-stepping-range", "function-finished", "location-reached"}
 _CONDITION_ERROR = re.compile(r"Error in testing [^\n]*?(?: (\d+)[.\d]*)?:\n([^\n]*)")
+_TAKEOVERS = {
+    "quit": 1,
+    "exit": 3,
+    "run": 1,
+    "start": 5,
+    "starti": 6,
+    "kill": 1,
+    "attach": 2,
+    "detach": 3,
+    "disconnect": 4,
+    "file": 3,
+    "core-file": 4,
+    "target": 3,
+    "shell": 3,
+    "!": 1,
+    "|": 1,
+    "pipe": 3,
+    "make": 3,
+    "edit": 2,
+    "python-interactive": 7,
+    "pi": 2,
+    "guile-repl": 7,
+    "explore": 4,
+    "tui": 2,
+    "layout": 2,
+    "dea": 3,
+}
+_RUNS = re.compile(
+    r"(c|cont|continue|fg|[nsu]|next|step|[ns]i|nexti|stepi|until|advance|fin|finish|j|jump|signal|r[cns]|r[ns]i"
+    r"|reverse-[a-z]+)(\s|$)"
+)
 
 
-class GdbDebuggee(EmbeddedDebuggee):
+class GdbDebuggee(NativeDebuggee):
     def __init__(self, process: Process, target: Target, host: Host) -> None:
+        super().__init__(target, host)
         self._process = process
-        self._target = target
-        self._emit = host.emit
         self._mi = Mi(process, self._notified, lambda cause: self._emit(Crashed(cause)))
-        self._breakpoints = Breakpoints(self._mi, host.emit, self._defer_condition)
+        self._breakpoints = Breakpoints(self._mi, target.program, host.emit, self._defer_condition)
+        self._recording = Recording(self._mi, host.emit)
         self._threads: set[str] = set()
         self._log = ""
         """What GDB has complained of since the program last resumed."""
         self._held = asyncio.Event()
-        self._started = False
         self._entry: str | None = None
-        self._moving = False
-        """False while only an evaluation runs the program: its stops are no events."""
-        self._describing: asyncio.Task[None] | None = None
+        self._at_main = self._has_returned = False
+        """Of the last stop."""
+        self._commanding = False
+        self._interrupted = False
+        """Whether a pause was asked for that has not yet come."""
 
     async def load(self, wrapper: Sequence[str]) -> None:
-        """Starts the program, and holds it at its first instruction."""
-        assert self._target.program
-        name = self._target.program.name
+        target = self._target
         try:
-            loading = (await self._mi.command("-list-features", LOAD_DEADLINE)).console
-            if "No debugging symbols found" in loading:
-                self._emit(Notice(f"{name} has no debug information: build it with -g for lines and variables"))
-            await asyncio.gather(*(self._mi.command(f"-gdb-set {setting}") for setting in SETTINGS))
-            await self._embed()
-            await self._mi.console(f"handle {ROUTINE_SIGNALS} nostop noprint pass")
-            await self._mi.console("handle SIGINT stop print pass")
-            await self._mi.console("handle SIGSTOP stop print nopass")
-            await self._mi.console(f"set exec-wrapper {shlex.join(wrapper)}")
-            await self._mi.console("starti", LOAD_DEADLINE)
-            await asyncio.wait_for(self._held.wait(), LOAD_DEADLINE)
-        except (MiError, TimeoutError) as error:
-            hint = "Check that it runs by itself on this machine, and that ptrace is allowed"
-            raise DeaError("launch_failed", f"GDB could not start {name}: {error} {self._log}".strip(), hint) from None
+            await startup.configure(self._mi, target)
+            await startup.take_hold(self._mi, target, wrapper)
+            if target.core:
+                self._thread = int((await self._mi.command("-thread-info")).fields["current-thread-id"])
+            else:
+                await asyncio.wait_for(self._held.wait(), LOAD_DEADLINE)
+        except (MiError, TimeoutError, KeyError) as error:
+            self._ended = True
+            raise start_failure(target, str(error) if isinstance(error, MiError) else self._log) from None
+        if target.flag("record") and not (target.launches and await self._break_at_main()):
+            await self._recording.begin()
+        await self._settle_in()
 
     async def ask(self, operation: str, *, deadline: float = DEADLINE, **arguments: Any) -> Any:
         try:
-            printed = await self._mi.console(f"dea {json.dumps([operation, arguments])}", deadline)
+            console = await self._mi.console(f"dea {json.dumps([operation, arguments])}", deadline)
         except MiError as error:
             raise DeaError("internal", f"{operation}: {error}", "This is a fault in dea, or in GDB") from None
-        return result_of(json.loads(printed.rpartition("\ndea:")[2].partition("\n")[0]))
+        printed, _, reply = console.rpartition("\ndea:")
+        result = result_of(json.loads(reply.partition("\n")[0]))
+        return printed if operation == "execute" else result
 
     async def run_code(self, operation: str, timeout: float, **arguments: Any) -> Any:
         # GDB reads no command while it calls a function. It passes this signal on, and unwinds the call.
@@ -122,70 +138,126 @@ class GdbDebuggee(EmbeddedDebuggee):
                 ) from None
             raise
 
-    async def add_breakpoint(self, breakpoint: Breakpoint) -> Binding:
+    async def hit_counts(self) -> Mapping[int, int]:
+        return self._breakpoints.hit_counts() | self._trigger_hits
+
+    async def pause(self) -> None:
+        self._interrupted = True
+        if self._target.connect:
+            with contextlib.suppress(MiError):  # it has stopped by itself
+                await self._mi.command("-exec-interrupt")
+        else:
+            await self.ask("interrupt")
+
+    async def kill(self) -> None:
+        async with self._halted():
+            self._ended = True
+            await self._mi.console("kill")
+
+    async def _source_files(self) -> list[str]:
+        files, wanted = [], True
+        for line in (await self._mi.console("info sources", LOAD_DEADLINE)).splitlines():
+            if line.endswith(":"):  # the binary that the next ones belong to
+                wanted = not is_system(line.removeprefix("target:"))
+            elif wanted:
+                files += [os.path.normpath(name) for name in line.split(", ") if os.path.isabs(name)]
+        return files
+
+    async def _add(self, breakpoint: Breakpoint) -> Binding:
         try:
-            return await self._breakpoints.add(breakpoint)
+            async with self._reachable():
+                return await self._breakpoints.add(breakpoint)
         except MiError as error:
             raise DeaError("bad_argument", str(error), "Use FILE:LINE, or a function's name") from None
 
-    async def remove_breakpoint(self, id: int) -> None:
-        await self._breakpoints.remove(id)
+    async def _remove(self, id: int) -> None:
+        async with self._reachable():
+            await self._breakpoints.remove(id)
 
-    async def hit_counts(self) -> Mapping[int, int]:
-        return self._breakpoints.hit_counts()
-
-    async def resume(self, move: Move) -> None:
-        first, self._started = not self._started, True
-        if first and self._target.stop_on_entry and not await self._break_at_main():
-            self._emit(Stopped(reason="entry", thread=1))
-            return
-        await self._breakpoints.rearm()
-        frame = move.frame
-        command = _MOVES[move.kind] + (f" --thread {frame.thread} --frame {frame.index}" if frame else "")
-        self._log, self._moving = "", True
-        try:
-            await self._mi.command(command)
-        except MiError as error:
-            self._moving = False
-            if "outermost frame" not in str(error):
-                raise DeaError(
-                    "unsupported", f"GDB cannot do that here: {error}", "Use another step, or run_continue"
-                ) from None
-            await self.resume(Move("continue"))
-
-    async def pause(self) -> None:
-        await self.ask("interrupt")
-
-    async def close(self) -> None:
-        self._mi.close(DeaError("wrong_state", "The program has exited", "session_wait says how"))
-        if self._describing:
-            self._describing.cancel()
-
-    async def _embed(self) -> None:
-        folder = {"folder": str(LOADER.parent.parent)}
-        try:
-            await self._mi.console(f"python exec(open({str(LOADER)!a}, 'rb').read(), {folder!a})")
-            await self._mi.console("python __import__('_dea.backends.gdb.inside.inspector', fromlist='*').install()")
-        except MiError as error:
-            message = f"This GDB cannot run dea's Python code: {self._log.strip()[-200:] or error}"
-            raise DeaError("unavailable", message, "Use a GDB built with Python 3.9+; see dea doctor") from None
+    def _reachable(self) -> contextlib.AbstractAsyncContextManager[None]:
+        """A stub answers nothing while its program runs."""
+        return self._halted() if self._target.connect else contextlib.nullcontext()
 
     async def _break_at_main(self) -> bool:
-        with contextlib.suppress(MiError):
-            self._entry = (await self._mi.command("-break-insert -t --qualified main")).fields["bkpt"]["number"]
+        if self._entry is None:
+            with contextlib.suppress(MiError):
+                where = quote(self._binary.main)
+                inserted = await self._mi.command(f"-break-insert -t --qualified --function {where}")
+                self._entry = inserted.fields["bkpt"]["number"]
         return self._entry is not None
+
+    async def _move(self, move: Move) -> None:
+        frame = move.frame
+        command = _MOVES[move.kind] + (f" --thread {frame.thread} --frame {frame.index}" if frame else "")
+        try:
+            await self._breakpoints.rearm()
+            await self._recording.before_move(reverse=move.reverse)
+            self._log = ""
+            await self._mi.command(command + " --reverse" * move.reverse)
+        except MiError as error:
+            if "outermost frame" in str(error):
+                await self._move(Move("continue", reverse=move.reverse))
+            elif move.reverse and re.search("does not support this command|not currently supported", str(error)):
+                raise DeaError("unsupported", self._recording.absence, 'Start with options ["record"]') from None
+            else:
+                hint = "Use another step, or run_continue"
+                raise DeaError("unsupported", f"GDB cannot do that here: {error}", hint) from None
+
+    async def _command(self, command: str, frame: Frame | None) -> str:
+        refuse_takeover(command, _TAKEOVERS)
+        if not frame:
+            async with self._reachable():
+                return str(await self.run_code("execute", DEADLINE, command=command, thread=None, index=0))
+        self._log, self._commanding = "", True
+        try:
+            await self._breakpoints.rearm()
+            if not _RUNS.match(command):
+                printed = await self.run_code(
+                    "execute", DEADLINE, command=command, thread=frame.thread, index=frame.index
+                )
+                if self._still.is_set() and not self._ended:
+                    await self._breakpoints.review()
+                return str(printed)
+            # In the foreground, GDB would hear nothing more until the program stops.
+            self._reverse = command.startswith("r")
+            context = f"--thread {frame.thread} --frame {frame.index}"
+            background = quote(command.removesuffix("&") + " &")
+            return (await self._mi.command(f"-interpreter-exec {context} console {background}")).console
+        except MiError as error:
+            raise DeaError("eval_failed", str(error), "The command help lists GDB's commands") from None
+        finally:
+            self._commanding = False
+
+    async def _detach(self) -> None:
+        if self._interrupted and not self._target.connect:
+            await self.ask("cancel_interrupt")
+        try:
+            await self._mi.command("-target-detach")
+        except MiError as error:
+            raise DeaError("cleanup_incomplete", f"GDB did not detach: {error}", "Check the program") from None
+
+    def _hang_up(self) -> None:
+        self._mi.close(DeaError("wrong_state", "The program has exited", "session_wait says how"))
+
+    async def _complete(self, stop: Stopped) -> Stopped:
+        if self._at_main and self._target.flag("record"):
+            await self._recording.begin()
+        if self._has_returned and stop.reason == "step":
+            return replace(stop, returned=Value(*await self.ask("returned", thread=stop.thread)))
+        return self._recording.explain(stop, self._log)
 
     async def _defer_condition(self, id: int, condition: str) -> None:
         await self.ask("defer_condition", id=id, condition=condition)
 
     def _notified(self, kind: str, record: Record) -> None:
+        self._breakpoints.notified(kind, record)
         match kind:
             case "stopped":
                 self._stopped(record)
-            case "breakpoint-modified":
-                self._breakpoints.modified(record["bkpt"])
-            case "library-loaded":
-                self._breakpoints.library_loaded(record["id"])
+            case "aborted" if "msg" in record:
+                self._aborted(record["msg"])
+            case "running" if self._commanding:
+                self._moved_by_command()
             case "thread-group-started":
                 self.pid = int(record["pid"])
             case "thread-created":
@@ -194,32 +266,32 @@ class GdbDebuggee(EmbeddedDebuggee):
                 self._threads.discard(record["id"])
             case "log":
                 self._log = (self._log + record["text"])[-2000:]
-            case "console" if record["text"].startswith("[Detaching after fork"):
+            case "console" if record["text"].startswith("[Detaching after fork from child"):
                 self._emit(Forked())
+            case "console" if "reverse-execution history" in record["text"]:  # GDB 13 gives that stop no reason
+                self._log += record["text"]
+
+    def _aborted(self, cause: str) -> None:
+        self._log += f"{cause}\n"
+        self._at_main = self._has_returned = False
+        message = f"GDB could not go on: {' '.join(self._log.split())[-200:]}"
+        self._halt(Stopped(reason="pause", thread=self._thread, thread_count=len(self._threads), message=message))
 
     def _stopped(self, record: Record) -> None:
         reasons = record.get("reason", [])
         reasons = [reasons] if isinstance(reasons, str) else reasons
         if "exited-signalled" in reasons:
-            self._emit(Exited(signal=record["signal-name"]))
+            self._exit(Exited(signal=record["signal-name"]))
         elif "exited" in reasons or "exited-normally" in reasons:
-            self._emit(Exited(int(record.get("exit-code", "0"), 8)))
-        elif self._moving:
-            self._moving = False
-            self._describing = asyncio.create_task(self._announce(reasons, record))
+            self._exit(Exited(int(record.get("exit-code", "0"), 8)))
+        else:
+            self._has_returned = "return-value" in record
+            self._at_main = self._entry is not None and self._breakpoints.was_hit(self._entry)
+            if self._at_main:
+                self._entry = None
+            thread = int(record.get("thread-id", self._thread))
+            self._halt(Stopped(thread=thread, thread_count=len(self._threads), **self._cause(reasons, record)))
         self._held.set()
-
-    async def _announce(self, reasons: Sequence[str], record: Record) -> None:
-        thread = int(record.get("thread-id", 1))
-        fields: dict[str, Any] = self._cause(reasons, record)
-        with contextlib.suppress(DeaError):  # the stop is reported even if its details cannot be had
-            if fields["reason"] == "exception":
-                fields["exception"] = await self.ask("describe_throw", thread=thread)
-            elif fields.get("signal") in _FAULTS:
-                fields["message"] = f"at address {await self.ask('fault_address', thread=thread):#x}"
-            elif "return-value" in record:
-                fields["returned"] = Value(*await self.ask("returned"))
-        self._emit(Stopped(thread=thread, thread_count=len(self._threads), **fields))
 
     def _cause(self, reasons: Sequence[str], record: Record) -> dict[str, Any]:
         if due := self._breakpoints.due():
@@ -227,17 +299,25 @@ class GdbDebuggee(EmbeddedDebuggee):
                 id = self._breakpoints.id_of(failed[1] or record["bkptno"])
                 return {
                     "reason": "condition_error",
-                    "breakpoints": (due[0].id if id is None else id,),
+                    "breakpoints": (due[0] if id is None else id,),
                     "message": failed[2],
                 }
-            thrown = isinstance(due[0].location, Throw)
-            return {
-                "reason": "exception" if thrown else "breakpoint",
-                "breakpoints": tuple(it.id for it in due),
-            }
+            return {"reason": "breakpoint", "breakpoints": tuple(due)}
         if "signal-received" in reasons:
             name = record["signal-name"]
-            return {"reason": "pause"} if name in ("SIGSTOP", "0") else {"reason": "signal", "signal": name}
-        if "breakpoint-hit" in reasons:  # if not main's, one that has been removed since
-            return {"reason": "entry" if record.get("bkptno") == self._entry else "pause"}
-        return {"reason": "step"}
+            if name in ("SIGSTOP", "0") or (name == "SIGINT" and self._target.connect and self._interrupted):
+                self._interrupted = False
+                return {"reason": "pause"}
+            return {"reason": "signal", "signal": name}
+        if "no-history" in reasons or "No more reverse-execution history" in self._log:
+            return {"reason": "pause", "message": self._recording.at_edge(reverse=self._reverse)}
+        if self._at_main:
+            return {"reason": "entry" if self._target.stop_on_entry else "pause"}
+        number = record.get("bkptno") or record.get("wpt", {}).get("number")
+        if number and self._breakpoints.is_foreign(number):
+            return {"reason": "breakpoint", "message": f"GDB's own breakpoint {number}"}
+        return {"reason": "step" if _STEP_ENDS.intersection(reasons) or self._unexplained(reasons) else "pause"}
+
+    def _unexplained(self, reasons: Sequence[str]) -> bool:
+        """GDB gives no reason at the end of some steps out, nor at one of dea's traps."""
+        return not reasons and not self._triggers

@@ -45,6 +45,8 @@ class Mi:
         self._lost = lost
         self._requests: Requests[Result] = Requests("GDB")
         self._console: list[str] = []
+        self._running: int | None = None
+        """The token of the last command that set the program running."""
         self._reading = asyncio.create_task(self._read())
 
     async def command(self, text: str, deadline: float = DEADLINE) -> Result:
@@ -85,7 +87,12 @@ class Mi:
             raise ValueError(line)
         record = parse_response(line)
         kind, payload = record["type"], record["payload"]
-        if kind == "result":
+        if kind == "result" and record["token"] is not None and record["token"] == self._running:
+            self._notify("aborted", payload or {})  # a second answer: the program did not run after all
+        elif kind == "result":
+            if record["message"] == "running":
+                self._running = record["token"]
+                self._notify("running", {})  # GDB's own notice may come after the caller has gone on
             console, self._console = "".join(self._console), []
             self._requests.answer(record["token"], Result(record["message"] == "error", payload or {}, console))
         elif kind == "notify":

@@ -1,47 +1,136 @@
-"""Recognising a compiled program, and setting it up so that its output shows at each stop."""
+"""Recognising a compiled program, checking it, and setting it up to be debugged."""
 
+import contextlib
 import os
 import re
+from dataclasses import replace
+from pathlib import Path
 
-from dea.api import Command, DeaError, Launcher, Target
+from dea.api import Command, DeaError, Feature, Launcher, Option, Target
+from dea.backends.native.elf import ELF64, read_binary, read_core
+
+FEATURES = frozenset(
+    {
+        Feature.TTY,
+        Feature.ATTACH,
+        Feature.CONNECT,
+        Feature.CORE,
+        Feature.SOURCE_MAP,
+        Feature.CONDITIONS,
+        Feature.FUNCTION_BREAKPOINTS,
+        Feature.ADDRESS_BREAKPOINTS,
+        Feature.THROW,
+        Feature.INSTRUCTION_STEPS,
+        Feature.WATCH,
+        Feature.ASSIGN,
+        Feature.REGISTERS,
+        Feature.MEMORY,
+        Feature.DISASSEMBLY,
+        Feature.MODULES,
+        Feature.SOURCES,
+        Feature.RAW_COMMAND,
+        Feature.DELTAS,
+    }
+)
+FOLLOW = Option("At a fork, debug the child and let the parent run free")
+GRACE = 3
+"""Seconds in which a debugger whose server has died may detach."""
 
 _MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
-_ELF64 = b"\x7fELF\x02"
-_ASSIGNMENT = re.compile(r"(?<![=!<>\[])=(?![=>])")
-_QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
+_ASAN = (
+    "abort_on_error=1",  # else it exits, and the frames are gone
+    "detect_leaks=0",  # the leak check needs ptrace for itself, and fails under a debugger
+    "print_legend=0",
+    "verify_asan_link_order=0",  # it would refuse to start behind a preloaded library
+)
+_YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
 
 
 def is_native(target: Target) -> bool:
-    return target.head(4).startswith(_MAGIC)
+    """Any process is, though a backend for its runtime would make more of it."""
+    if target.program:
+        return target.head(4).startswith(_MAGIC)
+    return target.attach is not None or target.core is not None
+
+
+def checked(target: Target) -> Target:
+    """The target with its program filled in, if a process or a core names it. Raises if it cannot be debugged."""
+    if target.program and not is_native(target):
+        message = f"{target.program.name} is not a compiled program"
+        raise DeaError("launch_failed", message, "Build it with -g, and pass that")
+    if target.core:
+        return _checked_core(target, target.core)
+    if target.connect and not re.fullmatch(r"\w[\w.-]*|[0-9a-fA-F:]+", target.connect[0]):
+        raise DeaError("bad_argument", f"{target.connect[0]} is not a host name", "Use HOST:PORT")
+    if target.attach and not target.program:
+        with contextlib.suppress(OSError):
+            return replace(target, program=Path(f"/proc/{target.attach}/exe").resolve(strict=True))
+    if target.launches and target.program and not os.access(target.program, os.X_OK):
+        raise DeaError("launch_failed", f"{target.program.name} is not executable", "Run chmod +x on it, or link it")
+    return target
+
+
+def describe(target: Target) -> dict[str, str]:
+    binary = read_binary(checked(target).program)
+    return {"debug_info": "yes" if binary.debug_info else "no", **({"optimised": "yes"} if binary.optimised else {})}
 
 
 async def program_command(target: Target, launcher: Launcher) -> Command:
-    program = target.program
-    assert program
-    if not is_native(target):
-        raise DeaError("launch_failed", f"{program.name} is not a compiled program", "Build it with -g, and pass that")
-    if not os.access(program, os.X_OK):
-        raise DeaError("launch_failed", f"{program.name} is not executable", "Run chmod +x on it, or link it")
-    command = Command([str(program), *target.args], target.cwd, target.env)
-    return command if target.flag("tty") else await _unbuffered(command, target, launcher)
+    env = dict(target.env)
+    env["ASAN_OPTIONS"] = ":".join(filter(None, (*_ASAN, env.get("ASAN_OPTIONS"))))
+    if not target.flag("tty") and target.head().startswith(ELF64):
+        env |= await _unbuffering(target, launcher)
+    return Command([str(target.program), *target.args], target.cwd, env)
 
 
-def check_condition(condition: str) -> None:
-    """`x = 5` is a valid condition in C, one that corrupts the program and is always true."""
-    if _ASSIGNMENT.search(_QUOTED.sub("", condition)):
-        raise DeaError("bad_argument", f"The condition {condition} assigns", "Compare with ==")
+def debugger_environment() -> dict[str, str]:
+    """Its embedded Python is not the user's, and no symbols are fetched from a network."""
+    env = {name: value for name, value in os.environ.items() if name not in ("PYTHONHOME", "PYTHONPATH")}
+    return env | {"LC_ALL": "C.UTF-8", "SHELL": "/bin/sh", "DEBUGINFOD_URLS": ""}
 
 
-async def _unbuffered(command: Command, target: Target, launcher: Launcher) -> Command:
+def start_failure(target: Target, cause: str) -> DeaError:
+    """The debugger's complaint, with what is known here of the reason for it."""
+    cause = " ".join(cause.split())[-300:]
+    if target.connect:
+        message = f"Cannot connect to port {target.connect[1]} of {target.connect[0]}: {cause}"
+        return DeaError("launch_failed", message, "Start gdbserver or lldb-server there first")
+    if target.core:
+        return DeaError("launch_failed", f"Cannot read {target.core.name}: {cause}", "Check that it is complete")
+    if not target.attach:
+        hint = "Check that it runs by itself on this machine, and that ptrace is allowed"
+        return DeaError("launch_failed", f"Cannot start {target.program and target.program.name}: {cause}", hint)
+    hint = "Attaching needs the same user and kernel.yama.ptrace_scope=0, or CAP_SYS_PTRACE"
+    with contextlib.suppress(OSError):
+        if tracer := re.search(r"TracerPid:\s*([1-9]\d*)", Path(f"/proc/{target.attach}/status").read_text()):
+            cause, hint = f"process {tracer[1]} is tracing it already", "Detach that debugger first"
+        elif (scope := _YAMA.read_text().strip()) != "0":
+            cause = f"kernel.yama.ptrace_scope is {scope}"
+    return DeaError("launch_failed", f"Cannot attach to process {target.attach}: {cause}", hint)
+
+
+def _checked_core(target: Target, path: Path) -> Target:
+    core = read_core(path)
+    if not core:
+        if replace(target, program=path).head(4).startswith(_MAGIC) and not read_binary(path).build_id:
+            return target  # of a kind that only the debugger reads
+        raise DeaError("launch_failed", f"{path.name} is not a core file", "Pass the executable as program")
+    program = target.program or core.program
+    if not (program and program.is_file()):
+        raise DeaError("not_found", f"{path.name} is a core of {program}, which is not here", "Pass it as program")
+    build_id = read_binary(program).build_id
+    if build_id and core.headers and not any(build_id in header for header in core.headers):
+        origin = core.program.name if core.program else "program"
+        message = f"{path.name} is not a core of this {program.name}: it came from a {origin} with another build id"
+        raise DeaError("launch_failed", message, "Pass the very build that crashed as program")
+    return replace(target, program=program)
+
+
+async def _unbuffering(target: Target, launcher: Launcher) -> dict[str, str]:
     """C holds back what it prints to a pipe. `stdbuf` knows the environment that makes it stop."""
-    if not target.head().startswith(_ELF64):
-        return command
     inherited = {name: target.env[name] for name in ("LD_PRELOAD",) if name in target.env}
     try:
         listed = await launcher.run(Command(["stdbuf", "-o0", "env"], env={"PATH": os.defpath, **inherited}))
     except DeaError:
-        return command
-    env = {**target.env, **dict(re.findall(r"^(LD_PRELOAD|_STDBUF_O)=(.*)$", listed.output, re.MULTILINE))}
-    # AddressSanitizer would refuse to start behind a preloaded library.
-    env["ASAN_OPTIONS"] = ":".join(filter(None, ("verify_asan_link_order=0", env.get("ASAN_OPTIONS"))))
-    return Command(command.argv, command.cwd, env)
+        return {}
+    return dict(re.findall(r"^(LD_PRELOAD|_STDBUF_O)=(.*)$", listed.output, re.MULTILINE))

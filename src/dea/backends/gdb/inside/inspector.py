@@ -1,10 +1,11 @@
-"""The `dea` command in GDB, through which the server reads threads, frames and values."""
+"""The `dea` command in GDB, through which the server reads threads, frames, values and memory."""
 
 from __future__ import annotations
 
 import contextlib
 import json
 import os
+import re
 import signal
 from collections.abc import Iterator
 from itertools import islice
@@ -13,80 +14,169 @@ from typing import Any
 import gdb
 
 from ....api.sources import is_user_source
-from ....api.values import WHOLE_WIDTH, Value
+from ....api.values import Value
 from ...native.inside.cells import Cell, UnreadableError
 from ...native.inside.copies import preview
-from ...native.inside.inspector import Inspector, RefusalError
-from .values import GdbCell, Literal, Unreadable, cell_of, reading
+from ...native.inside.crashes import Crashes
+from ...native.inside.inspector import RefusalError, answer
+from ...native.inside.machine import Machine
+from ...native.inside.names import is_main
+from ...native.inside.raw import Raw
+from ...native.inside.reader import Reader
+from ...native.inside.shapes import Unreadable
+from ...native.inside.triggers import Triggers
+from . import stacks
+from .values import GdbValue, reading
 
-MAX_ELEMENTS = 2_000_000
+_UNINTERESTING = re.compile(r"[c-gs]s|[fg]s_base|k\d|orig_.*")
 
 
-class GdbInspector(Inspector):
+class GdbInspector(Machine):
     def __init__(self) -> None:
         super().__init__()
         self.conditions: dict[int, str] = {}
+        self._traps: dict[str, list[_Trap]] = {}
+        self._sprung: set[str] = set()
 
     def threads(self) -> list[tuple[int, str]]:
         return sorted((thread.global_num, thread.name or "") for thread in gdb.selected_inferior().threads())
 
     def frames(self, thread: int, start: int, count: int) -> list[tuple[dict[str, Any], bool, str]]:
         described = []
-        for frame in islice(_stack(thread), start, start + count):
-            place = _place(frame)
-            caller = _older(frame) if frame.type() != gdb.INLINE_FRAME else None
+        for index, frame in enumerate(islice(stacks.stack(thread), start + count)):
+            if index < start and not (frame.name() or "").endswith("main"):
+                continue
+            place = stacks.place(frame.pc(), frame.find_sal(), frame.name())
+            caller = stacks.older(frame) if frame.type() != gdb.INLINE_FRAME else None
             # The frame's id is a stack address. With the return address, it tells `f(1); f(2);` apart.
             activation = f"{frame}{caller.pc() if caller else ''}"
-            described.append((place, is_user_source(place["file"]), activation))
+            if index >= start:
+                described.append((place, is_user_source(place["file"]), activation))
+            if is_main(place):
+                break
         return described
 
+    def stack_marks(self, thread: int) -> Iterator[tuple[int, int]]:
+        with reading():
+            yield from ((frame.pc(), int(frame.read_register("sp"))) for frame in stacks.stack(thread))
+
+    def place_at(self, address: int) -> dict[str, Any]:
+        return stacks.place(address, gdb.find_pc_line(address), self.symbol(address))
+
+    def reader(self, thread: int, index: int) -> Reader:
+        source = stacks.select(thread, index).find_sal().symtab
+        return Reader(self.read, self.symbol, rust=bool(source and source.filename.endswith(".rs")))
+
     def cells(self, thread: int, index: int, scope: str) -> dict[str, Cell]:
-        frame = _select(thread, index)
+        reader, frame = self.reader(thread, index), gdb.selected_frame()
         cells: dict[str, Cell] = {}
-        for symbol in _symbols(frame, scope):
+        for symbol in stacks.symbols(frame, scope):
             try:
-                cells[symbol.name] = cell_of(symbol.value(frame))
+                cells[symbol.name] = reader.cell(GdbValue(symbol.value(frame)))
             except gdb.error as error:
-                cells[symbol.name] = Unreadable(str(symbol.type), str(error))
+                cells[symbol.name] = Unreadable(str(error), str(symbol.type))
         return cells
 
     def compute(self, thread: int, index: int, expression: str) -> Cell:
-        _select(thread, index)
+        reader = self.reader(thread, index)
         with reading(), _without_breakpoints(may_call="(" in expression or "[" in expression):
-            return cell_of(gdb.parse_and_eval(expression))
+            return reader.cell(GdbValue(gdb.parse_and_eval(expression)))
 
-    def store(self, thread: int, index: int, place: Cell | str, expression: str) -> None:
-        if isinstance(place, GdbCell):
+    def store(self, thread: int, index: int, place: Raw | str, expression: str) -> None:
+        if isinstance(place, GdbValue):
             gdb.set_convenience_variable("dea_place", place.value.address)
             place = "*$dea_place"
         self.compute(thread, index, f"({place}) = ({expression})")
 
-    def whole(self, cell: Cell) -> Value:
-        assert isinstance(cell, GdbCell)
-        shown = preview(cell)
-        if shown.error or isinstance(cell, Literal):
-            return shown
+    def read(self, address: int, size: int) -> bytes:
         with reading():
-            text = cell.value.format_string(max_elements=MAX_ELEMENTS, repeat_threshold=0)
-        cut = len(text) > WHOLE_WIDTH or (shown.length or 0) > MAX_ELEMENTS
-        return shown._replace(text=text[:WHOLE_WIDTH], cut=cut)
+            return bytes(gdb.selected_inferior().read_memory(address, size)) if size else b""
 
-    def describe_throw(self, thread: int) -> str:
-        """The type of the C++ exception that is being thrown, and its message if it is a standard one."""
-        _select(thread, 0)
-        thrown = self.compute(thread, 0, "$_exception")
-        for member in ("_M_msg._M_dataplus._M_p", "_M_msg._M_p"):
-            with contextlib.suppress(gdb.error, UnicodeError):
-                return f"{thrown.type}: {gdb.parse_and_eval(f'$_exception.{member}').string()}"
-        return f"{thrown.type}: {preview(thrown).text}"
-
-    def returned(self) -> Value:
-        return preview(cell_of(gdb.history(0)))
-
-    def fault_address(self, thread: int) -> int:
-        _select(thread, 0)
+    def write(self, address: int, data: bytes) -> None:
         with reading():
-            return int(gdb.parse_and_eval("$_siginfo._sifields._sigfault.si_addr"))
+            gdb.selected_inferior().write_memory(address, data)
+
+    def symbol(self, address: int) -> str | None:
+        with reading(), _in_c():
+            found = re.search(r"<(.+?)(?:\+\d+)?>$", str(gdb.parse_and_eval(f"(void *) {address:#x}")))
+        return found[1] if found else None
+
+    def address_of(self, name: str) -> int | None:
+        if re.fullmatch(r"[\w:]+", name):
+            with contextlib.suppress(gdb.error), _in_c():
+                return int(gdb.parse_and_eval(f"(unsigned long) &'{name}'"))
+        return None
+
+    def call(self, thread: int, function: str) -> int:
+        stacks.select(thread, 0)
+        with reading(), _in_c(), _without_breakpoints(may_call=True):
+            return int(gdb.parse_and_eval(f"((unsigned long (*)(void)) {function})()"))
+
+    def instructions(self, address: int, count: int) -> list[tuple[int, str]]:
+        found: list[tuple[int, str]] = []
+        architecture = gdb.selected_frame().architecture()
+        with contextlib.suppress(gdb.MemoryError):
+            while len(found) < count:
+                instruction: Any = architecture.disassemble(address)[0]
+                found.append((address, instruction["asm"]))
+                address += instruction["length"]
+        return found
+
+    def registers(self, thread: int, index: int) -> dict[str, str]:
+        frame, registers = stacks.select(thread, index), {}
+        for register in frame.architecture().registers("general"):
+            with contextlib.suppress(gdb.error):  # a caller's frame has lost some
+                value = frame.read_register(register.name)
+                if not _UNINTERESTING.fullmatch(register.name):
+                    registers[register.name] = hex(int(value) % (1 << 8 * value.type.sizeof))
+        return registers
+
+    def trap(self, key: str, where: int | str) -> None:
+        with reading():
+            spec = f"*{where:#x}" if isinstance(where, int) else where
+            self._traps[key] = [_Trap(key, self._sprung, spec, gdb.BP_BREAKPOINT)]
+
+    def guard(self, key: str, pieces: list[tuple[int, int]]) -> None:
+        spec = f"*(char (*)[{sum(size for _, size in pieces)}]) {pieces[0][0]:#x}"
+        with reading(), _in_c():
+            self._traps[key] = [_Trap(key, self._sprung, spec, gdb.BP_WATCHPOINT)]
+
+    def release(self, key: str) -> None:
+        for trap in self._traps.pop(key, ()):
+            if trap.is_valid():
+                trap.delete()
+
+    def sprung(self) -> set[str]:
+        sprung = set(self._sprung)
+        self._sprung.clear()
+        return sprung
+
+    def returned(self, thread: int) -> Value:
+        return preview(self.reader(thread, 0).cell(GdbValue(gdb.history(0))))
+
+    def fault_address(self, thread: int) -> int | None:
+        """None for a signal that was sent, and for a fault of which the processor gives no address."""
+        stacks.select(thread, 0)
+        with reading():
+            details = gdb.parse_and_eval("$_siginfo")
+            known = 0 < int(details["si_code"]) < 0x80
+            return int(details["_sifields"]["_sigfault"]["si_addr"]) if known else None
+
+    def module_paths(self) -> list[str]:
+        return [
+            it.filename.removeprefix("target:")
+            for it in gdb.objfiles()
+            if it.filename and not it.owner and "system-supplied" not in it.filename
+        ]
+
+    def execute(self, command: str, thread: int | None, index: int) -> None:
+        """From here, a command that wants further lines finds their end, and does not read the server's."""
+        if thread is not None:
+            stacks.select(thread, index)
+        try:
+            gdb.execute(command)  # not to a string, in which GDB 18 would put its MI records too
+        except gdb.error as error:
+            raise RefusalError("eval_failed", str(error), "The command help lists GDB's commands") from None
 
     def defer_condition(self, id: int, condition: str) -> None:
         self.conditions[id] = condition
@@ -96,64 +186,21 @@ class GdbInspector(Inspector):
         if pid := gdb.selected_inferior().pid:
             os.kill(pid, signal.SIGSTOP)
 
-
-def _stack(thread: int) -> Iterator[gdb.Frame]:
-    found = [it for it in gdb.selected_inferior().threads() if it.global_num == thread]
-    if not found:
-        raise RefusalError("not_found", f"No thread {thread}", "state_stack lists the threads")
-    found[0].switch()
-    with reading():
-        frame: gdb.Frame | None = gdb.newest_frame()
-    while frame:
-        yield frame
-        frame = _older(frame)
+    def cancel_interrupt(self) -> None:
+        """A SIGSTOP that is still on its way would freeze a program that is detached from."""
+        if pid := gdb.selected_inferior().pid:
+            os.kill(pid, signal.SIGCONT)
 
 
-def _older(frame: gdb.Frame) -> gdb.Frame | None:
+@contextlib.contextmanager
+def _in_c() -> Iterator[None]:
+    """dea's own expressions are C, whatever the language of the frame."""
+    language = gdb.parameter("language")
+    gdb.execute("set language c", to_string=True)
     try:
-        return frame.older()
-    except gdb.error:  # a corrupt stack ends here
-        return None
-
-
-def _select(thread: int, index: int) -> gdb.Frame:
-    for frame in islice(_stack(thread), index, index + 1):
-        frame.select()
-        return frame
-    raise RefusalError("not_found", f"No frame {index}", "state_stack lists the frames")
-
-
-def _place(frame: gdb.Frame) -> dict[str, Any]:
-    position, library = frame.find_sal(), gdb.solib_name(frame.pc())
-    file: str | None = position.symtab.fullname() if position.symtab else None
-    if library and file and not os.path.isfile(file):  # a system library's debug package, without its source
-        file = None
-    return {
-        "file": file and os.path.normpath(file),
-        "line": position.line if file else None,
-        "function": frame.name(),
-        "address": frame.pc(),
-        "binary": library or gdb.current_progspace().filename,  # type: ignore[union-attr,unused-ignore]
-    }
-
-
-def _symbols(frame: gdb.Frame, scope: str) -> list[gdb.Symbol]:
-    """Outermost first, so that an inner variable takes the name from one that it hides."""
-    try:
-        block: Any = frame.block()
-    except RuntimeError:  # no debug information
-        return []
-    if scope == "globals":
-        return [symbol for outer in (block.global_block, block.static_block) for symbol in outer if symbol.is_variable]
-    symbols = list(block)
-    while not block.function and block.superblock:
-        block = block.superblock
-        symbols[:0] = block
-    arguments = [symbol for symbol in symbols if symbol.is_argument]
-    if scope == "args":
-        return arguments
-    line = frame.find_sal().line  # a variable that is declared further down holds only garbage so far
-    return arguments + [it for it in symbols if it.is_variable and it.line <= line and not it.name.startswith("__")]
+        yield
+    finally:
+        gdb.execute(f"set language {language}", to_string=True)
 
 
 @contextlib.contextmanager
@@ -170,13 +217,23 @@ def _without_breakpoints(*, may_call: bool) -> Iterator[None]:
                 point.enabled = True
 
 
+class _Trap(gdb.Breakpoint):
+    def __init__(self, key: str, sprung: set[str], spec: str, kind: int) -> None:
+        super().__init__(spec, kind, internal=True)  # type: ignore[call-overload,unused-ignore]
+        self._key, self._sprung = key, sprung
+
+    def stop(self) -> bool:
+        self._sprung.add(self._key)
+        return True
+
+
 class _Command(gdb.Command):
-    def __init__(self, inspector: GdbInspector) -> None:
+    def __init__(self, *parts: object) -> None:
         super().__init__("dea", gdb.COMMAND_DATA)
-        self._inspector = inspector
+        self._parts = parts
 
     def invoke(self, argument: str, from_tty: bool) -> None:
-        gdb.write(f"\ndea:{json.dumps(self._inspector.answer(*json.loads(argument)))}\n")
+        gdb.write(f"\ndea:{json.dumps(answer(self._parts, *json.loads(argument)))}\n")
 
 
 class _Holds(gdb.Function):
@@ -200,6 +257,6 @@ class _Holds(gdb.Function):
 
 def install() -> None:
     inspector = GdbInspector()
-    _Command(inspector)
+    _Command(inspector, Triggers(inspector), Crashes(inspector))
     _Holds(inspector)
     gdb.events.cont.connect(lambda _: inspector.forget_handles())

@@ -1,26 +1,32 @@
-"""GDB's values as cells."""
+"""GDB's types and values."""
 
 from __future__ import annotations
 
 import contextlib
 import re
 from collections.abc import Iterator
-from itertools import islice
+from functools import cached_property
 from typing import Any
 
 import gdb
 
-from ...native.inside.cells import MAX_MEMORY, Cell, Memory, Part, String, UnreadableError
+from ...native.inside.cells import Cell, UnreadableError
+from ...native.inside.raw import Kind, Raw, Type
+from ...native.inside.reader import Reader
+from ...native.inside.shapes import NOT_CONSTRUCTED, Entries, Literal
 
-_RECORDS = (gdb.TYPE_CODE_STRUCT, gdb.TYPE_CODE_UNION)
-_REFERENCES = (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF)
-_NOT_DATA = (gdb.TYPE_CODE_VOID, gdb.TYPE_CODE_FUNC, gdb.TYPE_CODE_METHOD)
-_OWNERS = ("std::", "alloc::", "core::")
-PAGE = 4096
-MAX_C_STRING = 1 << 16
-MAX_TYPE = 200
-FEW_POINTERS = 32
-"""An array of pointers up to this size is read one by one, so that they are followed."""
+_KINDS: dict[int, Kind] = {
+    gdb.TYPE_CODE_ARRAY: "array",
+    gdb.TYPE_CODE_STRUCT: "record",
+    gdb.TYPE_CODE_UNION: "record",
+    gdb.TYPE_CODE_PTR: "pointer",
+    gdb.TYPE_CODE_REF: "reference",
+    gdb.TYPE_CODE_RVALUE_REF: "reference",
+    gdb.TYPE_CODE_FLT: "float",
+    gdb.TYPE_CODE_VOID: "code",
+    gdb.TYPE_CODE_FUNC: "code",
+    gdb.TYPE_CODE_METHOD: "code",
+}
 
 
 @contextlib.contextmanager
@@ -31,246 +37,120 @@ def reading() -> Iterator[None]:
     except UnreadableError:
         raise
     except Exception as error:  # noqa: BLE001
-        raise UnreadableError(str(error) or type(error).__name__) from None
+        cause = str(error) or type(error).__name__
+        raise UnreadableError("optimized out" if "optimized out" in cause else cause) from None
 
 
-def cell_of(value: Any, *, live: bool = True) -> Cell:
-    """`live` is false for a copy of old bytes, whose pointers no longer say what they pointed to."""
-    if not isinstance(value, gdb.Value):  # a printer may give plain Python values
-        return Literal(str(value))
-    name = str(value.type)[:MAX_TYPE]
-    try:
+class GdbType(Type):
+    def __init__(self, type: gdb.Type) -> None:
+        self._spelled, self._bare = type, type.strip_typedefs()
+        self.size = self._bare.sizeof or 0
+        self.kind = _KINDS.get(self._bare.code, "other")
+        if self._bare.code == gdb.TYPE_CODE_INT and 0 < self.size <= 8:
+            self.kind = "signed" if int(gdb.Value(-1).cast(self._bare)) < 0 else "unsigned"
+
+    @cached_property
+    def name(self) -> str:  # type: ignore[override]
+        return str(self._spelled)
+
+    @cached_property
+    def canonical(self) -> str:  # type: ignore[override]
+        return self._bare.name or str(self._bare.unqualified())
+
+    def target(self) -> Type:
+        return GdbType(self._bare.target())
+
+    def argument(self, index: int) -> Type:
         with reading():
-            if value.type.strip_typedefs().code in _REFERENCES:
-                value = value.referenced_value()
-            return _classify(value, name, live)
-    except UnreadableError as error:
-        return Unreadable(name, str(error))
+            return GdbType(self._bare.template_argument(index))  # type: ignore[arg-type,unused-ignore]
+
+    def fields(self) -> list[Type] | None:
+        if self._bare.dynamic:
+            return None
+        return [GdbType(field.type) for field in self._bare.fields() if hasattr(field, "bitpos") and field.type]
+
+    def at(self, address: int) -> Raw:
+        with reading():
+            return GdbValue(gdb.Value(address).cast(self._spelled.pointer()).dereference(), self)
+
+    def decode(self, data: bytes) -> Raw:
+        return GdbValue(gdb.Value(data, self._spelled), self)  # type: ignore[call-overload,unused-ignore]
 
 
-def _classify(value: gdb.Value, name: str, live: bool) -> Cell:
-    kind = value.type.strip_typedefs()
-    if kind.code == gdb.TYPE_CODE_ARRAY:
-        return Array(value, name, live)
-    if kind.code not in _RECORDS:
-        return Scalar(value, name, live)
-    printer: Any = gdb.default_visualizer(value) if live else None
-    if printer is None:
-        return Record(value, name, live)
-    if not hasattr(printer, "children"):
-        return Printed(value, name, printer)
-    if name.startswith(("std::unique_ptr", "std::shared_ptr", "std::weak_ptr")):
-        return Scalar(dict(printer.children())["get()"], name, live)
-    return Container(value, name, printer)
+class GdbValue(Raw):
+    def __init__(self, value: gdb.Value, type: Type | None = None, *, packed: bool = False) -> None:
+        self.value, self.type, self._packed = value, type or GdbType(value.type), packed
 
-
-def _read(address: int, size: int) -> bytes:
-    return bytes(gdb.selected_inferior().read_memory(address, size)) if size else b""
-
-
-def _is_plain(kind: gdb.Type) -> bool:
-    """Whether its bytes are all there is to it."""
-    kind = kind.strip_typedefs()
-    if kind.code == gdb.TYPE_CODE_ARRAY:
-        return _is_plain(kind.target())
-    if kind.code not in _RECORDS:
-        return True
-    members = (field.type for field in kind.fields() if hasattr(field, "bitpos") and field.type)
-    return not (kind.name or "").startswith(_OWNERS) and all(map(_is_plain, members))
-
-
-def _elements(address: int, element: gdb.Type, count: int) -> Memory | None:
-    if not element.sizeof or not _is_plain(element):
-        return None
-    data = _read(address, min(count, MAX_MEMORY // element.sizeof) * element.sizeof)
-    return Memory(data, element.sizeof, lambda old: cell_of(gdb.Value(old, element), live=False))  # type: ignore[call-overload,unused-ignore]
-
-
-class GdbCell(Cell):
-    composite = False
-
-    def __init__(self, value: gdb.Value, name: str, live: bool = True) -> None:
-        self.value, self.type, self.live = value, name, live
+    def address(self) -> int | None:
+        with reading():
+            address = None if self._packed else self.value.address
+            return None if address is None else int(address)
 
     def text(self) -> str:
         with reading():
             if self.value.is_optimized_out:
                 raise UnreadableError("optimized out")
-            return str(self.value) if self.live else self.value.format_string(max_elements=1).partition(' "')[0]
+            text = str(self.value)
+        return text.partition(" ")[2] or text if self.value.type.code == gdb.TYPE_CODE_CHAR else text  # Rust: 122 'z'
 
-    def length(self) -> int | None:
-        return None
-
-    def parts(self, start: int, count: int) -> list[Part]:
-        return []
-
-    def memory(self, count: int) -> Memory | None:
-        return None
-
-    def string(self, limit: int) -> String | None:
-        return None
-
-    def target(self) -> Cell | None:
-        return None
-
-
-class Literal(GdbCell):
-    def __init__(self, text: str) -> None:
-        super().__init__(gdb.Value(0), "")
-        self._text = text
-
-    def text(self) -> str:
-        return self._text
-
-
-class Unreadable(GdbCell):
-    def __init__(self, name: str, cause: str) -> None:
-        super().__init__(gdb.Value(0), name)
-        self._cause = cause
-
-    def text(self) -> str:
-        raise UnreadableError(self._cause)
-
-
-class Scalar(GdbCell):
-    def string(self, limit: int) -> String | None:
-        pointee = self._pointee()
-        if pointee is None or pointee.name != "char":
-            return None
-        address, data = int(self.value), b""
-        with contextlib.suppress(gdb.MemoryError):
-            while b"\0" not in data and len(data) < min(limit, MAX_C_STRING):  # never past a page that may be the last
-                data += _read(address + len(data), PAGE - (address + len(data)) % PAGE)
-        text, ended, _ = data.partition(b"\0")
-        return String(text, len(text) if ended else None, f"{address:#x} ") if data else None
-
-    def target(self) -> Cell | None:
-        pointee = self._pointee()
-        if pointee is None or pointee.name == "char" or pointee.code in _NOT_DATA:
-            return None
-        try:
-            _read(int(self.value), 1)
-        except gdb.MemoryError:
-            return None
-        pointer = self.value
-        with contextlib.suppress(gdb.error):  # the object as what it is, not as its base class
-            pointer = pointer.cast(pointer.dynamic_type)
-        return cell_of(pointer.dereference())
-
-    def _pointee(self) -> gdb.Type | None:
-        kind = self.value.type.strip_typedefs()
+    def integer(self) -> int:
         with reading():
-            if kind.code != gdb.TYPE_CODE_PTR or not self.live or self.value.is_optimized_out or not int(self.value):
-                return None
-        return kind.target().strip_typedefs().unqualified()
+            return int(self.value)
 
-
-class Record(GdbCell):
-    composite = True
-
-    def length(self) -> int | None:
-        return len(list(self._members(self.value)))
-
-    def parts(self, start: int, count: int) -> list[Part]:
-        members = islice(self._members(self.value), start, start + count)
-        return [Part(f".{name}", f"{name} = ", cell_of(value, live=self.live)) for name, value in members]
-
-    def _members(self, record: gdb.Value) -> Iterator[tuple[str, gdb.Value]]:
-        """Those of base classes and of nameless members are the record's own, as they are in the source."""
+    def members(self) -> Iterator[tuple[str, Raw]]:
         with reading():
-            for field in record.type.strip_typedefs().fields():
+            for field in self.value.type.strip_typedefs().fields():
                 if not hasattr(field, "bitpos") or field.artificial:  # static, or the compiler's
                     continue
+                member = GdbValue(self.value[field], packed=bool(field.bitsize))
                 if field.name and not field.is_base_class:
-                    yield field.name, record[field]
-                elif field.type and field.type.strip_typedefs().code in _RECORDS:
-                    yield from self._members(record[field])
+                    yield field.name, member
+                elif member.type.kind == "record":
+                    yield from member.members()
 
-
-class Array(GdbCell):
-    composite = indexed = True
-
-    def length(self) -> int:
+    def element(self, index: int) -> Raw:
         with reading():
-            low, high = self.value.type.strip_typedefs().range()
-        return max(0, high - low + 1)
+            return GdbValue(self.value[index])
 
-    def parts(self, start: int, count: int) -> list[Part]:
+    def referent(self) -> Raw:
+        value = self.value
+        with contextlib.suppress(gdb.error):
+            value = value.cast(value.dynamic_type) if value.dynamic_type != value.type else value
         with reading():
-            indices = range(start, min(start + count, self.length()))
-            return [Part(f"[{index}]", "", cell_of(self.value[index], live=self.live)) for index in indices]
+            return GdbValue(value.referenced_value())
 
-    def memory(self, count: int) -> Memory | None:
-        element = self.value.type.strip_typedefs().target()
-        pointers = element.strip_typedefs().code == gdb.TYPE_CODE_PTR
-        with reading():
-            if self.value.address is None or (pointers and self.length() <= FEW_POINTERS):
-                return None
-            return _elements(int(self.value.address), element, min(count, self.length()))
-
-
-class Printed(GdbCell):
-    """A value whose pretty-printer gives a text and no parts, as for a string."""
-
-    def __init__(self, value: gdb.Value, name: str, printer: Any) -> None:
-        super().__init__(value, name)
-        self.printer = printer
-
-    def string(self, limit: int) -> String | None:
-        with reading():
-            lazy = self.printer.to_string()
-            if not hasattr(lazy, "encoding") or lazy.length < 0 or lazy.type.strip_typedefs().target().sizeof != 1:
-                return None
-            return String(_read(lazy.address, min(lazy.length, limit)), lazy.length)
-
-
-class Container(GdbCell):
-    composite = True
-
-    def __init__(self, value: gdb.Value, name: str, printer: Any) -> None:
-        super().__init__(value, name)
-        self._printer = printer
-        self._hint = printer.display_hint() if hasattr(printer, "display_hint") else None
-        first = next(iter(printer.children()), ("[0]",))[0]
-        self.indexed = self._hint == "array" or (self._hint != "map" and first == "[0]")
-
-    def length(self) -> int | None:
-        with reading():
-            found = re.search(r"(?:with |length |size=)(-?\d+)", str(self._printer.to_string()))
-        if found and int(found[1]) < 0:
-            raise UnreadableError("not constructed")
-        return int(found[1]) if found else None
-
-    def parts(self, start: int, count: int) -> list[Part]:
-        with reading():
-            if (first := self._vector_start()) is not None:
-                indices = range(start, min(start + count, self.length() or 0))
-                return [Part(f"[{index}]", "", cell_of(first[index])) for index in indices]
-            children = iter(self._printer.children())
-            if self._hint == "map":
-                entries = islice(zip(children, children), start, start + count)
-                return [Part(f"[{_key(key)}]", f"[{_key(key)}] = ", cell_of(item)) for (_, key), (_, item) in entries]
-            listed = enumerate(islice(children, start, start + count), start)
-            return [self._part(index, name, item) for index, (name, item) in listed]
-
-    def memory(self, count: int) -> Memory | None:
-        with reading():
-            first = self._vector_start()
-            if first is None:
-                return None
-            return _elements(int(first), first.type.strip_typedefs().target(), min(count, self.length() or 0))
-
-    def _part(self, index: int, name: str, item: Any) -> Part:
-        if self.indexed:
-            return Part(f"[{index}]", "", cell_of(item))
-        return Part(name if name.startswith("[") else f".{name}", f"{name} = ", cell_of(item))
-
-    def _vector_start(self) -> gdb.Value | None:
-        name = self.value.type.strip_typedefs().unqualified().name or ""
-        if name.startswith("std::vector<") and not name.startswith("std::vector<bool"):
-            return self.value["_M_impl"]["_M_start"]
+    def variant(self) -> tuple[str, Raw] | None:
+        """GDB has chosen the case already: it is the one field, and its type is named after it."""
+        members = list(self.members())
+        if len(members) == 1 and members[0][1].type.canonical == f"{self.type.canonical}::{members[0][0]}":
+            return members[0]
         return None
 
+    def formatted(self, reader: Reader) -> Cell | None:
+        def cell(item: Any) -> Cell:  # a printer may give plain Python values
+            return (
+                reader.cell(GdbValue(item))
+                if isinstance(item, gdb.Value)
+                else Literal(str(item).lower() if isinstance(item, bool) else str(item))
+            )
 
-def _key(key: Any) -> str:
-    return re.sub(r'^0x[0-9a-f]+ (?=")', "", str(key))
+        def walk() -> Iterator[tuple[Cell | None, Cell]]:
+            with reading():
+                children = iter(printer.children())
+                for _, item in children:
+                    yield (cell(item), cell(next(children)[1])) if keyed else (None, cell(item))
+
+        with reading():
+            printer: Any = gdb.default_visualizer(self.value)
+            if printer is None:
+                return None
+            if not hasattr(printer, "children"):
+                return Literal(str(self.value))
+            hint = printer.display_hint() if hasattr(printer, "display_hint") else None
+            if hint not in ("array", "map") and not next(iter(printer.children()), "[")[0].startswith("["):
+                return None  # its children are fields, which the record has too
+            keyed = hint == "map"
+            length = re.search(r"(?:with |length |size=)(-?\d+)", str(getattr(printer, "to_string", str)()))
+        if length and int(length[1]) < 0:
+            raise UnreadableError(NOT_CONSTRUCTED)
+        return Entries(int(length[1]) if length else None, walk, keyed=keyed)

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from abc import ABC, abstractmethod
-from typing import Callable, NamedTuple
+from typing import TYPE_CHECKING, Callable, NamedTuple
+
+if TYPE_CHECKING:
+    from .raw import Raw
 
 MAX_STRING = 1 << 20
 """Bytes read of a string whose length is known."""
 MAX_MEMORY = 32 << 20
 """Bytes read of an array."""
-MAX_SEARCHED = 5000
+SEARCHES = (200, 5000, 50_000)
+"""How many entries of a map are read for a key, at each try."""
 
 
 class UnreadableError(Exception):
@@ -31,6 +34,8 @@ class Memory(NamedTuple):
     data: bytes
     stride: int
     decode: Callable[[bytes], Cell]
+    code: str = ""
+    """The `struct` format of an element, if it is an integer or a double."""
 
 
 class String(NamedTuple):
@@ -40,36 +45,43 @@ class String(NamedTuple):
     prefix: str = ""
 
 
-class Cell(ABC):
+class Cell:
     """Any method may raise UnreadableError."""
 
-    type: str
-    composite: bool
+    type = ""
+    raw: Raw | None = None
+    composite = False
     """Whether it is made of parts, and has no text of its own."""
     indexed = False
     """Whether its parts are `[0]`, `[1]` and so on."""
+    record = False
+    """Whether its parts are fields."""
     brackets = ("{", "}")
 
-    @abstractmethod
-    def text(self) -> str: ...
+    def text(self) -> str:
+        raise NotImplementedError
 
-    @abstractmethod
     def length(self) -> int | None:
         """The number of its parts, if that is known without reading them."""
+        return None
 
-    @abstractmethod
-    def parts(self, start: int, count: int) -> list[Part]: ...
+    def parts(self, start: int, count: int) -> list[Part]:
+        return []
 
-    @abstractmethod
     def memory(self, count: int) -> Memory | None:
         """Up to `count` elements, if they lie side by side and own nothing elsewhere."""
+        return None
 
-    @abstractmethod
-    def string(self, limit: int) -> String | None: ...
+    def string(self, limit: int) -> String | None:
+        return None
 
-    @abstractmethod
     def target(self) -> Cell | None:
         """What it points to, if it is a pointer to data and is not null."""
+        return None
+
+    def holds_text(self) -> bool:
+        """Whether it is an array of `char`."""
+        return bool(re.fullmatch(r"(const )?char ?\[\d*\]", self.type))
 
 
 def join(own: str, suffix: str) -> str:
@@ -86,17 +98,29 @@ def follow(cell: Cell, rest: str) -> Cell | None:
     inserts the key.
     """
     while rest:
-        if rest.startswith("->"):
+        if rest.startswith("->") or (rest[0] == "." and not cell.composite):  # Rust has no arrow
             target = cell.target()
             if target is None:
                 return None
-            cell, rest = target, "." + rest[2:]
+            cell, rest = target, "." + rest.removeprefix("->").removeprefix(".")
         if not cell.composite:
             return None
-        index = re.match(r"\[(\d+)\]", rest) if cell.indexed else None
-        parts = cell.parts(int(index[1]), 1) if index else cell.parts(0, 0 if cell.indexed else MAX_SEARCHED)
-        part = next((it for it in parts if re.match(re.escape(it.suffix) + r"($|[.\[]|->)", rest)), None)
+        part = _first_step(cell, rest)
         if part is None:
             return None
         cell, rest = part.cell, rest[len(part.suffix) :]
     return cell
+
+
+def _first_step(cell: Cell, path: str) -> Part | None:
+    if cell.indexed:
+        index = re.match(r"\[(0|[1-9]\d*)\]", path)
+        return next(iter(cell.parts(int(index[1]), 1)), None) if index else None
+    for count in SEARCHES:
+        parts = cell.parts(0, count)
+        for part in parts:
+            if path.startswith(part.suffix) and re.match(r"$|[.\[]|->", path[len(part.suffix) :]):
+                return part
+        if len(parts) < count:
+            break
+    return None

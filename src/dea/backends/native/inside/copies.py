@@ -45,7 +45,8 @@ class Copier:
 
     def _composite(self, cell: Cell, follow: bool) -> Node:
         node = Composite(cell.type, cell.length(), cell.brackets)
-        characters = cell.type.removeprefix("const ").startswith(("char [", "char["))
+        node.value = node.value._replace(record=cell.record)
+        characters = cell.holds_text()
         memory = cell.memory(PREVIEW_WIDTH if self._glance and not characters else MAX_MEMORY)
         if memory:
             return Block(node, memory, lambda data: _copy_alone(memory.decode(data)), string=characters)

@@ -5,18 +5,34 @@ from __future__ import annotations
 import contextlib
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any
 
 from ....api.delta import Snapshots
-from ....api.values import Observation, Value, Variable
+from ....api.values import Observation, Variable
 from .cells import Cell, UnreadableError, follow, join
 from .copies import Copier, preview
+from .raw import Raw
+from .reader import Reader
+from .shapes import Literal
+from .whole import whole as spell_whole
 
 _POSTFIX = re.compile(r"\*?[\w:$]+(\.\w+|->\w+|\[[^\[\]]*\])*")
 
 
 class RefusalError(Exception):
     """A request that cannot be met. Its arguments are an error code, the cause and a hint."""
+
+
+def answer(parts: Iterable[object], operation: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    """The reply to one request of the server's, from the first of the parts that has the operation."""
+    method = next(getattr(part, operation) for part in parts if hasattr(part, operation))
+    try:
+        return {"result": method(**arguments)}
+    except RefusalError as refusal:
+        return {"error": refusal.args}
+    except UnreadableError as error:
+        return {"error": ("eval_failed", str(error), "state_inspect lists this frame's names")}
 
 
 class Inspector(ABC):
@@ -32,18 +48,18 @@ class Inspector(ABC):
         """By the debugger's own evaluator."""
 
     @abstractmethod
-    def store(self, thread: int, index: int, place: Cell | str, expression: str) -> None: ...
+    def store(self, thread: int, index: int, place: Raw | str, expression: str) -> None: ...
 
     @abstractmethod
-    def whole(self, cell: Cell) -> Value: ...
+    def read(self, address: int, size: int) -> bytes: ...
 
-    def answer(self, operation: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        try:
-            return {"result": getattr(self, operation)(**arguments)}
-        except RefusalError as refusal:
-            return {"error": refusal.args}
-        except UnreadableError as error:
-            return {"error": ("eval_failed", str(error), "state_inspect lists this frame's names")}
+    @abstractmethod
+    def symbol(self, address: int) -> str | None:
+        """The name of the function or the global object that covers an address."""
+
+    @abstractmethod
+    def reader(self, thread: int, index: int) -> Reader:
+        """For the language of a frame."""
 
     def forget_handles(self) -> None:
         self._handles = []
@@ -53,7 +69,12 @@ class Inspector(ABC):
         return self._snapshots.observe(dict(zip(cells, Copier().copy(list(cells.values())))), base, keep)
 
     def variables(self, thread: int, index: int, scope: str) -> list[Variable]:
-        return [self._variable(*item) for item in self.cells(thread, index, scope).items()]
+        cells = self.cells(thread, index, scope)  # globals include the constants of the standard headers
+        return [
+            self._variable(*item)
+            for item in cells.items()
+            if scope != "globals" or not item[0].startswith(("std::", "__"))
+        ]
 
     def children(self, handle: int, start: int, count: int) -> list[Variable]:
         path, cell = self._handles[handle - 1]
@@ -62,21 +83,41 @@ class Inspector(ABC):
         return [self._variable(join(path, part.suffix), part.cell) for part in cell.parts(start, count)]
 
     def evaluate(self, thread: int, index: int, expression: str, whole: bool) -> Variable:
-        cell = self._find(thread, index, expression) or self.compute(thread, index, expression)
+        cell = self.find(thread, index, expression)
         path = expression if _POSTFIX.fullmatch(expression) else f"({expression})"
-        return Variable(path, self.whole(cell)) if whole else self._variable(path, cell)
+        return Variable(path, spell_whole(cell)) if whole else self._variable(path, cell)
 
     def assign(self, thread: int, index: int, path: str, expression: str) -> Variable:
-        self.store(thread, index, self._find(thread, index, path) or path, expression)
+        cell = self._walk(thread, index, path)
+        self.store(thread, index, cell.raw if cell and cell.raw and cell.raw.address() else path, expression)
         return self.evaluate(thread, index, path, whole=True)
 
-    def _find(self, thread: int, index: int, expression: str) -> Cell | None:
-        """An element of a container, by the path that a delta gave it."""
-        path = re.fullmatch(r"(\*?)([A-Za-z_]\w*)(.*\[.*)", expression, re.DOTALL)
-        if path:
+    def holds(self, thread: int, index: int, condition: str) -> bool:
+        raw = self.compute(thread, index, condition).raw
+        return bool(raw and raw.integer())
+
+    def find(self, thread: int, index: int, expression: str) -> Cell:
+        if (asked := re.fullmatch(r"(.+?)(\.|->)(?:size|len|length)\(\)", expression)) and "(" not in asked[1]:
+            with contextlib.suppress(UnreadableError):  # the method is usually inline, and so cannot be called
+                cell = self.find(thread, index, asked[1])
+                holder = cell if cell.composite or cell.string(0) else cell.target()
+                if holder and not holder.record and (length := preview(holder).length) is not None:
+                    return Literal(str(length), "usize" if expression.endswith("len()") else "size_t")
+        return self._walk(thread, index, expression) or self.compute(thread, index, expression)
+
+    def _walk(self, thread: int, index: int, path: str) -> Cell | None:
+        """A part of a value, by the path that a delta gave it. None for any other expression."""
+        if found := re.fullmatch(r"(\*)(.+)|\((\*.+?)\)([.\[-].*)|([A-Za-z_]\w*)([.\[-].*)", path, re.DOTALL):
+            star, pointer, inner, after, name, rest = found.groups()
             with contextlib.suppress(UnreadableError):
-                cell = follow(self.compute(thread, index, path[2]), path[3])
-                return cell.target() if cell and path[1] else cell
+                if name:
+                    return follow(self.compute(thread, index, name), rest)
+                if inner:
+                    cell = self._walk(thread, index, inner)
+                    return cell and follow(cell, after)
+                plain = star and pointer.isidentifier()
+                cell = self.compute(thread, index, pointer) if plain else self._walk(thread, index, pointer)
+                return cell and cell.target()
         return None
 
     def _variable(self, path: str, cell: Cell) -> Variable:
@@ -84,7 +125,7 @@ class Inspector(ABC):
         holder: Cell | None = cell
         if not cell.composite and not value.error and (holder := cell.target()):  # its parts are its target's
             inner = preview(holder)
-            value, holder = value._replace(length=inner.length), None if inner.error else holder
+            value, holder = value._replace(length=inner.length, record=inner.record), None if inner.error else holder
         if holder is None or value.error or (holder is cell and not cell.composite):
             return Variable(path, value)
         self._handles.append((path if holder is cell else "*" + path, holder))

@@ -27,7 +27,7 @@ class Text(Node):
         data, length, prefix = self.string
         same_place = isinstance(unlike, Text) and unlike.string.prefix == prefix
         start = window(data, unlike.string.data) if isinstance(unlike, Text) and same_place else 0
-        shown = data[start : start + PREVIEW_WIDTH].decode(errors="surrogateescape").translate(_ESCAPES)
+        shown = escaped(data[start : start + PREVIEW_WIDTH])
         text = f'"{shown}"' if start else f'{prefix}"{shown}"'
         cut = len(text) > PREVIEW_WIDTH or length is None or start + PREVIEW_WIDTH < length
         return Value(text[:PREVIEW_WIDTH], self.value.type, length, cut, start)
@@ -138,6 +138,10 @@ class Block(Composite):
 
     def _at(self, index: int) -> Node:
         return self.element(self.memory.data[index * self.memory.stride : (index + 1) * self.memory.stride])
+
+
+def escaped(data: bytes) -> str:
+    return data.decode(errors="surrogateescape").translate(_ESCAPES)
 
 
 def pieces(node: Node) -> Iterable[str]:

@@ -1,0 +1,76 @@
+"""Setting GDB up, and getting hold of the program."""
+
+import asyncio
+import contextlib
+import shlex
+from collections.abc import Sequence
+
+from dea.api import DeaError, Target
+from dea.backends.embedded import LOADER
+from dea.backends.gdb.mi import Mi, MiError
+from dea.backends.native.debuggee import LOAD_DEADLINE, ROUTINE_SIGNALS
+
+SETTINGS = (
+    "mi-async on",
+    "confirm off",
+    "pagination off",
+    "width 0",
+    "host-charset UTF-8",
+    "max-value-size 67108864",
+    "print frame-arguments none",
+    "print null-stop on",
+    "print thread-events off",
+    "print static-members off",
+    "backtrace past-main on",  # so that `main` has a caller to return to
+    "breakpoint always-inserted on",
+    "tcp auto-retry off",
+)
+_RENAMED = ("unwindonsignal on", "unwind-on-signal on")
+_REAL_TIME = " ".join(f"SIG{number}" for number in range(32, 65))
+
+
+async def configure(mi: Mi, target: Target) -> None:
+    await mi.command("-list-features", LOAD_DEADLINE)
+    await asyncio.gather(*(mi.command(f"-gdb-set {setting}") for setting in SETTINGS))
+    for setting in _RENAMED:
+        with contextlib.suppress(MiError):
+            await mi.command(f"-gdb-set {setting}")
+    for kind in ("scripts-directory", "safe-path"):  # a GDB from elsewhere would not find the system's formatters
+        await mi.console(f"add-auto-load-{kind} /usr/share/gdb/auto-load")
+    await _embed(mi)
+    await mi.console(f"handle {' '.join(ROUTINE_SIGNALS)} {_REAL_TIME} nostop noprint pass")
+    await mi.console(f"handle SIGINT stop print {'nopass' if target.connect else 'pass'}")  # a stub pauses with it
+    await mi.console("handle SIGSTOP stop print nopass")
+    for theirs, ours in target.source_map():
+        await mi.console(f"set substitute-path {_word(theirs)} {_word(str(target.root / ours))}")
+    if target.flag("follow"):
+        await mi.command("-gdb-set follow-fork-mode child")
+
+
+async def take_hold(mi: Mi, target: Target, wrapper: Sequence[str]) -> None:
+    """A program that is started is held at its first instruction. GDB has loaded a core by itself."""
+    if target.attach:
+        await mi.command(f"-target-attach {target.attach}", LOAD_DEADLINE)
+    elif target.connect:
+        host, port = target.connect
+        if host in ("localhost", "127.0.0.1", "::1"):  # else every library is copied over the connection
+            await mi.command("-gdb-set sysroot /")
+        await mi.command(f"-target-select remote tcp:{f'[{host}]' if ':' in host else host}:{port}", LOAD_DEADLINE)
+    elif not target.core:
+        await mi.console(f"set exec-wrapper {shlex.join(wrapper)}")
+        await mi.console("starti", LOAD_DEADLINE)
+
+
+async def _embed(mi: Mi) -> None:
+    folder = {"folder": str(LOADER.parent.parent)}
+    try:
+        await mi.console(f"python exec(open({str(LOADER)!a}, 'rb').read(), {folder!a})")
+        await mi.console("python __import__('_dea.backends.gdb.inside.inspector', fromlist='*').install()")
+    except MiError as error:
+        message = f"This GDB cannot run dea's Python code: {error}"
+        raise DeaError("unavailable", message, "Use a GDB built with Python 3.9+; see dea doctor") from None
+
+
+def _word(text: str) -> str:
+    """One argument of a console command."""
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'

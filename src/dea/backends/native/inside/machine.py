@@ -1,0 +1,115 @@
+"""The operations below the source, written once over a debugger's primitives."""
+
+from __future__ import annotations
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+from .cells import UnreadableError
+from .inspector import Inspector, RefusalError
+from .shapes import PAGE
+
+MAX_MESSAGE = 400
+
+
+class Machine(Inspector):
+    @abstractmethod
+    def frames(self, thread: int, start: int, count: int) -> list[tuple[dict[str, Any], bool, str]]: ...
+
+    @abstractmethod
+    def stack_marks(self, thread: int) -> Iterator[tuple[int, int]]:
+        """The program counter and the stack pointer of each frame, those below `main` too."""
+
+    @abstractmethod
+    def place_at(self, address: int) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def write(self, address: int, data: bytes) -> None: ...
+
+    @abstractmethod
+    def address_of(self, name: str) -> int | None:
+        """Of a function or a global variable, with or without debug information."""
+
+    @abstractmethod
+    def call(self, thread: int, function: str) -> int:
+        """Runs a function of the program that takes nothing and returns a word."""
+
+    @abstractmethod
+    def instructions(self, address: int, count: int) -> list[tuple[int, str]]: ...
+
+    @abstractmethod
+    def registers(self, thread: int, index: int) -> dict[str, str]: ...
+
+    @abstractmethod
+    def trap(self, key: str, where: int | str) -> None:
+        """Sets a breakpoint of dea's own, at an address or on a function that may be loaded later."""
+
+    @abstractmethod
+    def guard(self, key: str, pieces: list[tuple[int, int]]) -> None:
+        """Sets a trap for changes to memory, given as addresses and sizes."""
+
+    @abstractmethod
+    def release(self, key: str) -> None:
+        """Removes a trap, if there is one."""
+
+    @abstractmethod
+    def sprung(self) -> set[str]:
+        """The traps that were hit since this was last asked."""
+
+    def word(self, address: int) -> int:
+        return int.from_bytes(self.read(address, 8), "little")
+
+    def text_at(self, address: int) -> str:
+        data = self.read(address, PAGE - address % PAGE)
+        if b"\0" not in data:
+            data += self.read(address + len(data), PAGE)
+        return data.partition(b"\0")[0][:MAX_MESSAGE].decode(errors="replace")
+
+    def read_memory(self, thread: int, index: int, at: str, count: int) -> tuple[int, str]:
+        address, data = self._locate(thread, index, at), bytearray()
+        try:
+            while len(data) < count:
+                here = address + len(data)
+                data += self.read(here, min(count - len(data), PAGE - here % PAGE))
+        except UnreadableError:
+            if not data:
+                raise _unmapped(address) from None
+        return address, data.hex()
+
+    def write_memory(self, thread: int, index: int, at: str, data: str) -> None:
+        address, new = self._locate(thread, index, at), bytes.fromhex(data)
+        try:
+            self.read(address, len(new))  # so that none of it is written, if not all can be
+            self.write(address, new)
+        except UnreadableError:
+            raise _unmapped(address) from None
+
+    def disassemble(self, thread: int, index: int, at: str | None, count: int) -> list[tuple[str, dict[str, Any]]]:
+        address = self._locate(thread, index, at) if at else self.frames(thread, index, 1)[0][0]["address"]
+        try:
+            self.read(address, 1)
+        except UnreadableError:
+            raise _unmapped(address) from None
+        return [(" ".join(text.split()), self.place_at(where)) for where, text in self.instructions(address, count)]
+
+    def _locate(self, thread: int, index: int, at: str) -> int:
+        """A pointer or an integer gives its value. Anything else gives the place where it lies."""
+        if number := re.fullmatch(r"\*?(0x[0-9a-fA-F]{1,16})", at):
+            return int(number[1], 16)
+        try:
+            raw = self.find(thread, index, at).raw
+        except UnreadableError:
+            if address := self.address_of(at):
+                return address
+            raise
+        if raw and raw.type.kind in ("pointer", "signed", "unsigned"):
+            return raw.integer() % (1 << 64)
+        if address := (raw and raw.address()) or self.address_of(at):
+            return address
+        raise RefusalError("bad_argument", f"{at} gives no address", "Use a pointer, &name or a number")
+
+
+def _unmapped(address: int) -> RefusalError:
+    return RefusalError("not_found", f"Cannot access memory at {address:#x}", "Use an address of this run")

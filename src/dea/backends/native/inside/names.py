@@ -1,0 +1,92 @@
+"""Names of types and functions, without the parts that nobody wrote."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+MAX_NAME = 60
+
+_NOISE = re.compile(
+    r"^::|__cxx11::|__1::|\[abi:\w+\]|::h[0-9a-f]{16}$|\(anonymous namespace\)::"
+    r"|\b(?:alloc|core|std(?=::(?:collections|hash|sync|path|ffi)::))::(?:[a-z_]+::)+(?=[A-Z])"
+)
+_DEFAULT = re.compile(
+    r", ?(?:std::(?:allocator|char_traits|less|hash|equal_to|default_delete)<|Global\b|RandomState\b)"
+)
+
+
+@lru_cache(maxsize=4096)
+def short_type(name: str) -> str:
+    """`std::vector<std::string>`, of the 200 characters that the compiler calls it."""
+    name = _NOISE.sub("", name)
+    while default := _DEFAULT.search(name):
+        end = _closing(name, default.end() - 1) if default[0].endswith("<") else default.end()
+        name = name[: default.start()] + name[end:]
+    name = re.sub(r" +>", ">", name).replace("basic_string<char>", "string")
+    name = name.replace("basic_string_view<char>", "string_view")
+    for depth in (3, 2, 1):
+        if len(name) > MAX_NAME:
+            name = _fold(name, depth)
+    return name
+
+
+@lru_cache(maxsize=4096)
+def short_function(name: str) -> str:
+    """Without its parameters, which one debugger gives and the other does not."""
+    name = re.sub(r"\)(?: const| volatile| &&?)+$", ")", name)
+    if name.endswith(")") and not name.endswith("operator()"):
+        depth = 0
+        for index in range(len(name) - 1, 0, -1):
+            depth += (name[index] == ")") - (name[index] == "(")
+            if not depth:
+                name = name[:index]
+                break
+    return short_type(name)
+
+
+def in_rust(name: str) -> str:
+    """Debuggers give Rust's numbers the names of C's."""
+    return re.sub(r"\b(unsigned )?(char|short|int|long)\b(?!32)|\b(float|double|char32_t)\b", _rust_number, name)
+
+
+def _rust_number(found: re.Match[str]) -> str:
+    if found[0] == "char":  # Rust's own
+        return "char"
+    bits = {"char": 8, "short": 16, "int": 32, "long": 64}.get(found[2])
+    return (
+        f"{'u' if found[1] else 'i'}{bits}" if bits else {"float": "f32", "double": "f64", "char32_t": "char"}[found[3]]
+    )
+
+
+def is_system(binary: str | None) -> bool:
+    """Such a library's debug package names sources that are not here, or that match the user's by chance."""
+    return (binary or "").startswith(("/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/usr/libexec/"))
+
+
+def is_main(place: Mapping[str, Any]) -> bool:
+    """What lies below it on the stack is the runtime's start-up, and is not shown."""
+    function, in_rust = place["function"] or "", (place["file"] or "").endswith(".rs")
+    return bool(re.fullmatch(r"\w+::main" if in_rust else "main", function))
+
+
+def _closing(name: str, opening: int) -> int:
+    """The index after the bracket that closes the one at `opening`."""
+    depth = 0
+    for index in range(opening, len(name)):
+        depth += (name[index] == "<") - (name[index] == ">" and name[index - 1] != "-")
+        if not depth:
+            return index + 1
+    return len(name)
+
+
+def _fold(name: str, depth: int) -> str:
+    """Puts `<…>` for the template arguments that are nested this deep."""
+    folded, index = "", 0
+    while opening := re.compile(r"(?<=\w)(?<!operator)<").search(name, index):
+        end = _closing(name, opening.start())
+        inner = _fold(name[opening.end() : end - 1], depth - 1) if depth > 1 else "…"
+        folded, index = f"{folded}{name[index : opening.start()]}<{inner}>", end
+    return folded + name[index:]

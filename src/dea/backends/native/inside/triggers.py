@@ -1,0 +1,139 @@
+"""Watches and throws: the breakpoints that dea builds itself, on traps, so that debuggers agree on them."""
+
+from __future__ import annotations
+
+import contextlib
+from itertools import islice
+from typing import Any
+
+from ....api.sources import is_user_source
+from .cells import UnreadableError
+from .crashes import Crashes
+from .inspector import RefusalError
+from .machine import Machine
+from .watches import REGISTERS, Watch, owner_of
+
+MAX_DEPTH = 2000
+MAX_WATCHED = 4096
+"""Bytes, where the debugger compares them after each instruction and needs no debug register."""
+
+Fields = dict[str, Any]
+
+
+class Triggers:
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._watches: dict[int, Watch] = {}
+        self._throws: dict[int, str | None] = {}
+        self._conditions: dict[int, str | None] = {}
+
+    def catch_panics(self, symbol: str) -> None:
+        """Nothing can tell whether a panic will be caught, and by the time the program exits its frames are gone."""
+        self._machine.trap("panic", symbol)
+
+    def add_throw(self, id: int, type: str | None, condition: str | None) -> None:
+        if not self._throws:
+            self._machine.trap("throw", "__cxa_throw")
+        self._throws[id], self._conditions[id] = type, condition
+
+    def add_watch(
+        self, id: int, thread: int, index: int, expression: str, condition: str | None, hardware: bool
+    ) -> str | None:
+        """Returns a warning, if the watch sees less than its expression suggests."""
+        machine = self._machine
+        try:
+            cell = machine.find(thread, index, expression)
+            address = cell.raw and cell.raw.address()
+            if not (cell.raw and address and cell.raw.type.size):
+                message = f"{expression} does not lie in memory: it is computed, a bit field or in a register"
+                raise RefusalError("unsupported", message, "Watch a variable, a field or an element")
+            if cell.raw.type.size > MAX_WATCHED:
+                raise _too_large(expression, cell.raw.type.size)
+            owner = owner_of(address, thread, islice(machine.stack_marks(thread), MAX_DEPTH))
+            watch = Watch(expression, machine.reader(thread, index), cell.raw.type, address, owner)
+        except UnreadableError as error:
+            raise RefusalError("not_found", str(error), "Set the watch at a stop where it is in scope") from None
+        if hardware and sum(len(it.pieces()) for it in (watch, *self._watches.values())) > REGISTERS:
+            raise _too_large(expression, watch.size)
+        machine.guard(f"watch {id}", watch.pieces() if hardware else [(watch.address, watch.size)])
+        if owner:
+            machine.trap(f"return {id}", owner.returns_to)
+        self._watches[id], self._conditions[id] = watch, condition
+        if cell.raw.type.kind == "record" and cell.type.startswith(("std::", "Vec", "String", "Hash")):
+            return f"A watch on {expression} sees only its own {watch.size} bytes, not what it holds on the heap"
+        return None
+
+    def remove_trigger(self, id: int) -> None:
+        self._watches.pop(id, None)
+        self._throws.pop(id, None)
+        for key in (f"watch {id}", f"return {id}", *(() if self._throws else ("throw",))):
+            self._machine.release(key)
+
+    def refresh_watches(self) -> None:
+        """What an evaluation has changed during a stop is no news at the next."""
+        self._machine.sprung()
+        for watch in self._watches.values():
+            with contextlib.suppress(UnreadableError):
+                watch.change()
+
+    def news(self, thread: int, reverse: bool) -> list[Fields] | None:
+        """The stops that the traps give rise to; None if none was sprung."""
+        sprung = self._machine.sprung()
+        if not sprung:
+            return None
+        found = [self._watch_news(id, thread, reverse, f"watch {id}" in sprung) for id in list(self._watches)]
+        if "throw" in sprung:
+            found.append(self._thrown(thread, *Crashes(self._machine).thrown(thread)))
+        if "panic" in sprung:
+            panic = Crashes(self._machine).panic(thread)
+            found.append(self._thrown(thread, ["panic"], panic) or {"reason": "exception", "exception": panic})
+        return [fields for fields in found if fields]
+
+    def _watch_news(self, id: int, thread: int, reverse: bool, written: bool) -> Fields | None:
+        watch = self._watches[id]
+        pc, sp = next(self._machine.stack_marks(thread))
+        if watch.owner and watch.owner.thread == thread and sp >= watch.owner.limit:
+            self.remove_trigger(id)
+            if not any(user for _, user, _ in self._machine.frames(thread, 0, 64)):
+                return None  # `main` or a thread has ended, and there is nothing left to show
+            return {"reason": "watch", "breakpoints": [id], "message": f"{watch.path} is gone with its frame"}
+        if not (change := written and watch.change()):
+            return None
+        # The trap comes after the write; going backwards, the program is about to make it.
+        by = self._machine.place_at(pc if reverse else pc - 1)
+        if not is_user_source(by["file"]):  # as in memcpy: the line that called it says more
+            by = next((place for place, user, _ in self._machine.frames(thread, 1, 64) if user), by)
+        return self._if_due(thread, [id], {"reason": "watch", "change": change, "by": by})
+
+    def _thrown(self, thread: int, classes: list[str], description: str) -> Fields | None:
+        ids = [
+            id
+            for id, type in self._throws.items()
+            if not type or any(f"::{name}".endswith(f"::{type}") for name in classes)
+        ]
+        return self._if_due(thread, ids, {"reason": "exception", "exception": description})
+
+    def _if_due(self, thread: int, ids: list[int], fields: Fields) -> Fields | None:
+        due = []
+        for id in ids:
+            try:
+                if not (condition := self._conditions[id]) or self._holds(id, thread, condition):
+                    due.append(id)
+            except UnreadableError as error:
+                return {"reason": "condition_error", "breakpoints": [id], "message": str(error)}
+        return {**fields, "breakpoints": due} if due else None
+
+    def _holds(self, id: int, thread: int, condition: str) -> bool:
+        """In the frame that owns a watched variable; else in the user's nearest."""
+        owner = self._watches[id].owner if id in self._watches else None
+        if owner:
+            marks = enumerate(islice(self._machine.stack_marks(owner.thread), MAX_DEPTH))
+            thread, index = owner.thread, next((index - 1 for index, (_, sp) in marks if sp >= owner.limit), 0)
+        else:
+            index = next((index for index, (_, user, _) in enumerate(self._machine.frames(thread, 0, 64)) if user), 0)
+        return self._machine.holds(thread, index, condition)
+
+
+def _too_large(expression: str, size: int) -> RefusalError:
+    message = f"{expression} is {size} bytes; the processor watches {REGISTERS} words in all"
+    return RefusalError("limit", message, "Watch one field or element, or remove another watch")

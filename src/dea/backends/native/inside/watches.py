@@ -1,0 +1,67 @@
+"""What a watchpoint looks at, what it has seen change, and when its variable is gone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ....api.delta import compare
+from ....api.snapshot import Node
+from ....api.values import Change
+from .copies import Copier
+from .raw import Type
+from .reader import Reader
+
+REGISTERS = 4
+"""Debug registers on x86-64, and on most Arm cores."""
+RED_ZONE = 128
+"""Bytes below the stack pointer in which a function that calls nothing keeps its variables."""
+
+
+class Owner(NamedTuple):
+    """The call whose frame holds a watched variable. It has returned once the stack has shrunk to `limit`."""
+
+    thread: int
+    returns_to: int
+    limit: int
+
+
+class Watch:
+    def __init__(self, path: str, reader: Reader, type: Type, address: int, owner: Owner | None) -> None:
+        self.address, self.size, self.owner = address, type.size, owner
+        self.path, self._reader, self._type = path, reader, type
+        self._seen = self._look()
+
+    def change(self) -> Change | None:
+        """What is different since this was last asked."""
+        (old_bytes, old), (new_bytes, new) = self._seen, self._look()
+        self._seen = (new_bytes, new)
+        if old_bytes == new_bytes:
+            return None
+        delta = compare({self.path: old}, {self.path: new})
+        if len(delta.changed) == 1 and not (delta.new or delta.gone):
+            return delta.changed[0]
+        return Change(self.path, old.show(new), new.show(old))
+
+    def pieces(self) -> list[tuple[int, int]]:
+        """The address and size of each aligned run of bytes that one debug register can cover."""
+        pieces, address, end = [], self.address, self.address + self.size
+        while address < end:
+            size = next(size for size in (8, 4, 2, 1) if address % size == 0 and address + size <= end)
+            pieces.append((address, size))
+            address += size
+        return pieces
+
+    def _look(self) -> tuple[bytes, Node]:
+        cell = self._reader.cell(self._type.at(self.address))
+        return self._reader.read(self.address, self.size), Copier().copy([cell], follow=False)[0]
+
+
+def owner_of(address: int, thread: int, stack: Iterable[tuple[int, int]]) -> Owner | None:
+    """`stack` has the program counter and the stack pointer of each frame, innermost first."""
+    for index, (pc, sp) in enumerate(stack):
+        if index == 0 and address < sp - RED_ZONE:
+            break
+        if index and address < sp:
+            return Owner(thread, pc, sp)
+    return None
