@@ -1,0 +1,1 @@
+"""Compiled programs, through LLDB: a helper on the SB API, run by the Python inside LLDB."""
