@@ -1,0 +1,55 @@
+import pytest
+
+
+@pytest.fixture
+def bank(dea, build):
+    bank = build("bank.c")
+    dea.session_start(**bank.start, breakpoints=[bank.at("open")])
+    return bank
+
+
+def test_a_watch_gives_both_values_and_the_line_that_wrote(dea, bank):
+    dea.breakpoint_set(at="watch:account")
+    stop = dea.run_continue()
+    assert (stop["reason"], stop["bp"], stop["by"]) == ("watch", 2, bank.at("charge"))
+    assert stop["changed"] == {"account.balance": ["100", "97"]}
+    dea.state_eval(expr="account->balance", assign="200")
+    assert dea.run_continue()["changed"]["account.balance"] == ["200", "110"]
+    assert dea.run_continue()["exit_code"] == 0
+
+
+def test_conditions_and_hit_rules(dea, bank):
+    dea.breakpoint_set(at="watch:account.balance if account.balance < 50")
+    dea.breakpoint_set(at="watch:transfers hits 2")
+    assert dea.run_continue()["changed"] == {"account.balance": ["97", "7"]}
+    assert dea.run_continue()["changed"]["transfers"] == ["1", "2"]
+
+
+def test_a_watch_ends_with_its_frame(dea, bank):
+    dea.run_continue(to=bank.at("audit"))
+    dea.breakpoint_set(at="watch:checked")
+    assert dea.run_continue()["changed"] == {"checked": ["0", "2"]}
+    assert dea.run_continue()["message"] == "checked is gone with its frame"
+    assert [entry["bp"] for entry in dea.breakpoint_list()["breakpoints"]] == [1]
+
+
+def test_what_cannot_be_watched_is_refused(dea, bank):
+    dea.refuses("limit", "breakpoint_set", at="watch:history")
+    dea.refuses("not_found", "breakpoint_set", at="watch:nonesuch")
+    dea.refuses("unsupported", "breakpoint_set", at="watch:transfers + 1")
+    for index in range(4):
+        dea.breakpoint_set(at=f"watch:history[{index}]")
+    dea.refuses("limit", "breakpoint_set", at="watch:transfers")
+    dea.breakpoint_remove(id=2)
+    dea.breakpoint_set(at="watch:transfers")
+    assert dea.run_continue()["changed"] == {"transfers": ["0", "1"]}
+
+
+def test_a_global_is_watched_from_the_start_or_while_running(dea, build):
+    service = build("service.c")
+    dea.session_start(**service.start, breakpoints=["watch:served"], wait_for="ready")
+    assert dea.run_continue(input="a")["changed"] == {"served": ["0", "1"]}
+    dea.breakpoint_remove(id=1)
+    dea.run_continue(wait_for="a1")
+    dea.breakpoint_set(at="watch:served")
+    assert dea.run_continue(input="b")["changed"]["served"] == ["1", "2"]

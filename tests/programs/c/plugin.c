@@ -1,0 +1,3 @@
+int triple(int number) {
+    return number * 3; // @triple
+}
