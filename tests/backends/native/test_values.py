@@ -118,3 +118,12 @@ def test_type_names_are_shortened(long, short):
 def test_a_function_loses_its_parameters_and_keeps_its_operator():
     assert short_function("Grid::operator()(int, void (*)(int)) const") == "Grid::operator()"
     assert short_function("operator<(Key const&, Key const&)") == "operator<"
+
+
+def test_a_rust_function_is_found_by_the_end_of_its_path(dea, build):
+    stop = dea.session_start(**build("values.rs").start, breakpoints=["pick if index == 9"])
+    assert (stop["bp"], stop["at"].split()[1]) == (1, "values::pick")
+
+
+def test_rust_names_are_unescaped():
+    assert short_function("app::main::_$u7b$$u7b$closure$u7d$$u7d$::h0123456789abcdef") == "app::main::{{closure}}"

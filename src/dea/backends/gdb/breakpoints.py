@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dea.api import Address, Binding, Breakpoint, DeaError, Event, Function, Line, Place, Rebound
+from dea.api import Address, Binding, Breakpoint, DeaError, Event, Function, Line, Place, Rebound, is_user_source
 from dea.backends.gdb.mi import Mi, MiError, Record, quote
+from dea.backends.native.debuggee import LOAD_DEADLINE
 from dea.backends.native.inside.names import short_function
 
 NEVER = 2**31 - 1
@@ -55,6 +56,25 @@ class Breakpoints:
             await self.remove(breakpoint.id)
             raise DeaError("bad_argument", f"The condition is refused: {error}", "Use names in scope there") from None
         return entry.binding
+
+    async def in_rust(self, breakpoint: Breakpoint) -> Breakpoint:
+        """GDB knows a Rust function only by its whole path. This finds the user's own by the end of that."""
+        if not (
+            isinstance(breakpoint.location, Function) and re.fullmatch(r"[\w:]+", name := breakpoint.location.name)
+        ):
+            return breakpoint
+        listed = await self._mi.command(f"-symbol-info-functions --name {quote('::' + name)}", LOAD_DEADLINE)
+        found = {
+            (file["fullname"], symbol["line"]): path
+            for file in listed.fields["symbols"].get("debug", ())
+            for symbol in file["symbols"]
+            if (path := re.sub("<.*>$", "", symbol["name"])).endswith(f"::{name}") and is_user_source(file["fullname"])
+        }
+        if len(found) > 1:
+            raise DeaError(
+                "ambiguous", f"Several functions are called {name}", "Give more of its path", list(found.values())
+            )
+        return replace(breakpoint, location=Function(*found.values())) if found else breakpoint
 
     async def remove(self, id: int) -> None:
         for number in [number for number, entry in self._entries.items() if entry.breakpoint.id == id]:

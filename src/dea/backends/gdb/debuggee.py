@@ -166,6 +166,8 @@ class GdbDebuggee(NativeDebuggee):
     async def _add(self, breakpoint: Breakpoint) -> Binding:
         try:
             async with self._reachable():
+                if self._binary.panic:
+                    breakpoint = await self._breakpoints.in_rust(breakpoint)
                 return await self._breakpoints.add(breakpoint)
         except MiError as error:
             raise DeaError("bad_argument", str(error), "Use FILE:LINE, or a function's name") from None
@@ -243,7 +245,8 @@ class GdbDebuggee(NativeDebuggee):
         if self._at_main and self._target.flag("record"):
             await self._recording.begin()
         if self._has_returned and stop.reason == "step":
-            return replace(stop, returned=Value(*await self.ask("returned", thread=stop.thread)))
+            returned = await self.ask("returned", thread=stop.thread)
+            return replace(stop, returned=returned and Value(*returned))
         return self._recording.explain(stop, self._log)
 
     async def _defer_condition(self, id: int, condition: str) -> None:

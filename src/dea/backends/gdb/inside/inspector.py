@@ -16,7 +16,6 @@ import gdb
 from ....api.sources import is_user_source
 from ....api.values import Value
 from ...native.inside.cells import Cell, UnreadableError
-from ...native.inside.copies import preview
 from ...native.inside.crashes import Crashes
 from ...native.inside.inspector import RefusalError, answer
 from ...native.inside.machine import Machine
@@ -151,8 +150,8 @@ class GdbInspector(Machine):
         self._sprung.clear()
         return sprung
 
-    def returned(self, thread: int) -> Value:
-        return preview(self.reader(thread, 0).cell(GdbValue(gdb.history(0))))
+    def returned(self, thread: int) -> Value | None:
+        return self.result(thread, GdbValue(gdb.history(0)))
 
     def fault_address(self, thread: int) -> int | None:
         """None for a signal that was sent, and for a fault of which the processor gives no address."""

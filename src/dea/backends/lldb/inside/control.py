@@ -11,7 +11,6 @@ from typing import Any, Callable
 import lldb
 
 from ...native.inside.cells import UnreadableError
-from ...native.inside.copies import preview
 from ...native.inside.inspector import RefusalError
 from . import stacks
 from .inspector import LldbInspector
@@ -34,7 +33,8 @@ NUDGE = 0.25
 """Seconds after which a pause is asked for again. LLDB drops one that comes while it tests a condition."""
 _HALTED = (lldb.eStateStopped, lldb.eStateCrashed)
 _ARRIVALS = (lldb.eStopReasonBreakpoint, lldb.eStopReasonPlanComplete, lldb.eStopReasonTrace)
-_GRAVITY = ("signal", "condition_error", "breakpoint", "entry", "pause", "step")
+# A trap comes before the breakpoints of other threads, since its news is read in the first stop's thread.
+_GRAVITY = ("signal", "pause", "condition_error", "breakpoint", "entry", "step")
 _OVER = (lldb.eStateExited, lldb.eStateDetached)
 _CONDITION_ERROR = re.compile(r"error evaluating condition of breakpoint (\d+)[^\n]*\n(.*)", re.DOTALL)
 
@@ -269,13 +269,12 @@ class Control:
             return {"reason": "breakpoint", "message": f"LLDB's own {thread.GetStopDescription(100)}"}
         if reason in (lldb.eStopReasonBreakpoint, lldb.eStopReasonWatchpoint):
             return {"reason": "pause"}  # at a trap
-        if reason not in _ARRIVALS:
-            return None
+        if reason not in _ARRIVALS or self._stepping is None or thread != self._stepping:
+            return None  # another thread may have been caught on its way past a breakpoint
         value = thread.GetStopReturnValue()
         if not (self._leaving and value.IsValid()):
             return {"reason": "step"}
-        cell = self.inspector.reader(thread.GetIndexID(), 0).cell(LldbValue(value))
-        return {"reason": "step", "returned": preview(cell)}
+        return {"reason": "step", "returned": self.inspector.result(thread.GetIndexID(), LldbValue(value))}
 
     def _at_breakpoints(self, thread: Any, hit: list[int]) -> dict[str, Any]:
         due = []

@@ -156,7 +156,7 @@ class LldbValue(Raw):
         low = str(tag % (1 << 32)) if tag >> 32 in (0, 0x7FFFFFFF, 0x80000000, -1, 0xFFFFFFFF) else ""
         chosen = next((cases[key] for key in (str(tag), low, "") if key in cases), None)
         if chosen is None:
-            raise UnreadableError("not initialised, or corrupt")
+            raise UnreadableError("LLDB cannot tell which variant it is")
         fields = LldbValue(chosen.GetChildMemberWithName("value"))
         name = fields.type.canonical.removeprefix(self.type.canonical + "::")
         return re.sub(r"[<:].*", "", name), fields

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ....api.delta import Snapshots
-from ....api.values import Observation, Variable
+from ....api.values import Observation, Value, Variable
 from .cells import Cell, UnreadableError, follow, join
 from .copies import Copier, preview
 from .raw import Raw
@@ -91,6 +91,11 @@ class Inspector(ABC):
         cell = self._walk(thread, index, path)
         self.store(thread, index, cell.raw if cell and cell.raw and cell.raw.address() else path, expression)
         return self.evaluate(thread, index, path, whole=True)
+
+    def result(self, thread: int, returned: Raw) -> Value | None:
+        """Debuggers look for a returned value where C would put it. Rust does so only with scalars."""
+        reader = self.reader(thread, 0)
+        return None if reader.rust and returned.type.kind in ("record", "array") else preview(reader.cell(returned))
 
     def holds(self, thread: int, index: int, condition: str) -> bool:
         raw = self.compute(thread, index, condition).raw

@@ -36,6 +36,7 @@ def short_type(name: str) -> str:
 @lru_cache(maxsize=4096)
 def short_function(name: str) -> str:
     """Without its parameters, which one debugger gives and the other does not."""
+    name = re.sub(r"(?:\b_)?\$(LT|GT|RF|C|u[0-9a-f]{2})\$", _unescaped, name)
     name = re.sub(r"\)(?: const| volatile| &&?)+$", ")", name)
     if name.endswith(")") and not name.endswith("operator()"):
         depth = 0
@@ -70,6 +71,11 @@ def is_main(place: Mapping[str, Any]) -> bool:
     """What lies below it on the stack is the runtime's start-up, and is not shown."""
     function, in_rust = place["function"] or "", (place["file"] or "").endswith(".rs")
     return bool(re.fullmatch(r"\w+::main" if in_rust else "main", function))
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    """LLDB leaves these in Rust's names."""
+    return {"LT": "<", "GT": ">", "RF": "&", "C": ","}.get(escape[1]) or chr(int(escape[1][1:], 16))
 
 
 def _closing(name: str, opening: int) -> int:

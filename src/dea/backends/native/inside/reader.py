@@ -47,6 +47,8 @@ class Reader:
             element, address = raw.type.target(), raw.address()
             count = raw.type.size // element.size if element.size else 0
             return Span(self, address, element, count) if address and self.live else Row(self, count, raw.element)
+        if self.rust and kind == "code" and raw.type.canonical == "void":
+            return Literal("()")
         if kind != "record":
             return Number(raw)
         if self.rust and (variant := raw.variant()):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Callable
 
 from .cells import MAX_MEMORY, Cell, Memory, Part, String, UnreadableError
 from .copies import preview
+from .names import short_type
 from .nodes import escaped
 from .raw import Raw, Type
 
@@ -51,7 +52,7 @@ class Number(Cell):
         if type.kind == "float":
             return _shortest(self._raw.text(), type.size)
         if type.kind not in ("signed", "unsigned") or type.size > 8:
-            return self._raw.text()
+            return short_type(self._raw.text())  # an enum's value may come with its whole path
         number = self._raw.integer()
         if type.canonical != "char" or type.size != 1:
             return str(number)
