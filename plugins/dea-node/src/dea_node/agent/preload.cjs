@@ -1,0 +1,62 @@
+// Runs ahead of the program, and holds it until dea has set its breakpoints.
+//
+// `--inspect` would open a port to every user of the machine, write to the program's stderr, and make each
+// forked child wait for a debugger. So a thread relays the same protocol over dea's private channel instead.
+"use strict";
+
+const { Worker, isMainThread } = require("node:worker_threads");
+
+if (isMainThread && process.env.DEA_CHANNEL) start();
+
+function start() {
+  const descriptor = Number(process.env.DEA_CHANNEL);
+  delete process.env.DEA_CHANNEL;
+  process.execArgv.splice(process.execArgv.indexOf(__filename) - 1, 2);
+  Object.defineProperty(globalThis, Symbol.for("dea"), { value: require("./values.cjs") });
+
+  const [begun, left] = [0, 1].map(() => new Int32Array(new SharedArrayBuffer(4)));
+  const relay = new Worker(`${__dirname}/relay.cjs`, {
+    workerData: { descriptor, begun, left },
+    execArgv: [],
+    env: {},
+    stdout: true,
+    stderr: true,
+  });
+  // V8 pauses only in JavaScript. This gives it some, when the program is waiting for an event.
+  relay.on("message", function idle() {});
+  relay.unref();
+
+  process.on("worker", (worker) => worker === relay || relay.postMessage("Dea.worker"));
+  require("node:diagnostics_channel").subscribe("child_process", ({ process: child }) => {
+    child.once("spawn", () => /\bnode(js)?$/.test(child.spawnfile) && relay.postMessage("Dea.forked"));
+  });
+
+  const emit = process.emit;
+  Object.defineProperty(process, "emit", {
+    configurable: true,
+    writable: true,
+    value: function (event, ...details) {
+      if (event === "uncaughtException" && !process.listenerCount(event)) dying(details[0]);
+      const heard = emit.call(this, event, ...details);
+      if (event === "exit") {
+        // With a session still open, Node would say on stderr that it waits for the debugger.
+        relay.postMessage("Dea.leave");
+        Atomics.wait(left, 0, 0, 1000);
+      }
+      return heard;
+    },
+  });
+
+  Atomics.wait(begun, 0, 0);
+  if (Atomics.load(begun, 0) === 2) entering();
+}
+
+// V8 has to predict that nothing will catch an exception. This is the stop for those that it misjudged.
+function dying(error) {
+  debugger;
+  return error;
+}
+
+function entering() {
+  debugger;
+}

@@ -1,0 +1,83 @@
+"""The scripts that V8 has loaded, and places in them."""
+
+import os
+import re
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from dea.api import Frame, Place, is_user_source
+from dea_node.inspector import Inspector, Json
+
+AGENT = Path(__file__).resolve().with_name("agent")
+THREAD = 1
+
+
+class Scripts:
+    def __init__(self, inspector: Inspector) -> None:
+        self._inspector = inspector
+        self._urls: dict[str, str] = {}
+        self._lines: dict[str, list[str]] = {}
+
+    def parsed(self, script: Json) -> None:
+        if script["url"]:
+            self._urls[script["scriptId"]] = script["url"]
+
+    def file(self, location: Json) -> str | None:
+        url = self._urls.get(location["scriptId"])
+        return unquote(urlsplit(url).path) if url and url.startswith("file:") else url
+
+    def agent_function(self, call: Json) -> str | None:
+        """The name of the frame's function, if that is the agent's own."""
+        ours = os.path.dirname(self.file(call["location"]) or "") == str(AGENT)
+        return call["functionName"] or "(anonymous)" if ours else None
+
+    def frame(self, calls: list[Json], index: int) -> Frame:
+        call = calls[index]
+        file = self.file(call["location"])
+        function = call["functionName"] or ("(module)" if is_module(call) else "(anonymous)")
+        if ours := self.agent_function(call):
+            file, function = None, "(idle)" if ours == "idle" else "(dea)"
+        place = Place(file=file, line=call["location"]["lineNumber"] + 1 if file else None, function=function)
+        return Frame(thread=THREAD, index=index, place=place, user=is_user_source(file), activation=call_of(calls, index))
+
+    async def text_from(self, location: Json, lines: int = 1) -> str:
+        id, line = location["scriptId"], location["lineNumber"]
+        if id not in self._lines:
+            source = (await self._inspector.ask("Debugger.getScriptSource", scriptId=id))["scriptSource"]
+            self._lines[id] = re.split("\r\n|[\n\r\u2028\u2029]", source)
+        text = "\n".join(self._lines[id][line : line + lines]).encode("utf-16-le", "replace")
+        return text[2 * location.get("columnNumber", 0) :].decode("utf-16-le", "replace")  # as V8 counts columns
+
+    async def parameter_words(self, call: Json) -> set[str]:
+        """The words in a function's list of parameters. V8 does not tell parameters from other locals."""
+        depth, words = 0, set()
+        for token in re.findall(r"[\w$]+|[()]|=>", await self.text_from(call["functionLocation"], 40)):
+            depth += (token == "(") - (token == ")")
+            if depth <= 0 and token in (")", "=>"):
+                break
+            words.add(token)
+        return words
+
+
+def call_of(calls: list[Json], index: int) -> tuple[object, ...]:
+    """Tells a frame from the others on a stack."""
+    return len(calls) - index, *calls[index].get("functionLocation", {}).values()
+
+
+def starts_file(location: Json) -> bool:
+    return (location.get("lineNumber"), location.get("columnNumber")) == (0, 0)
+
+
+def is_module(call: Json) -> bool:
+    return not call["functionName"] and starts_file(call.get("functionLocation", {}))
+
+
+def url_pattern(file: str) -> str:
+    """Matches a file's URL, whichever characters this version of Node escapes in it."""
+
+    def either(found: re.Match[str]) -> str:
+        escaped = "".join(f"%{byte:02X}" for byte in found[0].encode(errors="replace"))
+        return f"(?:{re.escape(found[0])}|{escaped})"
+
+    start, path = ("^(?:file://)?", os.path.realpath(file)) if os.path.isabs(file) else ("/", file)
+    return start + re.sub(r"[^A-Za-z0-9/]", either, path) + r"(?:[?#].*)?$"

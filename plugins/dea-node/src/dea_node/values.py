@@ -1,0 +1,88 @@
+"""The variables of one stop."""
+
+import json
+from collections.abc import Sequence
+
+from dea.api import DEADLINE, PREVIEW_WIDTH, DeaError, Scope, Value, Variable
+from dea_node.inspector import Inspector, Json, Remote
+from dea_node.scripts import Scripts, is_module, starts_file
+
+GROUP = "backtrace"
+"""V8 releases the objects of this group at each resume."""
+
+
+class Values:
+    def __init__(self, inspector: Inspector, scripts: Scripts) -> None:
+        self._inspector = inspector
+        self._scripts = scripts
+        self._paths: dict[int, str] = {}
+        self._evaluated = False
+
+    async def variables(self, call: Json, scope: Scope) -> Sequence[Variable]:
+        found = await self._inspector.call("variables", PREVIEW_WIDTH, *_scopes(call, scope))
+        if self._evaluated:  # V8's scope objects are copies, made when it paused
+            reads = (f"[{json.dumps(name)}]: (() => {{ try {{ return {name} }} catch {{}} }})()" for name, _ in found)
+            fresh = await self.compute(call, f"({{{', '.join(reads)}}})")
+            found = await self._inspector.call("variables", PREVIEW_WIDTH, fresh)
+        if scope == "args":
+            words = set() if is_module(call) else await self._scripts.parameter_words(call)
+            found = [(name, described) for name, described in found if name in words]
+        elif scope == "locals" and call["this"]["type"] == "object" and not is_module(call):
+            this = await self._inspector.call("receiver", Remote(call["this"]), PREVIEW_WIDTH)
+            found += [("this", this)] if this else []
+        return [self._variable(name, described) for name, described in found]
+
+    async def children(self, handle: int, start: int, count: int) -> Sequence[Variable]:
+        own = self._paths[handle]
+        return [
+            self._variable(step.replace("$", own, 1) if step.startswith("[...") else own + step, described)
+            for step, described in await self._inspector.call("parts", handle, start, count, PREVIEW_WIDTH)
+        ]
+
+    async def evaluate(self, call: Json, expression: str, width: int, timeout: float) -> Variable:
+        self._evaluated = True
+        braced = expression.lstrip().startswith("{") and expression.rstrip().endswith("}")  # an object, not a block
+        result = await self.compute(call, f"({expression})" if braced else expression, timeout)
+        return await self.describe(expression, result, width)
+
+    async def describe(self, path: str, value: Remote, width: int = PREVIEW_WIDTH) -> Variable:
+        return self._variable(path, await self._inspector.call("describe", value, width))
+
+    async def compute(self, call: Json, expression: str, timeout: float = DEADLINE) -> Remote:
+        try:
+            reply = await self._inspector.ask(
+                "Debugger.evaluateOnCallFrame",
+                timeout + DEADLINE,
+                callFrameId=call["callFrameId"],
+                expression=expression,
+                objectGroup=GROUP,
+                silent=True,
+                timeout=timeout * 1000,
+            )
+        except DeaError as error:
+            if "Execution was terminated" not in error.message:
+                raise
+            message = f"The evaluation was interrupted after {timeout:g} s"
+            raise DeaError("timeout", message, "The program is still stopped; pass a larger timeout") from None
+        if "exceptionDetails" in reply:
+            message = await self._inspector.call("headline", Remote(reply["result"]))
+            raise DeaError("eval_failed", message, "state_inspect lists this frame's names")
+        return Remote(reply["result"])
+
+    def _variable(self, path: str, described: Json) -> Variable:
+        if handle := described.pop("handle"):
+            self._paths[handle] = path
+        return Variable(path, Value(**described), handle)
+
+
+def _scopes(call: Json, kind: Scope) -> list[Remote]:
+    """A function's locals include what it has captured from other functions. Its file's names are globals."""
+    chosen = []
+    for scope in call["scopeChain"]:
+        of_file = scope["type"] in ("module", "script") or (
+            scope["type"] == "closure" and starts_file(scope.get("startLocation", {}))
+        )
+        wanted = of_file or is_module(call) if kind == "globals" else is_module(call) or not of_file
+        if wanted and scope["type"] not in ("global", "with"):
+            chosen.append(Remote(scope["object"]))
+    return chosen
