@@ -1,12 +1,16 @@
 """dea's breakpoints as V8 holds them."""
 
+import asyncio
+import contextlib
 import re
 from collections.abc import Callable, Collection
+from pathlib import Path
 
 from dea.api import Binding, Breakpoint, DeaError, Event, Line, Place, Rebound, Throw
 from dea_node.inspector import Inspector, Json
 from dea_node.scripts import Scripts, url_pattern
 
+ENTRY_TRAPS = 200
 _STRING = re.compile(r"""(['"`/])(?:\\.|(?!\1).)*\1""")
 _ASSIGNMENT = re.compile(r"(?<![=!<>])=(?![=>])")
 
@@ -19,14 +23,15 @@ class Breakpoints:
         self._lines: dict[str, int] = {}
         """dea's ids, by V8's."""
         self._resolved: dict[str, Json] = {}
-        self._throws: dict[int, Breakpoint] = {}
+        self.throws: dict[int, Breakpoint] = {}
+        self._traps: list[str] = []
+        """V8's ids for those that serve a move, and end with it."""
 
     async def add(self, breakpoint: Breakpoint) -> Binding:
         if breakpoint.condition:
             await self._check(breakpoint.condition)
         if not isinstance(line := breakpoint.location, Line):
-            self._throws[breakpoint.id] = breakpoint
-            await self.watch_exceptions()
+            self.throws[breakpoint.id] = breakpoint
             return Binding(bound=True)
         reply = await self._inspector.ask(
             "Debugger.setBreakpointByUrl",
@@ -41,15 +46,36 @@ class Breakpoints:
         return Binding(bound=False, why="Node has loaded no code at that line")
 
     async def remove(self, id: int) -> None:
-        if self._throws.pop(id, None):
-            await self.watch_exceptions()
+        self.throws.pop(id, None)
         for theirs in [theirs for theirs, ours in self._lines.items() if ours == id]:
             del self._lines[theirs]
             self._resolved.pop(theirs, None)
             await self._inspector.ask("Debugger.removeBreakpoint", breakpointId=theirs)
 
-    async def watch_exceptions(self) -> None:
-        await self._inspector.ask("Debugger.setPauseOnExceptions", state="all" if self._throws else "uncaught")
+    async def trap_entry(self, program: Path) -> None:
+        """V8 cannot be asked for a file's first statement, so each line that may hold it gets a trap."""
+        lines = program.read_bytes().splitlines()
+        margin = [number for number, text in enumerate(lines) if re.match(rb"(?!import\b)[\w$(\[{!;]", text)]
+        pattern = url_pattern(str(program))
+        for number in dict.fromkeys([0, *margin[:ENTRY_TRAPS]]):
+            reply = await self._inspector.ask("Debugger.setBreakpointByUrl", urlRegex=pattern, lineNumber=number)
+            self._traps.append(reply["breakpointId"])
+
+    async def trap(self, call: Json, wanted: Callable[[Json], bool]) -> None:
+        """Sets a trap at each wanted place in a frame's function."""
+        with contextlib.suppress(DeaError):  # V8 has no places for some functions
+            start = call["functionLocation"]
+            found = await self._inspector.ask("Debugger.getPossibleBreakpoints", start=start, restrictToFunction=True)
+            for location in filter(wanted, found["locations"]):
+                reply = await self._inspector.ask("Debugger.setBreakpoint", location=location)
+                self._traps.append(reply["breakpointId"])
+
+    def trapped(self, pause: Json) -> bool:
+        return any(theirs in self._traps for theirs in pause.get("hitBreakpoints", ()))
+
+    async def clear_traps(self) -> None:
+        traps, self._traps = self._traps, []
+        await asyncio.gather(*(self._inspector.ask("Debugger.removeBreakpoint", breakpointId=it) for it in traps))
 
     def resolved(self, event: Json) -> None:
         self._resolved[event["breakpointId"]] = event["location"]  # it may overtake the reply that gives the id
@@ -62,7 +88,7 @@ class Breakpoints:
     def catching(self, lineage: Collection[str]) -> list[Breakpoint]:
         """The `throw` breakpoints for an exception, given the names of its class and of that class's bases."""
         wanted = {Throw(), *map(Throw, lineage)}
-        return [breakpoint for breakpoint in self._throws.values() if breakpoint.location in wanted]
+        return [breakpoint for breakpoint in self.throws.values() if breakpoint.location in wanted]
 
     def _binding(self, location: Json) -> Binding:
         return Binding(True, Place(file=self._scripts.file(location), line=location["lineNumber"] + 1))

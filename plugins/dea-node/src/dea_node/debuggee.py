@@ -1,7 +1,6 @@
 """The session protocol in terms of V8's: moves, and what each pause means."""
 
 import asyncio
-import contextlib
 import re
 from collections.abc import Coroutine, Sequence
 from dataclasses import replace
@@ -21,6 +20,7 @@ from dea.api import (
     Move,
     Notice,
     Process,
+    Reason,
     Scope,
     Stopped,
     Target,
@@ -28,7 +28,8 @@ from dea.api import (
     Value,
     Variable,
 )
-from dea_node.breakpoints import Breakpoints, guarded
+from dea_node.breakpoints import Breakpoints
+from dea_node.exceptions import Exceptions
 from dea_node.inspector import Inspector, Json, Remote
 from dea_node.scripts import THREAD, Scripts, call_of, is_module
 from dea_node.values import Values
@@ -42,19 +43,22 @@ class NodeDebuggee(Debuggee):
     def __init__(self, process: Process, host: Host, target: Target) -> None:
         self.pid = process.pid
         self._process = process
+        self._target = target
         self._emit = host.emit
         self._inspector = Inspector(process)
         self._scripts = Scripts(self._inspector)
         self._breakpoints = Breakpoints(self._inspector, self._scripts, host.emit)
         self._values = Values(self._inspector, self._scripts)
+        self._exceptions = Exceptions(self._inspector, self._scripts, self._breakpoints, es_module=_imports(target))
         self._tasks: set[asyncio.Task[None]] = set()
         self._calls: list[Json] = []
         """The stack; empty while the program runs."""
         self._move = Move("continue")
-        self._returns: list[str] = []
-        """V8's ids for breakpoints on the returns of a function that is being left."""
+        self._origin: Json = {}
+        """The innermost frame when that move began."""
         self._returned: Value | None = None
-        self._entering = target.stop_on_entry
+        self._trapped_as: Reason | None = None
+        """What a stop at a trap is to be called."""
         self._begun = self._pausing = False
 
     async def open(self) -> None:
@@ -62,27 +66,41 @@ class NodeDebuggee(Debuggee):
         self._run(self._watch())
         try:
             await self._inspector.open()
-            await self._inspector.ask("Debugger.setBlackboxPatterns", patterns=["^node:"])
-            await self._breakpoints.watch_exceptions()
+            await self._exceptions.watch()
+            if self._target.stop_on_entry and self._target.program:
+                self._trapped_as = "entry"
+                await self._breakpoints.trap_entry(self._target.program)
         except BaseException:
             await self.close()
             raise
 
     async def add_breakpoint(self, breakpoint: Breakpoint) -> Binding:
-        return await self._breakpoints.add(breakpoint)
+        binding = await self._breakpoints.add(breakpoint)
+        await self._exceptions.watch()
+        return binding
 
     async def remove_breakpoint(self, id: int) -> None:
         await self._breakpoints.remove(id)
+        await self._exceptions.watch()
 
     async def resume(self, move: Move) -> None:
         if not self._begun:
             self._begun = True
-            await self._inspector.ask("Dea.begin", entry=self._entering)
+            await self._inspector.ask("Dea.begin")
             return
-        self._move, self._returned = move, None
+        top = self._calls[0]
+        if move.frame and self._scripts.agent_function(top) == "idle":
+            raise DeaError("wrong_state", "The program is waiting for an event", "Set a breakpoint, and run_continue")
+        self._move, self._origin, self._returned = move, top, None
         await self._inspector.call("forget")
-        if move.kind == "out" and move.frame and move.frame.index == 0:
-            await self._catch_return()
+        if move.frame and self._trapped_as != "entry":
+            self._trapped_as = None
+            await self._breakpoints.clear_traps()
+        if move.kind == "out" and move.frame and move.frame.index == 0 and move.frame.user and not is_module(top):
+            if "returnValue" in top:
+                await self._note_return()
+            else:
+                await self._breakpoints.trap(top, lambda location: location.get("type") == "return")
         await self._go(move.kind)
 
     async def pause(self) -> None:
@@ -135,94 +153,66 @@ class NodeDebuggee(Debuggee):
         pausing, self._pausing = self._pausing, False
         try:
             stop = await self._explain(pause) or (_PASSING if pausing else await self._advance(pause))
-            if stop:
-                await self._release_returns()
+            if stop is _PASSING:
+                await self._keep_step()
+            elif stop:
+                self._trapped_as = None
+                await self._breakpoints.clear_traps()
         except DeaError as error:
             stop = replace(_PASSING, message=error.message)
         if stop:
             self._emit(stop)
 
     async def _explain(self, pause: Json) -> Stopped | None:
-        """The stop, if the pause has a cause other than a move."""
+        """The stop, if the pause has a cause other than V8's own step."""
         top = self._calls[0]
         if hit := self._breakpoints.hit(pause):
-            self._entering = False
             return await self._unless_failed(Stopped(reason="breakpoint", thread=THREAD, breakpoints=hit))
         if pause["reason"] in ("exception", "promiseRejection"):
-            return await self._exception(pause)
-        if ours := self._scripts.agent_function(top):
-            return await self._dying() if ours == "dying" else None
-        if re.match(r"debugger(?![\w$])", await self._scripts.text_from(top["location"])):
-            return Stopped(reason="breakpoint", thread=THREAD)
-        return None
+            return await self._unless_failed(await self._exceptions.explain(pause, self._values) or _PASSING)
+        if self._trapped_as and self._breakpoints.trapped(pause):
+            return Stopped(reason=self._trapped_as, thread=THREAD)
+        if not re.match(r"debugger(?![\w$])", await self._scripts.text_from(top["location"])):
+            return None
+        if self._scripts.agent_function(top):
+            return await self._exceptions.explain_death(await self._values.compute(top, "error")) or _PASSING
+        return Stopped(reason="breakpoint", thread=THREAD)
 
     async def _advance(self, pause: Json) -> Stopped | None:
         """Goes on with a move that V8 has ended too soon, or else gives its stop."""
         top, origin, kind = self._calls[0], self._move.frame, self._move.kind
-        here = self._scripts.frame(self._calls, 0)
-        if self._entering:
-            self._entering = not here.user
-            return Stopped(reason="entry", thread=THREAD) if here.user else await self._go("into")
         if not origin:
             return _PASSING
         same_call = call_of(self._calls, 0) == origin.activation
         if kind == "out" and same_call and "returnValue" in top:
-            self._returned = (await self._values.describe("", Remote(top["returnValue"]))).value
-            await self._release_returns()
+            await self._note_return()
             return await self._go(kind)
         if pause.get("hitBreakpoints"):  # a deeper call's return, or a breakpoint that has just been removed
+            await self._breakpoints.clear_traps()
             return _PASSING
         # V8 steps by statements and parts of them, and makes a last stop past the end of each file.
-        if (same_call and here.place.line == origin.place.line) or (is_module(top) and "returnValue" in top):
+        same_line = same_call and top["location"]["lineNumber"] + 1 == origin.place.line
+        if same_line or (is_module(top) and "returnValue" in top):
             return await self._go(kind)
         return Stopped(reason="step", thread=THREAD, returned=self._returned)
 
-    async def _exception(self, pause: Json) -> Stopped:
-        error = Remote(pause["data"])
-        uncaught = error.pop("uncaught", False)
-        thrown = await self._inspector.call("exception", error, uncaught)
-        stop = Stopped(reason="exception", thread=THREAD, exception=thrown["text"])
-        if uncaught:
-            return _PASSING if thrown["again"] else stop
-        frames = await self.frames(THREAD, 0, len(self._calls))
-        if not (nearest := next((frame for frame in frames if frame.user), None)):
-            return _PASSING
-        hit = [
-            it.id
-            for it in self._breakpoints.catching(thrown["lineage"])
-            if not it.condition or (await self._values.compute(self._calls[nearest.index], guarded(it)))["value"]
-        ]
-        return await self._unless_failed(replace(stop, breakpoints=tuple(hit))) if hit else _PASSING
-
-    async def _dying(self) -> Stopped:
-        thrown = await self._inspector.call("exception", await self._values.compute(self._calls[0], "error"), True)
-        if thrown["again"]:
-            return _PASSING
-        message = "Its frames have already unwound. A throw breakpoint stops while they are alive"
-        return Stopped(reason="exception", thread=THREAD, exception=thrown["text"], message=message)
+    async def _keep_step(self) -> None:
+        """Any pause makes V8 forget a step that is waiting at an `await`. Traps then end it."""
+        origin = self._origin
+        suspended = all(call.get("functionLocation") != origin.get("functionLocation") for call in self._calls)
+        if suspended and self._move.kind in ("over", "into") and not self._trapped_as:
+            self._trapped_as = "step"
+            await self._breakpoints.trap(origin, lambda it: it["lineNumber"] != origin["location"]["lineNumber"])
 
     async def _unless_failed(self, stop: Stopped) -> Stopped:
         for id, message in await self._inspector.call("takeFailures"):
             return Stopped(reason="condition_error", thread=THREAD, breakpoints=(id,), message=message)
         return stop
 
-    async def _catch_return(self) -> None:
+    async def _note_return(self) -> None:
         """V8 tells what a function returns only while it is paused on the way out."""
-        top = self._calls[0]
-        if "returnValue" in top:
-            self._returned = (await self._values.describe("", Remote(top["returnValue"]))).value
-        elif self._scripts.frame(self._calls, 0).user and not is_module(top):
-            start = top["functionLocation"]
-            found = await self._inspector.ask("Debugger.getPossibleBreakpoints", start=start, restrictToFunction=True)
-            for location in found["locations"]:
-                if location.pop("type", None) == "return":
-                    with contextlib.suppress(DeaError):  # the step works without it
-                        reply = await self._inspector.ask("Debugger.setBreakpoint", location=location)
-                        self._returns.append(reply["breakpointId"])
-
-    async def _release_returns(self) -> None:
-        while self._returns:
-            await self._inspector.ask("Debugger.removeBreakpoint", breakpointId=self._returns.pop())
+        self._returned = (await self._values.describe("", Remote(self._calls[0]["returnValue"]))).value
+        await self._breakpoints.clear_traps()
 
     async def _go(self, kind: str) -> Stopped | None:
         self._calls = []
@@ -253,6 +243,12 @@ class NodeDebuggee(Debuggee):
         error = None if task.cancelled() else task.exception()
         if error and not isinstance(error, DeaError):  # else the session would wait for ever
             self._emit(Crashed(f"Node sent something that dea cannot follow: {error!r}"))
+
+
+def _imports(target: Target) -> bool:
+    """Whether the program is an ES module."""
+    by_name = target.program and target.program.suffix == ".mjs"
+    return bool(by_name or re.search(rb"(?m)^(import|export)[ {*]", target.head(65536)))
 
 
 def _exited() -> DeaError:

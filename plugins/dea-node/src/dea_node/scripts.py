@@ -28,8 +28,10 @@ class Scripts:
 
     def agent_function(self, call: Json) -> str | None:
         """The name of the frame's function, if that is the agent's own."""
-        ours = os.path.dirname(self.file(call["location"]) or "") == str(AGENT)
-        return call["functionName"] or "(anonymous)" if ours else None
+        file = self.file(call["location"]) or ""
+        if file == "node:internal/per_context/messageport":  # the first JavaScript that the agent's wake-up runs
+            return "idle"
+        return call["functionName"] or "(anonymous)" if os.path.dirname(file) == str(AGENT) else None
 
     def frame(self, calls: list[Json], index: int) -> Frame:
         call = calls[index]
@@ -38,15 +40,19 @@ class Scripts:
         if ours := self.agent_function(call):
             file, function = None, "(idle)" if ours == "idle" else "(dea)"
         place = Place(file=file, line=call["location"]["lineNumber"] + 1 if file else None, function=function)
-        return Frame(thread=THREAD, index=index, place=place, user=is_user_source(file), activation=call_of(calls, index))
+        return Frame(
+            thread=THREAD, index=index, place=place, user=is_user_source(file), activation=call_of(calls, index)
+        )
 
     async def text_from(self, location: Json, lines: int = 1) -> str:
-        id, line = location["scriptId"], location["lineNumber"]
-        if id not in self._lines:
-            source = (await self._inspector.ask("Debugger.getScriptSource", scriptId=id))["scriptSource"]
-            self._lines[id] = re.split("\r\n|[\n\r\u2028\u2029]", source)
-        text = "\n".join(self._lines[id][line : line + lines]).encode("utf-16-le", "replace")
-        return text[2 * location.get("columnNumber", 0) :].decode("utf-16-le", "replace")  # as V8 counts columns
+        line = location["lineNumber"]
+        text = "\n".join((await self._source(location))[line : line + lines])
+        return _columns(text, location.get("columnNumber", 0), None)
+
+    async def text_between(self, start: Json | None, end: Json) -> str:
+        *whole, last = (await self._source(end))[start["lineNumber"] if start else 0 : end["lineNumber"] + 1] or [""]
+        text = "\n".join([*whole, _columns(last, 0, end["columnNumber"])])
+        return _columns(text, start["columnNumber"] if start else 0, None)
 
     async def parameter_words(self, call: Json) -> set[str]:
         """The words in a function's list of parameters. V8 does not tell parameters from other locals."""
@@ -57,6 +63,17 @@ class Scripts:
                 break
             words.add(token)
         return words
+
+    async def _source(self, location: Json) -> list[str]:
+        if (id := location["scriptId"]) not in self._lines:
+            source = (await self._inspector.ask("Debugger.getScriptSource", scriptId=id))["scriptSource"]
+            self._lines[id] = re.split("\r\n|[\n\r\u2028\u2029]", source)
+        return self._lines[id]
+
+
+def _columns(text: str, start: int, end: int | None) -> str:
+    """A slice, counted as V8 counts."""
+    return text.encode("utf-16-le", "replace")[2 * start : end and 2 * end].decode("utf-16-le", "replace")
 
 
 def call_of(calls: list[Json], index: int) -> tuple[object, ...]:

@@ -48,15 +48,10 @@ function start() {
   });
 
   Atomics.wait(begun, 0, 0);
-  if (Atomics.load(begun, 0) === 2) entering();
 }
 
 // V8 has to predict that nothing will catch an exception. This is the stop for those that it misjudged.
 function dying(error) {
   debugger;
   return error;
-}
-
-function entering() {
-  debugger;
 }

@@ -11,24 +11,24 @@ const session = new Session();
 
 const send = (message) => channel.write(`${JSON.stringify(message)}\n`);
 
-function raise(flag, value) {
-  Atomics.store(flag, 0, value);
+function raise(flag) {
+  Atomics.store(flag, 0, 1);
   Atomics.notify(flag, 0);
 }
 
 function leave() {
   session.disconnect();
-  raise(left, 1);
+  raise(left);
 }
 
 const own = {
-  "Dea.begin": ({ entry }) => raise(begun, entry ? 2 : 1),
+  "Dea.begin": () => raise(begun),
   "Dea.wake": () => parentPort.postMessage(null),
 };
 
 function receive({ id, method, params }) {
   if (own[method]) {
-    own[method](params);
+    own[method]();
     send({ id, result: {} });
   } else if (!Atomics.load(left, 0)) {
     session.post(method, params, (error, result) => send(error ? { id, error: error.message } : { id, result }));

@@ -57,7 +57,7 @@ function atom(value) {
   if (builtinName(value)) return `[Module ${builtinName(value)}]`;
   if (types.isDate(value)) return inspect(new Date(Date.prototype.getTime.call(value)));
   if (types.isRegExp(value)) return inspect(new RegExp(value));
-  if (types.isPromise(value)) return inspect(value, { depth: 0, customInspect: false }).replace(/,?\s*\n\s*/g, " ");
+  if (types.isPromise(value)) return inspect(value, { depth: 1, customInspect: false }).replace(/,?\s*\n\s*/g, " ");
   return undefined;
 }
 

@@ -1,0 +1,204 @@
+"""What is particular to JavaScript: modules, promises, the event loop and the ways that values hide."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+
+from dea.testing import need, serve
+
+
+@pytest.fixture(scope="module")
+def node(tmp_path_factory):
+    need(shutil.which(os.environ.get("DEA_NODE", "node")), "Node.js")
+    with serve(tmp_path_factory.mktemp("node").resolve()) as dea:
+        yield dea
+
+
+@pytest.fixture
+def start(node):
+    """Writes a program, and starts it with no `backend` argument."""
+
+    def start(name, code, **arguments):
+        (node.project / name).write_text(dedent(code).lstrip("\n"))
+        return node.whole(node.session_start(program=name, **arguments))
+
+    yield start
+    node.end_sessions()
+
+
+def test_a_script_is_known_by_its_first_line(start):
+    assert start("tool", "#!/usr/bin/env node\nconsole.log(process.execArgv)")["out"] == "[]\n"
+
+
+@pytest.mark.parametrize("name", ["entry.cjs", "entry.mjs"])
+def test_entry_is_the_first_statement_that_runs(start, name):
+    stop = start(name, "function unused() {\n  return 1;\n}\nconsole.log(2);\n", stop_on_entry=True)
+    assert (stop["reason"], stop["at"], "out" in stop) == ("entry", f"{name}:4 (module)", False)
+
+
+def test_a_breakpoint_in_an_imported_file_with_an_awkward_name(node, start):
+    (node.project / "cärt (1) [a]+.mjs").write_text("export function add(n) {\n  return n + 1;\n}\n")
+    code = "import { add } from './cärt (1) [a]+.mjs';\nadd(4);"
+    stop = start("shop.mjs", code, breakpoints=["cärt (1) [a]+.mjs:2"])
+    assert (stop["at"], stop["vars"], "warn" in stop) == ("cärt (1) [a]+.mjs:2 add", {"n": "4"}, False)
+
+
+AWAITS = """
+    async function main() {
+      let count = 1;
+      await new Promise((resolve) => process.stdin.once("data", resolve));
+      count++;
+    }
+    main();
+"""
+
+
+def test_a_step_passes_an_await(node, start):
+    start("awaits.js", AWAITS, breakpoints=["awaits.js:2"], stdin="go")
+    assert node.run_step(count=2)["at"] == "awaits.js:4 main"
+
+
+def test_a_step_at_an_await_survives_an_evaluation(node, start):
+    start("awaits.js", AWAITS, breakpoints=["awaits.js:2"])
+    assert node.run_step(count=2, timeout=1)["state"] == "running"
+    assert node.value("6 * 7") == "42"
+    stop = node.run_continue(input="go\n")
+    assert (stop["reason"], stop["at"]) == ("step", "awaits.js:4 main")
+
+
+def test_an_idle_program_pauses(node, start):
+    start("idle.js", "process.stdin.resume();\nsetImmediate(console.log, 'ready');", wait_for="ready")
+    assert node.run_pause()["reason"] == "pause"
+    assert node.value("process.argv.length") == "2"
+    assert node.run_continue(eof=True)["exit_code"] == 0
+
+
+@pytest.mark.parametrize("name", ["throws.cjs", "throws.mjs"])
+@pytest.mark.parametrize("pause", ["", "await null;"])
+def test_an_uncaught_exception_stops_once_with_its_frames(node, start, name, pause):
+    code = f"""
+        function check(id) {{
+          throw new RangeError(`no ${{id}}`);
+        }}
+        try {{ const brace = "}}"; check(1) }} catch {{}}
+        {pause if name.endswith(".mjs") else ""}
+        {"(async () => { await null; check(7) })()" if pause and name.endswith(".cjs") else "check(7)"};
+    """
+    stop = start(name, code)
+    assert (stop["exception"], stop["at"], stop["vars"]) == ("RangeError: no 7", f"{name}:2 check", {"id": "7"})
+    assert node.run_continue()["exit_code"] == 1
+
+
+@pytest.mark.parametrize("name", ["handled.cjs", "handled.mjs"])
+def test_a_handled_rejection_does_not_stop(start, name):
+    code = """
+        async function load() { await null; throw new Error("no") }
+        load().catch(() => console.log("caught"));
+        (async () => { try { await load() } catch {} })();
+    """
+    end = start(name, code)
+    assert (end["exit_code"], end["out"], "err" in end) == (0, "caught\n", False)
+
+
+def test_an_exception_that_v8_took_for_caught_still_stops(node, start):
+    code = "try { null.x } catch (error) {\n  process.nextTick(process._fatalException, error);\n}"
+    stop = start("late.js", code)
+    assert stop["exception"].startswith("TypeError")
+    assert "late.js:1" in stop["message"]
+
+
+def test_throw_matches_a_base_class_and_a_condition(start):
+    code = """
+        class Refusal extends RangeError {}
+        for (const kind of [TypeError, Refusal])
+          for (const turn of [1, 2])
+            try { throw new kind("no") } catch {}
+    """
+    stop = start("kinds.js", code, breakpoints=["throw:RangeError if turn === 2"])
+    assert (stop["bp"], stop["exception"], stop["vars"]["turn"]) == (1, "Refusal: no", "2")
+
+
+def test_a_condition_that_throws_later_stops_there(start):
+    code = "for (const row of [{ id: 1 }, null])\n  console.log(row);"
+    stop = start("rows.js", code, breakpoints=["rows.js:2 if row.id > 5"])
+    assert (stop["reason"], stop["vars"]["row"]) == ("condition_error", "null")
+    assert stop["message"].startswith("TypeError")
+
+
+def test_looking_runs_no_code(node, start):
+    code = """
+        const noisy = { get total() { console.log("getter") }, toString() { console.log("toString") } };
+        const proxy = new Proxy({}, { ownKeys() { console.log("trap") }, get() { console.log("trap") } });
+        const ring = [];
+        ring.push(ring);
+        debugger;
+    """
+    assert start("quiet.js", code)["vars"] == {
+        "noisy": "{total: [Getter], toString: [Function toString]}",
+        "proxy": "[Proxy]",
+        "ring": "[[Circular]]",
+    }
+    assert "out" not in node.run_continue()
+
+
+def test_deltas_reach_private_fields_maps_and_sets(node, start):
+    code = """
+        class Cart {
+          #items = new Map([["tea", { price: 3 }]]);
+          seen = new Set([{ count: 0 }]);
+          change() {
+            this.#items.get("tea").price = 4;
+            for (const it of this.seen) it.count++;
+          }
+        }
+        new Cart().change();
+    """
+    start("cart.js", code, breakpoints=["cart.js:5"])
+    changed = node.run_step(count=2)["changed"]
+    assert changed == {"this.#items.get('tea').price": ["3", "4"], "[...this.seen.values()][0].count": ["0", "1"]}
+    assert [node.value(path) for path in changed] == [after for _, after in changed.values()]
+
+
+def test_an_assignment_that_cannot_work_is_refused(node, start):
+    start("frozen.js", "const point = Object.freeze({ x: 1 });\ndebugger;")
+    for path in ("point.x", "piont"):
+        node.refuses("eval_failed", "state_eval", expr=path, assign="2")
+
+
+def test_children_and_workers_run_free_and_are_warned_of(node, start):
+    (node.project / "child.js").write_text("console.log('child')")
+    code = """
+        const worker = new (require("node:worker_threads").Worker)("./child.js");
+        worker.on("exit", () => require("node:child_process").fork("child.js").on("exit", () => {
+          console.log("done");
+        }));
+    """
+    stop = start("parent.js", code, breakpoints=["parent.js:3"])
+    assert stop["out"] == "child\nchild\n"
+    assert ["worker thread" in stop["warn"][0], "child process" in stop["warn"][1]] == [True, True]
+
+
+def test_a_runtime_that_is_missing_or_refuses_to_start(node):
+    (node.project / "empty.js").touch()
+    node.refuses("unavailable", "session_start", program="empty.js", runtime="no-such-node")
+    node.refuses("launch_failed", "session_start", program="empty.js", env=["NODE_OPTIONS=--no-such-option"])
+
+
+def test_doctor_lists_it(node):
+    report = subprocess.run([sys.executable, "-m", "dea", "doctor", "--json"], capture_output=True, check=True)
+    assert json.loads(report.stdout)["backends"]["node"]["available"]
+
+
+def test_the_reference_task_needs_no_backend_argument(node, tmp_path):
+    source = shutil.copy(Path(__file__).parent / "programs" / "buggy.js", tmp_path)
+    stop = node.session_start(program=source, breakpoints=[f"{source}:9 if index == 4096"], timeout=100)
+    assert stop["vars"] == {"index": "4096", "item": "4096", "total": "8386560"}
+    assert node.state_eval(expr="index - 1")["value"] == "4095"
+    assert node.run_step()["changed"] == {"item": ["4096", "4095"]}
+    assert node.session_terminate() == {"state": "ended"}
