@@ -1,0 +1,134 @@
+"""Where Delve differs from other debug adapters."""
+
+import contextlib
+import re
+import signal
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path, PurePath
+
+from dea.api import Binding, Breakpoint, Crashed, DeaError, Exited, Frame, Function, Line, Place, Stopped, Variable
+from dea.dap import Adapter, Body, DapDebuggee, Plan, Values
+from dea_delve.values import GoValues
+
+
+class DelveAdapter(Adapter):
+    asked = False
+
+    def finish(self) -> None:
+        """Delve tells the exit status only as it disconnects."""
+        if self.asked or self.exit != Exited():
+            super().finish()
+        else:
+            self.asked = True
+            self.run(self._ask_status())
+
+    async def _ask_status(self) -> None:
+        with contextlib.suppress(DeaError):
+            await self.client.request("disconnect", timeout=2)
+        self.finish()
+
+
+class DelveDebuggee(DapDebuggee):
+    uncaught_filters = ("unrecovered-panic", "runtime-fatal-throw")
+
+    def read_values(self) -> Values:
+        return GoValues(self.adapter.client)
+
+    def receive(self, event: str, body: Body) -> None:
+        if event == "output" and (status := re.match(r"Process \d+ has exited with status (-?\d+)", body["output"])):
+            code = int(status[1])
+            self.adapter.exit = Exited(code) if code >= 0 else Exited(signal=signal.Signals(-code).name)
+        super().receive(event, body)
+
+    async def prepare(self) -> None:
+        self._addresses: dict[Place, set[str]] = {}
+        """Where the breakpoints on each line have been seen to be. Delve does not say."""
+        if self.target.stop_on_entry and self.target.launches:  # Delve's own is before the runtime has started
+            await self.stop_at([Function("main.main")], "entry")
+
+    async def plan(self, breakpoint: Breakpoint) -> Plan:
+        """Delve does not move a breakpoint from a comment to the next line of code."""
+        if isinstance(site := breakpoint.location, Line) and Path(site.file).is_file():
+            lines = Path(site.file).read_bytes().split(b"\n")[site.line - 1 :]
+            skipped = next((n for n, text in enumerate(lines) if not re.match(rb"\s*(//|$)", text)), 0)
+            return Plan([replace(site, line=site.line + skipped)])
+        return await super().plan(breakpoint)
+
+    async def add_breakpoint(self, breakpoint: Breakpoint) -> Binding:
+        binding = await super().add_breakpoint(breakpoint)
+        if isinstance(breakpoint.location, Line) and not binding.bound:  # a Go program loads no more code
+            await self.remove_breakpoint(breakpoint.id)
+            raise DeaError("not_found", f"Delve {binding.why}", "Choose a statement that is built into the program")
+        return binding
+
+    def read_stack(self, thread: int, found: Sequence[Body]) -> list[tuple[Frame, int]]:
+        """The standard library may be anywhere, but every stack ends in its package `runtime`."""
+        stack = super().read_stack(thread, found)
+        last = stack[-1][0].place if stack else Place()
+        if not (last.file and (last.function or "").startswith("runtime.")):
+            return stack
+        library = PurePath(last.file).parent.parent
+        return [
+            (replace(frame, user=frame.user and library not in PurePath(frame.place.file or "").parents), id)
+            for frame, id in stack
+        ]
+
+    async def explain(self, event: Body) -> Stopped:
+        text = event.get("text", "")
+        if "error evaluating expression" in text or event.get("overlooked"):
+            event, self.condition_failed = event | {"reason": "breakpoint"}, True
+        stop = await super().explain(event)
+        if not event.get("overlooked"):
+            await self._find_other_hits(stop, event)
+        if event.get("description") == "invalid command":
+            message = "Delve cannot step while its last step, in another goroutine, is unfinished: use run_continue"
+            return replace(self.passing(stop), message=message)
+        return stop
+
+    async def explain_exception(self, stop: Stopped, event: Body) -> Stopped:
+        text = re.sub(r'^"(.*)"$', r"\1", event.get("text", ""))
+        return replace(stop, exception=f"{event.get('description')}: {text}")
+
+    async def evaluate(self, frame: Frame, expression: str, *, whole: bool, timeout: float) -> Variable:
+        try:
+            return await super().evaluate(frame, expression, whole=whole, timeout=timeout)
+        except DeaError as error:
+            if "without using 'call'" not in error.message:
+                raise
+        return (await self._call(frame, expression, timeout))._replace(path=expression)
+
+    async def assign(self, frame: Frame, path: str, expression: str, *, timeout: float) -> Variable:
+        await self._call(frame, f"{path} = {expression}", timeout)
+        return await self.evaluate(frame, path, whole=True, timeout=timeout)
+
+    async def _call(self, frame: Frame, code: str, timeout: float) -> Variable:
+        """Delve lets the program run to make a call, and cannot abandon one that stops or hangs."""
+        here = await self.hit(frame, {"reason": "breakpoint"})  # set anew, these would be hit again at once
+        points = [point for point in self.breakpoints.points.values() if point not in here]
+        for point in points:
+            await self.breakpoints.remove(point.breakpoint.id)
+        try:
+            return await super().evaluate(frame, f"call {code}", whole=True, timeout=timeout)
+        except DeaError as error:
+            if error.code == "timeout" or "call stopped" in error.message:
+                self.emit(Crashed(f"The call did not return, and Delve cannot abandon it: {code}"))
+            raise
+        finally:
+            for point in points:
+                await self.breakpoints.add(point)
+
+    async def _find_other_hits(self, stop: Stopped, event: Body) -> None:
+        """When goroutines reach breakpoints together, Delve reports one of them, and runs the rest past theirs."""
+        running = [it.id for it in await self.threads() if "(Thread " in it.name]
+        for thread in sorted(running, key=lambda id: id != stop.thread):
+            top = (await self.request("stackTrace", {"threadId": thread, "levels": 1}))["stackFrames"]
+            frame, address = self.read_stack(thread, top)[0][0], top[0]["instructionPointerReference"]
+            if thread == stop.thread:
+                if event.get("hitBreakpointIds"):
+                    self._addresses.setdefault(frame.place, set()).add(address)
+            elif address in self._addresses.get(frame.place, [address]):
+                hit = {"reason": "breakpoint", "threadId": thread, "overlooked": True}
+                sites = [point.plan.sites[0] for point in await self.hit(frame, hit)]
+                if any(isinstance(site, Line) or frame.place in self._addresses for site in sites):
+                    self.waiting.append(hit)

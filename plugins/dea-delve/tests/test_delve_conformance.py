@@ -1,0 +1,37 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from typing import ClassVar
+
+import dea_delve
+
+from dea.testing import Subject, conformance, need
+
+
+class Delve(Subject):
+    backend = "delve"
+    suffix = ".go"
+    programs = Path(__file__).parent / "programs"
+    large = 200
+    lacks: ClassVar = {
+        "test_out_gives_the_return_value": "dlv dap does not report return values",
+        "test_the_arguments_alone": "dlv dap lists arguments and locals as one scope",
+        "test_an_evaluation_that_hangs_is_interrupted": "Delve cannot abandon a call",
+    }
+
+    def demo(self, project):
+        return self.prepare(project, dea_delve.Delve.sample)
+
+    def require(self):
+        self.go = need(shutil.which(os.environ.get("DEA_GO", "go")), "Go")
+        need(shutil.which(os.environ.get("DEA_DLV", "dlv")), "Delve")
+
+    def build(self, source):
+        binary = source.with_suffix("")
+        if not binary.exists():
+            subprocess.run([self.go, "build", "-gcflags=all=-N -l", "-o", binary, source], check=True)
+        return {"program": binary.name}
+
+
+TestDelve = conformance(Delve())

@@ -1,0 +1,154 @@
+"""What is particular to Go: packages, tests, attaching, panics and the way that values are spelled."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import dea_delve
+import pytest
+
+from dea.testing import need, serve
+
+FILES = {
+    "go.mod": "module shop\n\ngo 1.22\n",
+    "main.go": """package main
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+)
+
+func main() {
+	input := bufio.NewScanner(os.Stdin)
+	fmt.Println("open")
+	for input.Scan() {
+		fmt.Println(price(input.Text()))
+	}
+}
+""",
+    "price.go": """package main
+
+type Item struct{ cents uint }
+
+func price(name string) uint {
+	stock := map[string]*Item{"tea": {300}}
+	var sizes any = []int{1, 2}
+	stock["tea"].cents++
+	sizes.([]int)[1] = 5
+	return stock[name].cents
+}
+""",
+    "price_test.go": """package main
+
+import "testing"
+
+func TestTea(t *testing.T) {
+	price("tea")
+}
+""",
+    "broken/main.go": "package main\n\nfunc main() { missing() }\n",
+    "library/library.go": "package library\n",
+    "tagged/main.go": "//go:build extra\n\npackage main\n\nfunc main() {}\n",
+}
+
+
+@pytest.fixture(scope="module")
+def go():
+    need(shutil.which(os.environ.get("DEA_DLV", "dlv")), "Delve")
+    return need(shutil.which(os.environ.get("DEA_GO", "go")), "Go")
+
+
+@pytest.fixture(scope="module")
+def shop(go, tmp_path_factory):
+    project = tmp_path_factory.mktemp("shop").resolve()
+    for name, text in FILES.items():
+        (project / name).parent.mkdir(exist_ok=True)
+        (project / name).write_text(text)
+    with serve(project) as dea:
+        yield dea
+
+
+@pytest.fixture
+def dea(shop):
+    yield shop
+    shop.end_sessions()
+
+
+@pytest.mark.parametrize("program", [".", "main.go", "go.mod"])
+def test_a_package_is_built_whole_and_leaves_no_file(dea, program):
+    before = set(dea.project.iterdir())
+    assert dea.session_start(program=program, stdin="tea\n", timeout=100)["out"] == "open\n301\n"
+    assert set(dea.project.iterdir()) == before
+
+
+@pytest.mark.parametrize("start", [{"program": "price_test.go"}, {"program": ".", "options": ["test"]}])
+def test_a_packages_tests(dea, start):
+    stop = dea.session_start(**start, args=["-test.run=Tea"], breakpoints=["price"], timeout=100)
+    assert stop["vars"] == {"name": '"tea"'}
+    assert dea.run_continue()["out"] == "PASS\n"
+
+
+def test_a_build_that_gives_no_program_says_why(dea):
+    assert "undefined: missing" in str(dea.refuses("build_failed", "session_start", program="broken", timeout=100))
+    assert "no main" in dea.refuses("build_failed", "session_start", program="library", timeout=100)["message"]
+
+
+def test_build_tags(dea):
+    dea.refuses("build_failed", "session_start", program="tagged", timeout=100)
+    assert dea.session_start(program="tagged", options=["tags=extra"], timeout=100)["exit_code"] == 0
+
+
+def test_deltas_reach_through_maps_pointers_and_interfaces(dea):
+    dea.session_start(program=".", stdin="tea\n", breakpoints=["price.go:8"], timeout=100)
+    changed = dea.run_step(count=2)["changed"]
+    assert changed == {'stock["tea"].cents': ["300", "301"], "sizes.(data)[1]": ["2", "5"]}
+    assert [dea.value(path) for path in changed] == [after for _, after in changed.values()]
+
+
+def test_a_panic_stops_in_the_users_frame(dea):
+    stop = dea.whole(dea.session_start(program=".", stdin="rum\n", timeout=100))
+    assert stop["exception"].startswith("panic: runtime error: invalid memory address")
+    assert (stop["at"], stop["vars"]["name"]) == ("price.go:10 main.price", '"rum"')
+    assert dea.run_continue()["exit_code"] == 2
+
+
+def test_a_call_that_panics_is_an_error(dea):
+    dea.session_start(program=".", stdin="tea\n", breakpoints=["main.go:13"], timeout=100)
+    assert "panicked" in dea.refuses("eval_failed", "state_eval", expr='price("rum")')["message"]
+    assert dea.run_continue()["out"] == "301\n"
+
+
+def test_a_line_that_is_not_a_statement_is_refused(dea):
+    dea.refuses("not_found", "session_start", program=".", breakpoints=["price.go:3"], timeout=100)
+
+
+def test_attach_and_detach(dea, go, tmp_path):
+    subprocess.run([go, "build", "-gcflags=all=-N -l", "-o", tmp_path / "shop"], cwd=dea.project, check=True)
+    with subprocess.Popen([tmp_path / "shop"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as program:
+        try:
+            assert program.stdout.readline() == b"open\n"
+            dea.session_start(attach=str(program.pid))
+            dea.breakpoint_set(at="price.go:10")
+            program.stdin.write(b"tea\n")
+            assert dea.whole(dea.session_wait())["vars"]["name"] == '"tea"'
+            assert dea.session_terminate() == {"state": "detached"}
+            assert program.communicate(b"tea\n", timeout=30) == (b"301\n301\n", None)
+        finally:
+            program.kill()
+
+
+def test_doctor_lists_it(go):
+    report = subprocess.run([sys.executable, "-m", "dea", "doctor", "--json"], capture_output=True, check=True)
+    assert json.loads(report.stdout)["backends"]["delve"]["available"]
+
+
+def test_the_reference_task_needs_no_backend_argument(dea, tmp_path):
+    source = shutil.copy(dea_delve.Delve.sample, tmp_path)
+    stop = dea.session_start(program=source, breakpoints=[f"{source}:9 if index == 4096"], timeout=100)
+    assert stop["vars"] == {"index": "4096", "item": "4096", "total": "8386560"}
+    assert dea.state_eval(expr="index - 1")["value"] == "4095"
+    assert dea.run_step()["changed"] == {"item": ["4096", "4095"]}
+    assert dea.session_terminate() == {"state": "ended"}
