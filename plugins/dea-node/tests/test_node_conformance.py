@@ -3,6 +3,8 @@ import shutil
 from pathlib import Path
 from typing import ClassVar
 
+import dea_node
+
 from dea.testing import Subject, conformance, need
 
 WORKERS = "worker threads are not debugged"
@@ -23,6 +25,9 @@ class Node(Subject):
         "test_a_step_survives_a_timeout_and_an_evaluation": BLOCKED,
         "test_a_condition_that_fails_later_stops_there": "dividing by zero is no error in JavaScript",
     }
+
+    def demo(self, project):
+        return self.prepare(project, dea_node.Node.sample)
 
     def require(self):
         need(shutil.which(os.environ.get("DEA_NODE", "node")), "Node.js")

@@ -5,9 +5,9 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 from textwrap import dedent
 
+import dea_node
 import pytest
 
 from dea.testing import need, serve
@@ -196,7 +196,7 @@ def test_doctor_lists_it(node):
 
 
 def test_the_reference_task_needs_no_backend_argument(node, tmp_path):
-    source = shutil.copy(Path(__file__).parent / "programs" / "buggy.js", tmp_path)
+    source = shutil.copy(dea_node.Node.sample, tmp_path)
     stop = node.session_start(program=source, breakpoints=[f"{source}:9 if index == 4096"], timeout=100)
     assert stop["vars"] == {"index": "4096", "item": "4096", "total": "8386560"}
     assert node.state_eval(expr="index - 1")["value"] == "4095"

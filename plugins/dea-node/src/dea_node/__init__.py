@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from dea.api import Availability, Backend, Command, DeaError, Debuggee, Feature, Host, Launcher, Target, hookimpl
 from dea_node.debuggee import NodeDebuggee
@@ -11,12 +12,13 @@ from dea_node.scripts import AGENT
 
 DEA_API = 1
 
-OLDEST = 18
+OLDEST = 20
 FIX = f"Install Node.js {OLDEST} or later from nodejs.org, or set DEA_NODE to its path"
 
 
 class Node(Backend):
     name = "node"
+    sample = Path(__file__).with_name("buggy.js")
     features = frozenset({Feature.RUNTIME, Feature.TTY, Feature.CONDITIONS, Feature.THROW, Feature.ASSIGN})
 
     async def check(self, launcher: Launcher) -> Availability:

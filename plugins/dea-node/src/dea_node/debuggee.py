@@ -216,7 +216,11 @@ class NodeDebuggee(Debuggee):
 
     async def _go(self, kind: str) -> Stopped | None:
         self._calls = []
-        await self._inspector.ask(f"Debugger.{_COMMANDS[kind]}")
+        try:
+            await self._inspector.ask(f"Debugger.{_COMMANDS[kind]}")
+        except DeaError as error:
+            if "Session was closed" not in error.message:  # else the program's end has overtaken the reply
+                raise
         return None
 
     async def _interrupt(self) -> None:

@@ -41,13 +41,14 @@ function start() {
       if (event === "exit") {
         // With a session still open, Node would say on stderr that it waits for the debugger.
         relay.postMessage("Dea.leave");
-        Atomics.wait(left, 0, 0, 1000);
+        for (let turn = 0; turn < 100; turn++) Atomics.wait(left, 0, 0, 20);
       }
       return heard;
     },
   });
 
-  Atomics.wait(begun, 0, 0);
+  // In short waits: V8 can sleep through a request from the relay that comes just as a wait begins.
+  while (!Atomics.load(begun, 0)) Atomics.wait(begun, 0, 0, 20);
 }
 
 // V8 has to predict that nothing will catch an exception. This is the stop for those that it misjudged.

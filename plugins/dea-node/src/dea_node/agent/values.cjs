@@ -44,6 +44,15 @@ function describe(value, width) {
   };
 }
 
+/** For a name whose declaration has not run yet, older versions of V8 give undefined, and newer ones throw. */
+function lookUp(scope, name) {
+  try {
+    return scope[name];
+  } catch {
+    return undefined;
+  }
+}
+
 function headline(error) {
   const message = types.isNativeError(error) && Object.getOwnPropertyDescriptor(error, "message")?.value;
   return typeof message === "string" ? `${typeOf(error)}: ${message.slice(0, 2000)}` : describe(error, 200).text;
@@ -58,9 +67,10 @@ module.exports = {
   variables(width, ...scopes) {
     const found = new Map();
     for (const scope of scopes) {
-      const wrapper = MODULE_ARGUMENTS.every((name) => Object.hasOwn(scope, name));
-      for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(scope))) {
-        if (!found.has(name) && !(wrapper && MODULE_ARGUMENTS.includes(name))) found.set(name, describe(value, width));
+      const wrapper = MODULE_ARGUMENTS.every((name) => Object.getOwnPropertyNames(scope).includes(name));
+      for (const name of Object.getOwnPropertyNames(scope)) {
+        if (found.has(name) || (wrapper && MODULE_ARGUMENTS.includes(name))) continue;
+        found.set(name, describe(lookUp(scope, name), width));
       }
     }
     return [...found];
