@@ -1,5 +1,6 @@
 """`nox` runs every check. `nox -s tests -- ARGS` passes ARGS to pytest."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -10,10 +11,12 @@ nox.options.default_venv_backend = "uv|virtualenv"
 
 ROOT = Path(__file__).parent
 PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
+PLUGINS = {"./plugins/dea-delve": "delve", "./plugins/dea-node": "node"}
 
 
 def install(session: nox.Session, group: str) -> None:
-    session.install("-c", "constraints.txt", "-e", ".", *nox.project.dependency_groups(PROJECT, group))
+    editable = [f"--editable={folder}" for folder in (".", *PLUGINS)]
+    session.install("-c", "constraints.txt", *editable, *nox.project.dependency_groups(PROJECT, group))
 
 
 @nox.session
@@ -28,7 +31,7 @@ def lint(session: nox.Session) -> None:
 
 @nox.session
 def package(session: nox.Session) -> None:
-    """Installed from its wheel and from its git URL, dea runs the demo outside the checkout."""
+    """Installed from its wheel and from its git URL, dea runs the demo outside the checkout. Plugins come and go."""
     folder = Path(session.create_tmp()).resolve()
     session.install("build", "pip")
     session.run("python", "-m", "build", "--outdir", folder, silent=True)  # by way of the sdist
@@ -42,6 +45,15 @@ def package(session: nox.Session) -> None:
         session.install(source)
         with session.chdir(folder):
             session.run("dea", "demo")
+
+    def backends() -> set[str]:
+        return set(json.loads(str(session.run("dea", "doctor", "--json", silent=True, stderr=None)))["backends"])
+
+    built_in = backends()
+    session.install(*PLUGINS)
+    assert backends() - built_in == set(PLUGINS.values())
+    session.run("python", "-m", "pip", "uninstall", "--yes", *(Path(it).name for it in PLUGINS), silent=True)
+    assert backends() == built_in
 
 
 @nox.session

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import ClassVar
 
 import dea_delve
-
 from dea.testing import Subject, conformance, need
 
 

@@ -6,9 +6,9 @@ import shutil
 import subprocess
 import sys
 
-import dea_delve
 import pytest
 
+import dea_delve
 from dea.testing import need, serve
 
 FILES = {

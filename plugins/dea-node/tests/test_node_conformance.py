@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import ClassVar
 
 import dea_node
-
 from dea.testing import Subject, conformance, need
 
 WORKERS = "worker threads are not debugged"

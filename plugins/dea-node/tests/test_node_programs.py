@@ -7,9 +7,9 @@ import subprocess
 import sys
 from textwrap import dedent
 
-import dea_node
 import pytest
 
+import dea_node
 from dea.testing import need, serve
 
 
