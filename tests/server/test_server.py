@@ -7,9 +7,9 @@ from mcp import Client, StdioServerParameters, types
 
 from dea.cli.client import text_of
 from dea.server.project import nearest_root
+from dea.testing import serve
 from dea.tools.dispatcher import SETS
 from dea.wire import tokens
-from harness.client import serve
 
 
 def listed(dea):

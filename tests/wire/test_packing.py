@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dea.api import DeaError, Value
+from dea.testing.client import join
 from dea.wire import guard, tokens
 from dea.wire.guard import Guard
 from dea.wire.previews import contrast, preview
 from dea.wire.reply import Entries, Pairs, Position, Reply, Tail, Text, Words
-from harness.client import join
 
 ANY_CHARACTER = st.characters(exclude_categories=()) | st.sampled_from('"\\\n\u2028\udc80😀 a')
 short_text = st.text(ANY_CHARACTER, max_size=12)

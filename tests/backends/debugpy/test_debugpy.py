@@ -11,7 +11,7 @@ import venv
 import psutil
 import pytest
 
-from harness.processes import family_of, survivors
+from dea.testing import family_of, survivors
 from harness.pythons import find_python
 from harness.subject import TESTS, need
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.client import serve
+from dea.testing import serve
 from subjects.netcoredbg import Netcoredbg, dotnet_root
 
 HERE = Path(__file__).parent

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness.processes import family_of, survivors
+from dea.testing import family_of, survivors
 from harness.subject import TESTS
 from subjects.netcoredbg import compile_csharp, dotnet_root
 

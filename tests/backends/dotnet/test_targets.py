@@ -13,8 +13,7 @@ from dea.backends.dotnet import projects
 from dea.backends.dotnet.code import Code
 from dea.backends.dotnet.names import source_name
 from dea.dap import SourceMap
-from harness.client import serve
-from harness.processes import survivors
+from dea.testing import serve, survivors
 from harness.subject import DEMOS, TESTS
 from subjects.netcoredbg import compile_csharp
 

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from backends.native.builds import build, gdbserver
-from harness.client import serve
+from dea.testing import serve
 from subjects.gdb import Gdb
 from subjects.lldb import Lldb
 

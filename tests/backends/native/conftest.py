@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from backends.native import builds
-from harness.client import serve
+from dea.testing import serve
 from subjects.gdb import Gdb
 from subjects.lldb import Lldb
 

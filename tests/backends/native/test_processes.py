@@ -5,8 +5,7 @@ import psutil
 import pytest
 
 from backends.native.builds import gdbserver, lldb_server, running
-from harness.client import serve
-from harness.processes import survivors
+from dea.testing import serve, survivors
 
 
 @pytest.fixture

@@ -1,3 +1,0 @@
-from dea.testing.client import join, serve
-
-__all__ = ["join", "serve"]

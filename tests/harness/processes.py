@@ -1,3 +1,0 @@
-from dea.testing.processes import family_of, survivors
-
-__all__ = ["family_of", "survivors"]
