@@ -1,6 +1,7 @@
 """The MCP server."""
 
 import asyncio
+import base64
 import itertools
 from collections.abc import Collection
 from pathlib import Path
@@ -64,7 +65,11 @@ class _Handlers:
             answer = await self._dispatcher.call(params.name, params.arguments or {})
         finally:
             progress.cancel()
-        return types.CallToolResult(content=[types.TextContent(type="text", text=answer.text)], is_error=answer.error)
+        content: list[types.ContentBlock] = [types.TextContent(type="text", text=answer.text)]
+        if answer.image:
+            data = base64.b64encode(answer.image).decode()
+            content.append(types.ImageContent(type="image", data=data, mime_type="image/png"))
+        return types.CallToolResult(content=content, is_error=answer.error)
 
     async def _settle_root(self, client: ServerSession) -> None:
         """At the first call, because a client cannot be asked anything during the handshake."""

@@ -76,6 +76,8 @@ class Session:
         """Whether no reply has yet told of the current stop, or of the exit."""
         self.turn = asyncio.Lock()
         """Held by each call that gives the debugger commands."""
+        self.companions = contextlib.AsyncExitStack()
+        """Whatever else has to end with it."""
         self.output = Output()
         self.sources = Sources(target, self.warn_once)
         self.breakpoints = Breakpoints(backend, self.sources, self.warn)
@@ -245,6 +247,7 @@ class Session:
         await asyncio.gather(*(child.end() for child in self.followed), return_exceptions=True)
         if self._task:
             await asyncio.wait([self._task])
+        await self.companions.aclose()
         released = not self.launched or await self._release() or self.target.launches
         ended = await self._launcher.close()
         if self._console:

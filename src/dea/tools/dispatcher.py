@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from dea.api import DeaError
-from dea.tools import breakpoint, machine, run, session, start, state
+from dea.tools import breakpoint, machine, run, session, start, state, trace, ui
 from dea.tools.tool import Tool, Workspace
 from dea.wire.guard import Answer
 from dea.wire.reply import Reply
@@ -34,6 +34,8 @@ SETS: dict[str, list[Tool]] = {
         state.state_page,
     ],
     "machine": [machine.state_machine, machine.debugger_command],
+    "trace": trace.TOOLS,
+    "ui": ui.TOOLS,
 }
 
 INSTRUCTIONS = """\

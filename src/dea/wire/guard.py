@@ -21,6 +21,8 @@ ENTRY_WEIGHT = 200
 class Answer:
     text: str
     error: bool = False
+    image: bytes | None = None
+    """A PNG that goes with the text."""
 
 
 class Guard:

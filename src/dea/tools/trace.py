@@ -1,0 +1,5 @@
+"""The `trace_*` tools."""
+
+from dea.tools.tool import Tool
+
+TOOLS: list[Tool] = []
