@@ -1,0 +1,1 @@
+"""AT-SPI for the tree; X11 for windows, input and pixels."""
