@@ -1,5 +1,6 @@
 """A blocking client on a real `dea serve`. It holds every reply to the rules that all replies keep."""
 
+import base64
 import contextlib
 import json
 from collections.abc import Callable, Iterator, Mapping
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
-from mcp import Client
+from mcp import Client, types
 
 from dea.cli.client import connect, text_of
 from dea.wire import tokens
@@ -20,6 +21,8 @@ _PAGING = ("cursor", "omitted")
 
 class Reply(dict[str, Any]):
     tokens = 0
+    image: bytes | None = None
+    """The PNG of a screenshot."""
 
 
 @dataclass
@@ -76,7 +79,12 @@ class Dea:
         reply = Reply(json.loads(text))
         reply.tokens = tokens.count(text)
         assert reply.tokens <= self.budget, text
-        assert len(result.content) == len(text.splitlines()) == 1
+        blocks = list(result.content)
+        if tool == "ui_screenshot" and isinstance(picture := blocks[-1], types.ImageContent):
+            assert picture.mime_type == "image/png"
+            reply.image = base64.b64decode(picture.data)
+            blocks.pop()
+        assert len(blocks) == len(text.splitlines()) == 1
         assert result.structured_content is None
         assert result.is_error == ("error" in reply)
         assert None not in reply.values()

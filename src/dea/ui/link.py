@@ -11,6 +11,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from dea.api import Command, DeaError, Process, Requests
 from dea.process.launcher import SessionLauncher
+from dea.ui.drivers import failures
 from dea.ui.drivers.frames import HEADER, frame
 
 DEADLINE = 30
@@ -48,7 +49,7 @@ class Link:
     async def call(self, method: Callable[Concatenate[Any, P], R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         """Runs a driver's method in the worker. If the answer is lost, the error is `outcome_unknown`."""
         if self._closed:
-            raise DeaError("wrong_state", "The session has ended", "session_restart runs the program again")
+            raise failures.exited()
         self._worker = self._worker or asyncio.create_task(self._start())
         worker, requests = await asyncio.shield(self._worker)
 
@@ -61,8 +62,7 @@ class Link:
             if error.code == "timeout":
                 worker.writer.close()
                 self._worker = None
-            hint = "It may have taken effect: look with ui_inspect before you repeat it"
-            raise DeaError("outcome_unknown", error.message, hint) from None
+            raise failures.unknown_outcome(error.message) from None
         if failure:
             raise DeaError(*failure)
         return cast(R, result)

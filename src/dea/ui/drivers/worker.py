@@ -8,24 +8,32 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+import psutil
+
 from dea.api import DeaError
+from dea.ui.drivers import failures
+from dea.ui.drivers.camera import Camera
 from dea.ui.drivers.frames import frame, messages
+from dea.ui.drivers.hands import Hands
 
 LANES = {"Watcher": "screen", "Screen": "screen", "Hands": "screen", "Camera": "screen", "Accessibility": "tree"}
 """Each lane is a thread. A stopped program blocks the tree's, and its windows can still be captured."""
-PARTING = 1
+PARTING = 0.8
 
 
 class Parts:
     """Makes each part on first use, in the thread that will use it."""
 
-    def __init__(self, pid: int, signature: int) -> None:
-        self._pid = pid
+    def __init__(self, program: psutil.Process | None, signature: int, parting: threading.Event) -> None:
+        self._program = program
         self._signature = signature
+        self._parting = parting
         self._made: dict[str, Any] = {}
         self.cleanup = contextlib.ExitStack()
 
     def get(self, name: str) -> Any:
+        if self._program and not self._program.is_running():  # its id may be another's by now
+            raise failures.exited()
         if name not in self._made:
             try:
                 self._made[name] = part = self._make(name)
@@ -38,10 +46,21 @@ class Parts:
 
     def _make(self, name: str) -> object:
         if sys.platform == "linux":
-            from dea.ui.drivers.linux.watcher import RecordWatcher
-
-            return RecordWatcher(self._signature)
-        raise DeaError("unavailable", f"There is no UI driver for {sys.platform}", "They exist for Linux and Windows")
+            from dea.ui.drivers.linux import parts
+        elif sys.platform == "win32":
+            from dea.ui.drivers.windows import parts
+        else:
+            raise DeaError("unavailable", f"There is no UI driver for {sys.platform}", "Use Linux or Windows")
+        pid = self._program.pid if self._program else -1
+        makers: dict[str, Callable[[], object]] = {
+            "Accessibility": lambda: parts.accessibility(pid),
+            "Screen": lambda: parts.screen(pid),
+            "Input": lambda: parts.input(self._signature),
+            "Watcher": lambda: parts.watcher(self._signature),
+            "Hands": lambda: Hands(self.get("Screen"), self.get("Input"), self._parting),
+            "Camera": lambda: Camera(self.get("Screen")),
+        }
+        return makers[name]()
 
 
 def run_lane(parts: Parts, requests: "queue.SimpleQueue[Any]", answer: Callable[[object], None]) -> None:
@@ -50,29 +69,34 @@ def run_lane(parts: Parts, requests: "queue.SimpleQueue[Any]", answer: Callable[
             part, method = name.split(".")
             try:
                 answer((number, None, getattr(parts.get(part), method)(*args, **kwargs)))
-            except DeaError as error:
-                answer((number, (error.code, error.message, error.hint), None))
             except Exception as error:  # noqa: BLE001 (drivers raise whatever their platform does)
-                hint = "It may have taken effect: look with ui_inspect before you repeat it"
-                answer((number, ("outcome_unknown", f"The UI driver failed: {error!r}", hint), None))
+                told = (
+                    error if isinstance(error, DeaError) else failures.unknown_outcome(f"The driver failed: {error!r}")
+                )
+                answer((number, (told.code, told.message, told.hint), None))
 
 
 def main(pid: int, signature: int) -> None:
     line, sys.stdout = sys.stdout.buffer, sys.stderr  # the libraries print warnings
-    writing = threading.Lock()
+    writing, parting = threading.Lock(), threading.Event()
 
     def answer(message: object) -> None:
         with writing, contextlib.suppress(OSError):
             line.write(frame(message))
             line.flush()
 
+    program = psutil.Process(pid) if pid else None
     lanes: dict[str, queue.SimpleQueue[Any]] = {lane: queue.SimpleQueue() for lane in LANES.values()}
-    threads = [threading.Thread(target=run_lane, args=(Parts(pid, signature), it, answer)) for it in lanes.values()]
+    threads = [
+        threading.Thread(target=run_lane, args=(Parts(program, signature, parting), requests, answer))
+        for requests in lanes.values()
+    ]
     for thread in threads:
         thread.start()
     with contextlib.suppress(ConnectionError):
         for request in messages(sys.stdin.buffer):
             lanes[LANES[request[1].partition(".")[0]]].put(request)
+    parting.set()
     for requests in lanes.values():
         requests.put(None)
     for thread in threads:

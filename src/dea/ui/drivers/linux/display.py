@@ -18,7 +18,7 @@ def connect(*extensions: str) -> Display:
     except (error.DisplayError, error.ConnectionClosedError, OSError, OverflowError) as failure:
         raise DeaError("unavailable", f"Display {name} cannot be opened: {failure}", NO_DISPLAY) from None
     for extension in extensions:
-        if not display.has_extension(extension):
+        if not display.query_extension(extension):
             raise DeaError("unavailable", f"Display {name} lacks the extension {extension}", "Use Xorg or Xvfb")
     display.set_error_handler(lambda *_: None)  # windows vanish at any time; requests with replies still raise
     return display

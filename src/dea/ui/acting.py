@@ -1,0 +1,88 @@
+"""`ui_act`: checks, sends the action once, and waits for the UI to settle or the program to stop."""
+
+import asyncio
+import time
+
+from dea.api import DeaError
+from dea.sessions.session import Session
+from dea.ui import lines
+from dea.ui.actions import ACTIONS, check
+from dea.ui.desk import POLL, HaltedError, desk_of
+from dea.ui.provenance import require_global_input
+from dea.ui.scene import Order, Scene
+from dea.ui.view import View
+from dea.wire.reply import Reply, entries
+
+REACTION = 0.15
+"""Seconds before the first look. Qt shows a button as pressed for 0.1 s, and only then runs its handler."""
+QUIET = 0.5
+"""Seconds after which no change means none."""
+RESTLESS = 2
+"""Seconds after which a UI that keeps changing is shown as it is."""
+PARTING = 2
+"""Seconds that a program whose last window has closed gets to exit."""
+
+
+async def act(session: Session, order: Order) -> Reply:
+    action = ACTIONS[order.action]
+    check(order)
+    if action.is_global:
+        require_global_input(order.action)
+    desk = await desk_of(session, order.action)
+    async with session.turn:  # a breakpoint that was sent together with this call is set first
+        pass
+    scene = None
+    try:
+        async with desk.turn:
+            before = await desk.first_look(order.timeout, order.rows)
+            scene = Scene(desk, order, before)
+            desk.mark(before)  # after a stop, the next look is compared with this
+            await action.run(scene)
+            after = await _settle(scene, before) if action.settles else None
+    except HaltedError:
+        if not (scene and scene.sent):
+            raise desk.refusal(order.action) from None
+        if scene.unfinished:
+            session.warn(f"{order.action} was cut short: its last steps were not sent")
+        return await desk.news()
+    reply = Reply.of(**scene.facts)
+    if after:
+        reply.add(**action.read_back(scene, after)).add(**lines.delta(before, after), mark=desk.mark(after))
+    elif action.settles:
+        reply.add(state=session.state, mark=desk.last_mark)
+    return reply.add(**session.output.take_unreported(), warn=entries([*scene.warnings, *session.take_warnings()]))
+
+
+async def _settle(scene: Scene, before: View) -> View | None:
+    """None if the program has been too busy to be read."""
+    desk, timeout = scene.desk, scene.order.timeout
+    began, view = time.monotonic(), None
+    try:
+        async with asyncio.timeout(timeout):
+            await desk.pause(REACTION)
+            while True:
+                earlier, view = view, await _look_patiently(scene)
+                passed = time.monotonic() - began
+                if earlier and lines.is_empty(lines.delta(earlier, view, lines.FIELDS)):
+                    if passed >= QUIET or not lines.is_empty(lines.delta(before, view)):
+                        break
+                elif earlier and passed >= RESTLESS:
+                    scene.warnings.append("The UI is still changing")
+                    break
+                await desk.pause(POLL)
+            if not view.windows:
+                await desk.pause(PARTING)
+    except TimeoutError:
+        if timeout:
+            scene.warnings.append(f"It was sent, but the UI has not settled in {timeout:g} s: run_pause shows why")
+    return view
+
+
+async def _look_patiently(scene: Scene) -> View:
+    while True:
+        try:
+            return await scene.look()
+        except DeaError as error:
+            if error.code != "timeout":
+                hint = "Do not repeat it: look with ui_inspect"
+                raise DeaError("outcome_unknown", f"It was sent, but then: {error.message}", hint) from None

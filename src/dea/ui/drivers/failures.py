@@ -1,0 +1,21 @@
+"""Errors that every driver has."""
+
+from dea.api import DeaError
+
+
+def unknown_outcome(cause: str) -> DeaError:
+    return DeaError("outcome_unknown", cause, "It may have taken effect: look with ui_inspect before you repeat it")
+
+
+def busy(seconds: float) -> DeaError:
+    return DeaError(
+        "timeout", f"The program's UI has not answered for {seconds:g} s", "run_pause shows what it is doing"
+    )
+
+
+def vanished(what: str) -> DeaError:
+    return DeaError("not_found", f"The {what} has just gone", "ui_inspect shows what is there now")
+
+
+def exited() -> DeaError:
+    return DeaError("wrong_state", "The program has exited", "session_restart runs it again")

@@ -1,0 +1,111 @@
+"""Accessibility actions, in the words of GTK and of Qt."""
+
+import math
+from typing import Any
+
+from dbus_fast import Variant
+
+from dea.api import DeaError
+from dea.ui.drivers.linux.bus import Bus, Ref, RefusedError
+from dea.ui.drivers.linux.reading import Node
+from dea.ui.drivers.protocol import Deed
+
+PRESS = ("click", "press", "activate", "jump", "showmenu", "show_location")
+OPEN = ("expand or contract", "showmenu", "press", "activate", "click")
+ANYWHERE = 6
+"""The way of scrolling that asks only for sight of the element."""
+
+
+class Deeds:
+    """Each method says whether the element offered it."""
+
+    def __init__(self, bus: Bus, node: Node, *, qt: bool) -> None:
+        self._bus = bus
+        self._node = node
+        self._qt = qt
+        self.sent = False
+
+    async def perform(self, deed: Deed, value: str) -> bool:
+        element = self._node.element
+        match deed:
+            case "invoke":
+                return await self._act(*PRESS, *(["toggle"] if self._node.row is None else []))
+            case "toggle" if self._qt and self._node.row is not None:
+                return False  # its "toggle" selects
+            case "toggle":
+                pressable = element.role in ("checkbox", "radio", "button", "menuitem")
+                return await self._act("toggle", *(PRESS if pressable else ()))
+            case "expand" | "collapse":
+                opens = element.states & {"expanded", "collapsed"} or (element.children and deed == "expand")
+                return bool(opens) and await self._act(*OPEN)
+            case "set_value":
+                return await self._set(value)
+            case "select":
+                return await self._select()
+            case "focus":
+                return await self._act("setfocus") or await self._grab_focus()
+            case "scroll_to":
+                return not self._qt and await self._scroll()
+
+    async def _act(self, *wanted: str) -> bool:
+        ref = self._node.ref
+        count = await self._bus.get(ref, "Action.NActions") if "Action" in self._node.interfaces else 0
+        names = [(await self._bus.call(ref, "Action.GetName", "i", index)).lower() for index in range(count)]
+        name = next((name for name in wanted if name in names), None)
+        return name is not None and await self._send(ref, "Action.DoAction", "i", names.index(name))
+
+    async def _set(self, value: str) -> bool:
+        node = self._node
+        if "Value" not in node.interfaces:
+            settable = "EditableText" in node.interfaces
+            return settable and await self._send(node.ref, "EditableText.SetTextContents", "s", value)
+        low, high = [await self._bus.get(node.ref, f"Value.{end}Value") for end in ("Minimum", "Maximum")]
+        try:
+            number = float(value)
+        except ValueError:
+            number = math.nan
+        if not low <= number <= high:
+            raise DeaError("bad_argument", f"It cannot be {value[:40]}", f"Give a number from {low:g} to {high:g}")
+        self.sent = True
+        await self._bus.set(node.ref, "Value.CurrentValue", Variant("d", number))
+        return True
+
+    async def _select(self) -> bool:
+        node, parent = self._node, self._node.parent
+        in_combo = any(it.element.role == "combobox" for it in node.lineage()[1:])
+        if not parent or (in_combo and self._qt):  # Qt would only move the highlight
+            return False
+        if node.row is not None:
+            return await self._select_row(parent.ref, node.row)
+        if node.element.role in ("radio", "menuitem") or (self._qt and node.element.role == "tab"):
+            return await self._act(*PRESS, "toggle")
+        if "Selection" not in parent.interfaces:
+            return False
+        index = await self._bus.call(node.ref, "Accessible.GetIndexInParent")
+        return await self._send(parent.ref, "Selection.SelectChild", "i", index)
+
+    async def _select_row(self, table: Ref, row: int) -> bool:
+        if row not in await self._bus.call(table, "Table.GetSelectedRows") and not (
+            await self._send(table, "Table.AddRowSelection", "i", row) or (self._qt and await self._act("toggle"))
+        ):
+            return False
+        for other in await self._bus.call(table, "Table.GetSelectedRows"):
+            if other != row:
+                await self._send(table, "Table.RemoveRowSelection", "i", other)
+        return True
+
+    async def _grab_focus(self) -> bool:
+        try:
+            return "Component" in self._node.interfaces and await self._send(self._node.ref, "Component.GrabFocus")
+        except RefusedError:  # GTK 4 has no such call
+            return False
+
+    async def _scroll(self) -> bool:
+        try:
+            return await self._send(self._node.ref, "Component.ScrollTo", "u", ANYWHERE)
+        except RefusedError:
+            return False
+
+    async def _send(self, ref: Ref, method: str, signature: str = "", *body: Any) -> bool:
+        self.sent = True
+        return bool(await self._bus.call(ref, method, signature, *body))

@@ -1,0 +1,91 @@
+"""The program's elements, through AT-SPI."""
+
+import contextlib
+from collections.abc import Sequence
+
+from dea.ui.drivers import failures
+from dea.ui.drivers.linux.bus import Bus, Ref, RefusedError
+from dea.ui.drivers.linux.deeds import Deeds
+from dea.ui.drivers.linux.reading import Node, Reading, Toolkit
+from dea.ui.drivers.protocol import Deed
+from dea.ui.elements import Element, Point, Rect, Window
+
+KEPT_INTERFACES = 100_000
+
+
+class AtSpi:
+    """Implements `Accessibility`."""
+
+    def __init__(self, pid: int) -> None:
+        self._pid = pid
+        self._bus = Bus()
+        self._nodes: dict[str, Node] = {}
+        self._toolkits: dict[str, Toolkit] = {}
+        """By the name of the connection."""
+
+    def read(self, windows: Sequence[Window], rows: range, patience: float) -> dict[int, Element]:
+        try:
+            return self._bus.run(self._read(windows, rows), patience)
+        except TimeoutError:
+            raise failures.busy(patience) from None
+
+    def perform(self, key: str, deed: Deed, value: str, patience: float) -> bool:
+        if not (node := self._nodes.get(key)):
+            return False
+        deeds = Deeds(self._bus, node, qt=self._toolkits[node.ref.owner].qt)
+        try:
+            return self._bus.run(deeds.perform(deed, value), patience)
+        except TimeoutError:
+            message = f"The program has not answered {deed} for {patience:g} s"
+        except RefusedError as error:
+            if not deeds.sent:
+                raise failures.vanished("element") from None
+            message = f"The answer to {deed} was lost: {error}"
+        raise failures.unknown_outcome(message)
+
+    def close(self) -> None:
+        self._bus.close()
+
+    async def _read(self, windows: Sequence[Window], rows: range) -> dict[int, Element]:
+        nodes: dict[str, Node] = {}
+        trees = {}
+        for application in await self._bus.applications(self._pid):
+            with contextlib.suppress(RefusedError):  # it is exiting
+                toolkit = await self._toolkit(application)
+                for window, ref, bounds in await self._pair(application, windows, toolkit):
+                    origin = Point(*window.bounds[:2]) if toolkit.gtk4 else Point(0, 0)
+                    scale = max(1, round(window.bounds.width / bounds.width))  # GTK counts in scaled pixels
+                    reading = Reading(self._bus, toolkit, rows, nodes, origin, scale)
+                    if node := await reading.element(ref, hidden_too=True):
+                        trees[window.handle] = node.element
+        self._nodes = nodes
+        return trees
+
+    async def _toolkit(self, application: Ref) -> Toolkit:
+        known = self._toolkits.get(application.owner)
+        if not known or len(known.interfaces) > KEPT_INTERFACES:
+            known = Toolkit(await self._bus.get(application, "Application.ToolkitName"))
+        self._toolkits[application.owner] = known
+        return known
+
+    async def _pair(
+        self, application: Ref, windows: Sequence[Window], toolkit: Toolkit
+    ) -> list[tuple[Window, Ref, Rect]]:
+        """AT-SPI does not say which X window a tree is in, so they are paired by title and by place."""
+        probe = Reading(self._bus, toolkit)
+        options = []
+        for ref in map(Ref._make, await self._bus.call(application, "Accessible.GetChildren")):
+            with contextlib.suppress(RefusedError):
+                title = await self._bus.get(ref, "Accessible.Name")
+                if bounds := await probe.extents(ref):
+                    for window in windows:
+                        shared = window.bounds.overlap(
+                            bounds._replace(x=window.bounds.x, y=window.bounds.y) if toolkit.gtk4 else bounds
+                        )
+                        likeness = shared.area / max(bounds.area, window.bounds.area) if shared else 0
+                        options.append((likeness + (title == window.title != ""), window, ref, bounds))
+        pairs: list[tuple[Window, Ref, Rect]] = []
+        for score, window, ref, bounds in sorted(options, key=lambda option: -option[0]):
+            if score > 0.5 and all(window != paired[0] and ref != paired[1] for paired in pairs):
+                pairs.append((window, ref, bounds))
+        return sorted(pairs, key=lambda pair: pair[0].popup)  # so that a menu's items are found under its opener

@@ -1,0 +1,142 @@
+"""Elements as replies show them: one line each, or what differs between two views."""
+
+from collections.abc import Collection, Iterator, Sequence
+from difflib import get_close_matches
+from typing import Any, get_args
+
+from dea.api import DeaError
+from dea.api.snapshot import differing_offsets
+from dea.ui.elements import FIRST_ROWS, Element, State
+from dea.ui.view import View, brief
+from dea.wire.previews import ELLIPSIS, clip
+from dea.wire.reply import Pairs, entries, pairs, words
+
+FIELDS = ("text", "value", "state", "focus", "bounds", "selection", "window")
+USUAL = FIELDS[:4]
+_ALWAYS = ("name", "role", "id")
+_CHANGE_WIDTH = 80
+
+
+def chosen(fields: Sequence[str]) -> Collection[str]:
+    names = [name.strip() for field in fields for name in field.split(",")]
+    for name in names:
+        if name not in FIELDS + _ALWAYS:
+            nearest = get_close_matches(name[:32], FIELDS, n=len(FIELDS), cutoff=0)
+            raise DeaError("bad_argument", f"Unknown field {name}", f"There are {', '.join(nearest)}")
+    return names or USUAL
+
+
+def listing(view: View, tops: Sequence[Element], depth: int | None, fields: Collection[str]) -> list[str]:
+    """Each element is followed by its children, whose number it gives."""
+
+    def lines(element: Element, left: int, top: bool) -> Iterator[str]:
+        children = list(view.contents(element))
+        shown = [child for child in children if top or not _is_tucked_away(child)]
+        count = f" children={len(children)}" if children and element.rows is None else ""
+        yield line(view, element, fields) + count
+        for child in shown if left else ():
+            yield from lines(child, left - 1, False)
+
+    return [text for top in tops for text in lines(top, -1 if depth is None else depth, True)]
+
+
+def line(view: View, element: Element, fields: Collection[str]) -> str:
+    parts = [view.label(element)]
+    for name, value in _facts(view, element, fields).items():
+        if name == "state":
+            parts += [value] if value else []
+        elif name != "name":
+            parts.append(f"{name}={brief(value) if name in ('text', 'selection', 'window') else value}")
+    if "focus" in fields and "focused" in element.states:
+        parts.append("focused")
+    return " ".join(parts)
+
+
+def delta(
+    before: View, after: View, fields: Collection[str] = USUAL, only: Collection[str] | None = None
+) -> dict[str, Any]:
+    """The fields of a reply; all of them empty if nothing differs. `only` holds the keys that are of interest."""
+    old, new = _comparable(before, only), _comparable(after, only)
+    changed = []
+    for key, element in new.items():
+        if key in old:
+            was, now = _facts(before, old[key], fields, moving=True), _facts(after, element, fields, moving=True)
+            differing = [name for name in was | now if was.get(name, "") != now.get(name, "")]
+            changed += [
+                (f"{after.selector(element)}.{name}", _contrast(was.get(name, ""), now.get(name, "")))
+                for name in differing
+            ]
+    arrived = [it for it in _lacking(after, new, old) if not _is_tucked_away(it)]
+    left = _lacking(before, old, new)
+    focus = _focus(after)
+    moved = "focus" in fields and focus and focus.key != getattr(_focus(before), "key", None)
+    return {
+        "changed": Pairs(changed) if changed or not (arrived or left) else None,
+        "new": pairs([_entry(after, element, fields) for element in arrived]),
+        "gone": entries([before.selector(it) for it in _outermost(before, left)]),
+        "focus": words(after.selector(focus)) if moved and focus and (only is None or focus.key in only) else None,
+    }
+
+
+def is_empty(delta: dict[str, Any]) -> bool:
+    return not any(field and field.size for field in delta.values())
+
+
+def _facts(view: View, element: Element, fields: Collection[str], *, moving: bool = False) -> dict[str, str]:
+    """`moving` is for a delta, in which scrolling shows as one change to the grid and not as one to each row."""
+    window = view.window(element)
+    hushed = ("focused", "offscreen") if moving and element.row is not None else ("focused",)
+    visible = [row.row for row in element.children if row.row is not None and "offscreen" not in row.states]
+    facts = {
+        "name": element.name,
+        "text": element.text,
+        "value": element.value,
+        "selection": element.selection,
+        "bounds": element.bounds
+        and (element.bounds if element in view.windows else element.bounds.within(window.bounds)),
+        "window": None if element in view.windows else window.title,
+        "rows": element.rows,
+        "shown": f"{min(visible)}-{max(visible)}" if 0 < len(visible) < (element.rows or 0) else None,
+        "state": " ".join(state for state in get_args(State) if state in element.states and state not in hushed),
+    }
+    unwanted = set(FIELDS) - {*fields, "bounds" if element in view.windows else ""}
+    return {name: str(value) for name, value in facts.items() if value is not None and name not in unwanted}
+
+
+def _is_tucked_away(element: Element) -> bool:
+    """A row that is scrolled out of sight, or an item of a closed menu or combo box."""
+    return "offscreen" in element.states and (element.row is not None or element.role in ("menuitem", "menu", "list"))
+
+
+def _comparable(view: View, only: Collection[str] | None) -> dict[str, Element]:
+    return {key: it for key, it in view.elements.items() if (only is None or key in only) and not view.is_layout(it)}
+
+
+def _lacking(view: View, ours: dict[str, Element], theirs: dict[str, Element]) -> list[Element]:
+    """A far row that the other view lacks may only not have been read. The count of rows tells if it is new."""
+    return [
+        element
+        for key, element in ours.items()
+        if key not in theirs and all((it.row or 0) < FIRST_ROWS for it in (element, *view.ancestors(element)))
+    ]
+
+
+def _outermost(view: View, elements: Sequence[Element]) -> list[Element]:
+    among = set(elements)
+    return [element for element in elements if among.isdisjoint(view.ancestors(element))]
+
+
+def _entry(view: View, element: Element, fields: Collection[str]) -> tuple[str, str]:
+    selector = view.selector(element)
+    return selector, line(view, element, fields).removeprefix(selector).strip()
+
+
+def _focus(view: View) -> Element | None:
+    return next((it for it in reversed(view.elements.values()) if "focused" in it.states and view.parent(it)), None)
+
+
+def _contrast(before: str, after: str) -> list[str]:
+    """Long texts are shown from just before their first difference."""
+    first = next(differing_offsets(before, after), min(len(before), len(after)))
+    skip = first - 10 if first > _CHANGE_WIDTH // 2 and max(len(before), len(after)) > _CHANGE_WIDTH else 0
+    return [ELLIPSIS * bool(skip) + clip(text[skip:], _CHANGE_WIDTH) for text in (before, after)]

@@ -1,0 +1,206 @@
+"""One reading of a program's windows: finding an element in it, and naming one."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+
+from dea.api import DeaError
+from dea.ui import selectors
+from dea.ui.elements import Element, Point, Rect, Window
+from dea.ui.selectors import Selector, Term, quoted, short_id, term
+
+CANDIDATES = 5
+NAME_IN_SELECTOR = 40
+_LAYOUT = ("pane", "menu", "image", "separator")
+_LISTS = ("list", "tree", "table")
+_ITEMS = ("listitem", "treeitem", "row")
+
+
+class View:
+    def __init__(self, windows: Sequence[Window], trees: Mapping[int, Element], numbers: dict[str, int]) -> None:
+        """`numbers` belongs to the session, so that `#7` never comes to mean another element."""
+        self._numbers = numbers
+        self.windows: dict[Element, Window] = {}
+        self.mute = not trees
+        """Whether there is nothing but the windows themselves."""
+        for window in windows:
+            tree = trees.get(window.handle)
+            if not window.popup or self.mute or (tree and tree.children):  # a menu's items are under its opener
+                self.windows[_root(window, tree)] = window
+        self.elements = {element.key: element for root in self.windows for element in root.walk()}
+        self._parents = {child: element for element in self.elements.values() for child in element.children}
+        self._counts: Counter[tuple[str, ...]] = Counter()
+        for element in self.elements.values():
+            _number_rows(element)
+            self._counts.update(_descriptions(element))
+
+    def ancestors(self, element: Element) -> Iterator[Element]:
+        while element in self._parents:
+            yield (element := self._parents[element])
+
+    def parent(self, element: Element) -> Element | None:
+        return self._parents.get(element)
+
+    def root(self, element: Element) -> Element:
+        return [element, *self.ancestors(element)][-1]
+
+    def window(self, element: Element) -> Window:
+        return self.windows[self.root(element)]
+
+    def exposed(self, element: Element) -> Rect | None:
+        """The part of it that its scrolling ancestors let show."""
+        area = None if "offscreen" in element.states else element.bounds
+        for ancestor in self.ancestors(element):
+            if area and ancestor.bounds and (ancestor.rows is not None or ancestor in self.windows):
+                area = area.overlap(ancestor.bounds)
+            if element.role == "menuitem" or (self.parent(ancestor) or ancestor).role == "combobox":
+                return area if ancestor.rows is not None else area and element.bounds  # popups stick out
+        return area
+
+    def is_layout(self, element: Element) -> bool:
+        """Whether it would tell a reader nothing that its neighbours do not."""
+        parent = self.parent(element)
+        if not parent or element.row is not None:
+            return False
+        if parent.role == "row" and element.role == "cell" and not element.children:
+            return True
+        if element.role == "label":
+            return element.name in ("", parent.name) and not element.id and not element.text
+        return element.role in _LAYOUT and not element.name and bool(element.children or not element.id)
+
+    def contents(self, element: Element) -> Iterator[Element]:
+        """Its children, with those that are only layout replaced by theirs."""
+        for child in element.children:
+            yield from self.contents(child) if self.is_layout(child) else [child]
+
+    def number(self, element: Element) -> int:
+        return self._numbers.setdefault(element.key, len(self._numbers) + 1)
+
+    def selector(self, element: Element) -> str:
+        """The plainest one that matches nothing else."""
+        if (parent := self.parent(element)) and element.row is not None:
+            return f"{self._own_selector(parent)} row={element.row}"
+        return self._own_selector(element)
+
+    def label(self, element: Element, selector: str | None = None) -> str:
+        """Its selector, then its role and its name unless that has them."""
+        selector = selector or self.selector(element)
+        words = [selector]
+        if not selector.startswith("role=") and element.role != "row":
+            words.append(element.role)
+        if element.name and not selector.endswith(term("name", element.name)):
+            words.append(brief(element.name))
+        return " ".join(words)
+
+    def matches(self, selector: Selector, roots: Sequence[Element]) -> list[Element]:
+        if selector.point:
+            return self._at(selector.point, roots[0])
+        found = [
+            element
+            for root in roots
+            for element in root.walk()
+            if all(it.holds(element) for it in selector.terms)
+            and selector.number in (None, self._numbers.get(element.key, -1))
+        ]
+        if len(found) > 1:  # a label that only repeats its button is not a second match
+            found = [element for element in found if not self._is_echo(element)] or found
+        if selector.nth is not None:
+            found = found[selector.nth : selector.nth + 1]
+        if selector.rows is not None:
+            found = [row for grid in found for row in self._rows(grid) if row.row in selector.rows]
+        if (column := selector.column) is not None:
+            found = [cell for row in found for cell in (row.children or [row])[column : column + 1]]
+        return found
+
+    def one(self, selector: Selector, roots: Sequence[Element]) -> Element:
+        found = self.matches(selector, roots)
+        if not found:
+            raise self.not_found(selector, roots)
+        if len(found) > 1:
+            raise self.ambiguous(f"{len(found)} elements match {selector}", found)
+        return found[0]
+
+    def ambiguous(self, message: str, found: Sequence[Element], hint: str = "Use one of") -> DeaError:
+        return DeaError("ambiguous", message, f"{hint}: {self._listing(found)}")
+
+    def not_found(self, selector: Selector, roots: Sequence[Element]) -> DeaError:
+        message = f"No element matches {selector}"
+        if elsewhere := not selector.point and self.matches(selector, list(self.windows)):
+            holders = list(dict.fromkeys(map(self.root, elsewhere)))
+            return DeaError("not_found", f"{message} in this window", f"Pass window: {self._listing(holders)}")
+        pool = [element for root in roots for element in root.walk() if not self.is_layout(element)]
+        if selector.rows is not None and (grids := [it for it in pool if it.rows is not None]):
+            sizes = "; ".join(f"{self.selector(grid)} has {grid.rows}" for grid in grids[:CANDIDATES])
+            return DeaError("not_found", message, f"Rows count from 0: {sizes}")
+        pool.sort(key=lambda element: -sum(_likeness(it, element) for it in selector.terms))
+        return DeaError("not_found", message, f"The nearest: {self._listing(pool)}")
+
+    def titled(self, title: str) -> list[Element]:
+        """The windows with that title, else those that it selects, else those whose title contains it."""
+        if exact := [root for root in self.windows if root.name == title]:
+            return exact
+        if title.startswith(("#", "id=", "name=", "role=")):
+            return [it for it in self.matches(selectors.parse(title), list(self.windows)) if it in self.windows]
+        return [root for root in self.windows if title.casefold() in root.name.casefold()]
+
+    def _listing(self, elements: Sequence[Element]) -> str:
+        return "; ".join(map(self.label, elements[:CANDIDATES]))
+
+    def _own_selector(self, element: Element) -> str:
+        for description in _descriptions(element):
+            if self._counts[description] == 1:
+                return " ".join(map(term, description[::2], description[1::2]))
+        return f"#{self.number(element)}"
+
+    def _is_echo(self, element: Element) -> bool:
+        parent = self.parent(element)
+        return bool(parent and element.name == parent.name and element.role != parent.role and self.is_layout(element))
+
+    def _rows(self, grid: Element) -> list[Element]:
+        inner = grid if grid.rows is not None else next((it for it in grid.children if it.rows is not None), grid)
+        return inner.children  # a combo box holds a list
+
+    def _at(self, point: Point, root: Element) -> list[Element]:
+        area = self.windows[root].bounds
+        place = Point(area.x + point.x, area.y + point.y)
+        under = [(box.area, it) for it in root.walk() if (box := self.exposed(it)) and box.holds(place)]
+        under = [(size, it) for size, it in reversed(under) if not self.is_layout(it)]
+        return [min(under, key=lambda pair: pair[0])[1]] if under else []
+
+
+def brief(text: str, length: int = 80) -> str:
+    return quoted(text) if len(text) <= length else f"{quoted(text[:length] + '…')} ({len(text)} chars)"
+
+
+def _root(window: Window, tree: Element | None) -> Element:
+    role = "popup" if window.popup else "dialog" if window.owner or (tree and tree.role == "dialog") else "window"
+    root = Element(f"window {window.handle}", role, window.title, states=set(window.states), bounds=window.bounds)
+    if tree:
+        root.children = tree.children
+    return root
+
+
+def _number_rows(element: Element) -> None:
+    """A list that is no grid has all its items as children."""
+    if element.role in _LISTS and element.rows is None:
+        items = [child for child in element.children if child.role in _ITEMS]
+        element.rows = len(items)
+        for index, item in enumerate(items):
+            item.row = index
+
+
+def _descriptions(element: Element) -> Iterator[tuple[str, ...]]:
+    """Fields and values that might single it out, the best first."""
+    if element.id:
+        yield "id", short_id(element)
+    if 0 < len(element.name) <= NAME_IN_SELECTOR:
+        yield "name", element.name
+        yield "role", element.role, "name", element.name
+    yield "role", element.role
+
+
+def _likeness(wanted: Term, element: Element) -> float:
+    if wanted.holds(element):
+        return 1
+    texts = (element.role,) if wanted.field == "role" else (short_id(element), element.name)
+    return max(SequenceMatcher(None, wanted.value[:40].lower(), text[:40].lower()).quick_ratio() for text in texts)
