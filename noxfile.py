@@ -15,7 +15,7 @@ PLUGINS = {"./plugins/dea-delve": "delve", "./plugins/dea-node": "node"}
 
 
 def install(session: nox.Session, group: str) -> None:
-    editable = [f"--editable={folder}" for folder in (".", *PLUGINS)]
+    editable = [f"--editable={folder}" for folder in (".[ui]", *PLUGINS)]
     session.install("-c", "constraints.txt", *editable, *nox.project.dependency_groups(PROJECT, group))
 
 
@@ -26,6 +26,7 @@ def lint(session: nox.Session) -> None:
     session.run("ruff", "format", "--check")
     session.run("ruff", "check")
     session.run("mypy")
+    session.run("mypy", "--platform", "win32", "--follow-imports", "silent", "src/dea/ui/drivers/windows")
     session.run("lint-imports")
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ui import desktops
+from ui import desktops, programs
 
 
 @pytest.fixture(scope="session")
@@ -8,3 +8,10 @@ def desktop(tmp_path_factory):
     """The variables that name a private display, with a window manager and a session bus."""
     with desktops.private(tmp_path_factory.mktemp("desktop")) as env:
         yield env
+
+
+@pytest.fixture(scope="module", params=["gtk", "qt"])
+def form(request, server, desktop):
+    """One running program for a module's tests, each of which keeps to controls of its own."""
+    yield programs.show(server, desktop, getattr(programs, request.param)(server.project))
+    server.end_sessions()

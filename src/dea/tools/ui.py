@@ -79,10 +79,11 @@ class Act(Aimed):
 @tool()
 async def ui_act(workspace: Workspace, args: Act) -> Reply:
     """Operate its UI, and get what changed or the stop it hit. Prefer invoke and set_value to click and keys."""
-    from dea.ui import acting, scene
+    from dea.ui import acting, actions, scene
 
     to = selectors.parse(args.to) if args.to else None
     order = scene.Order(args.action, *args.aim, args.value, to, keys.modifiers(args.modifiers), args.timeout)
+    actions.check(order)
     return await acting.act(workspace.sessions.find(args.sid), order)
 
 

@@ -6,8 +6,8 @@ import time
 from dea.api import DeaError
 from dea.sessions.session import Session
 from dea.ui import lines
-from dea.ui.actions import ACTIONS, check
-from dea.ui.desk import POLL, HaltedError, desk_of
+from dea.ui.actions import ACTIONS
+from dea.ui.desk import HaltedError, desk_of
 from dea.ui.provenance import require_global_input
 from dea.ui.scene import Order, Scene
 from dea.ui.view import View
@@ -15,8 +15,7 @@ from dea.wire.reply import Reply, entries
 
 REACTION = 0.15
 """Seconds before the first look. Qt shows a button as pressed for 0.1 s, and only then runs its handler."""
-QUIET = 0.5
-"""Seconds after which no change means none."""
+BETWEEN_LOOKS = 0.05
 RESTLESS = 2
 """Seconds after which a UI that keeps changing is shown as it is."""
 PARTING = 2
@@ -25,7 +24,6 @@ PARTING = 2
 
 async def act(session: Session, order: Order) -> Reply:
     action = ACTIONS[order.action]
-    check(order)
     if action.is_global:
         require_global_input(order.action)
     desk = await desk_of(session, order.action)
@@ -36,24 +34,24 @@ async def act(session: Session, order: Order) -> Reply:
         async with desk.turn:
             before = await desk.first_look(order.timeout, order.rows)
             scene = Scene(desk, order, before)
-            desk.mark(before)  # after a stop, the next look is compared with this
             await action.run(scene)
-            after = await _settle(scene, before) if action.settles else None
+            after = await _settle(scene, before, action.quiet) if action.quiet else None
     except HaltedError:
         if not (scene and scene.sent):
             raise desk.refusal(order.action) from None
+        desk.mark(before)  # so that a wait for changes shows all that the action goes on to do
         if scene.unfinished:
             session.warn(f"{order.action} was cut short: its last steps were not sent")
         return await desk.news()
     reply = Reply.of(**scene.facts)
     if after:
         reply.add(**action.read_back(scene, after)).add(**lines.delta(before, after), mark=desk.mark(after))
-    elif action.settles:
-        reply.add(state=session.state, mark=desk.last_mark)
+    elif action.quiet:
+        reply.add(state=session.state, mark=desk.mark(before))
     return reply.add(**session.output.take_unreported(), warn=entries([*scene.warnings, *session.take_warnings()]))
 
 
-async def _settle(scene: Scene, before: View) -> View | None:
+async def _settle(scene: Scene, before: View, quiet: float) -> View | None:
     """None if the program has been too busy to be read."""
     desk, timeout = scene.desk, scene.order.timeout
     began, view = time.monotonic(), None
@@ -64,12 +62,12 @@ async def _settle(scene: Scene, before: View) -> View | None:
                 earlier, view = view, await _look_patiently(scene)
                 passed = time.monotonic() - began
                 if earlier and lines.is_empty(lines.delta(earlier, view, lines.FIELDS)):
-                    if passed >= QUIET or not lines.is_empty(lines.delta(before, view)):
+                    if passed >= quiet or not lines.is_empty(lines.delta(before, view)):
                         break
                 elif earlier and passed >= RESTLESS:
                     scene.warnings.append("The UI is still changing")
                     break
-                await desk.pause(POLL)
+                await desk.pause(BETWEEN_LOOKS)
             if not view.windows:
                 await desk.pause(PARTING)
     except TimeoutError:

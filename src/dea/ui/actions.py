@@ -30,7 +30,8 @@ class Action:
     """The other arguments that it honours."""
     is_global: bool = False
     """Whether it takes what the user shares: the mouse, the keyboard, the focus or the clipboard."""
-    settles: bool = True
+    quiet: float = 0.5
+    """Seconds after which no change means none. With 0 there can be none to wait for."""
     parse: Callable[[str], object] = str
     read_back: Callable[[Scene, View], dict[str, Any]] = lambda scene, view: {}
 
@@ -143,7 +144,7 @@ def _read_back(scene: Scene, view: View) -> dict[str, Any]:
 
 
 _pointing = partial(Action, takes=("modifiers",), is_global=True)
-_on_window = partial(Action, needs=(), takes=("selector",))
+_on_window = partial(Action, needs=(), takes=("selector",), quiet=2)  # the window manager is a third party
 
 ACTIONS = {
     "invoke": Action(partial(_do, "invoke")),
@@ -162,10 +163,10 @@ ACTIONS = {
     "scroll": _pointing(_scroll, (), takes=("selector", "value", "modifiers"), parse=_turn_of),
     "focus": Action(_focus, is_global=True),
     "keys": Action(_keys, ("value",), ("selector", "modifiers"), is_global=True, parse=keys.parse),
-    "get_clipboard": Action(_get_clipboard, (), settles=False),
+    "get_clipboard": Action(_get_clipboard, (), quiet=0),
     "set_clipboard": Action(_set_clipboard, ("value",), is_global=True),
-    "switch": _on_window(_switch, settles=False),
-    "raise": _on_window(partial(_arrange, "raise"), is_global=True),
+    "switch": _on_window(_switch, quiet=0),
+    "raise": _on_window(partial(_arrange, "raise"), is_global=True, quiet=0.5),
     "move": _on_window(partial(_arrange, "move"), needs=("value",), parse=_place_of, read_back=_read_back),
     "resize": _on_window(partial(_arrange, "resize"), needs=("value",), parse=size_of, read_back=_read_back),
     "minimize": _on_window(partial(_arrange, "minimize")),

@@ -5,7 +5,7 @@ from typing import Literal
 from dea.api import DeaError
 from dea.ui.desk import POLL
 from dea.ui.drivers.hands import Hands
-from dea.ui.elements import Element, Point
+from dea.ui.elements import Element, Point, State
 from dea.ui.keys import Stroke
 from dea.ui.scene import Scene
 from dea.ui.selectors import Selector, Term, short_id, term
@@ -60,6 +60,7 @@ async def fold(deed: Literal["expand", "collapse"], scene: Scene) -> None:
     elif not await scene.perform(element, deed):
         scene.fall_back()
         await _click(scene, element, last=False)
+        await scene.await_view(lambda: _has(scene, element, "focused"), "The row did not take the focus")
         scene.unfinished = False
         await scene.send(Hands.type, scene.view.window(element), [Stroke("+" if deed == "expand" else "-")], ())
 
@@ -102,6 +103,10 @@ def _accept_button(dialog: Element) -> Element | None:
     buttons = [it for it in dialog.walk() if it.role == "button" and not it.states & {"offscreen", "disabled"}]
     named = (it for it in buttons if it.id == _ACCEPT_ID or it.name in _ACCEPT_NAMES)
     return next(named, None) or next((it for it in buttons if "default" in it.states), None)
+
+
+def _has(scene: Scene, element: Element, state: State) -> bool:
+    return state in scene.view.elements.get(element.key, element).states
 
 
 def _is_open(scene: Scene, box: Element) -> bool:

@@ -59,7 +59,7 @@ def delta(
     old, new = _comparable(before, only), _comparable(after, only)
     changed = []
     for key, element in new.items():
-        if key in old:
+        if key in old and not (element.role == "list" and _is_tucked_away(element)):
             was, now = _facts(before, old[key], fields, moving=True), _facts(after, element, fields, moving=True)
             differing = [name for name in was | now if was.get(name, "") != now.get(name, "")]
             changed += [
@@ -83,9 +83,9 @@ def is_empty(delta: dict[str, Any]) -> bool:
 
 
 def _facts(view: View, element: Element, fields: Collection[str], *, moving: bool = False) -> dict[str, str]:
-    """`moving` is for a delta, in which scrolling shows as one change to the grid and not as one to each row."""
+    """`moving` is for a delta, in which scrolling and selecting are one change to the grid, and not one to each row."""
     window = view.window(element)
-    hushed = ("focused", "offscreen") if moving and element.row is not None else ("focused",)
+    hushed = ("focused", "offscreen", "selected") if moving and element.row is not None else ("focused",)
     visible = [row.row for row in element.children if row.row is not None and "offscreen" not in row.states]
     facts = {
         "name": element.name,
@@ -99,7 +99,7 @@ def _facts(view: View, element: Element, fields: Collection[str], *, moving: boo
         "shown": f"{min(visible)}-{max(visible)}" if 0 < len(visible) < (element.rows or 0) else None,
         "state": " ".join(state for state in get_args(State) if state in element.states and state not in hushed),
     }
-    unwanted = set(FIELDS) - {*fields, "bounds" if element in view.windows else ""}
+    unwanted = set(FIELDS) - {*fields, "bounds" if element in view.windows else "selection" if element.rows else ""}
     return {name: str(value) for name, value in facts.items() if value is not None and name not in unwanted}
 
 
@@ -132,7 +132,8 @@ def _entry(view: View, element: Element, fields: Collection[str]) -> tuple[str, 
 
 
 def _focus(view: View) -> Element | None:
-    return next((it for it in reversed(view.elements.values()) if "focused" in it.states and view.parent(it)), None)
+    focused = [it for it in view.elements.values() if "focused" in it.states and not view.is_layout(it)]
+    return focused[-1] if focused else None
 
 
 def _contrast(before: str, after: str) -> list[str]:

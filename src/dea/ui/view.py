@@ -11,8 +11,10 @@ from dea.ui.selectors import Selector, Term, quoted, short_id, term
 
 CANDIDATES = 5
 NAME_IN_SELECTOR = 40
-_LAYOUT = ("pane", "menu", "image", "separator")
+_LAYOUT = ("pane", "scrollpane", "menu", "image", "separator")
 _LISTS = ("list", "tree", "table")
+_CLIPPING = (*_LISTS, "scrollpane")
+_OPENERS = ("menu", "menuitem", "combobox")
 _ITEMS = ("listitem", "treeitem", "row")
 
 
@@ -28,18 +30,18 @@ class View:
             if not window.popup or self.mute or (tree and tree.children):  # a menu's items are under its opener
                 self.windows[_root(window, tree)] = window
         self.elements = {element.key: element for root in self.windows for element in root.walk()}
-        self._parents = {child: element for element in self.elements.values() for child in element.children}
+        self._parents = {child.key: element for element in self.elements.values() for child in element.children}
         self._counts: Counter[tuple[str, ...]] = Counter()
         for element in self.elements.values():
             _number_rows(element)
             self._counts.update(_descriptions(element))
 
     def ancestors(self, element: Element) -> Iterator[Element]:
-        while element in self._parents:
-            yield (element := self._parents[element])
+        while element.key in self._parents:
+            yield (element := self._parents[element.key])
 
     def parent(self, element: Element) -> Element | None:
-        return self._parents.get(element)
+        return self._parents.get(element.key)
 
     def root(self, element: Element) -> Element:
         return [element, *self.ancestors(element)][-1]
@@ -51,10 +53,10 @@ class View:
         """The part of it that its scrolling ancestors let show."""
         area = None if "offscreen" in element.states else element.bounds
         for ancestor in self.ancestors(element):
-            if area and ancestor.bounds and (ancestor.rows is not None or ancestor in self.windows):
+            if ancestor.role in _OPENERS:  # a popup sticks out of its window
+                break
+            if area and ancestor.bounds and (ancestor.role in _CLIPPING or ancestor in self.windows):
                 area = area.overlap(ancestor.bounds)
-            if element.role == "menuitem" or (self.parent(ancestor) or ancestor).role == "combobox":
-                return area if ancestor.rows is not None else area and element.bounds  # popups stick out
         return area
 
     def is_layout(self, element: Element) -> bool:
@@ -65,7 +67,7 @@ class View:
         if parent.role == "row" and element.role == "cell" and not element.children:
             return True
         if element.role == "label":
-            return element.name in ("", parent.name) and not element.id and not element.text
+            return not (element.id or element.text) and (not element.name or self._is_caption(element))
         return element.role in _LAYOUT and not element.name and bool(element.children or not element.id)
 
     def contents(self, element: Element) -> Iterator[Element]:
@@ -103,7 +105,8 @@ class View:
             and selector.number in (None, self._numbers.get(element.key, -1))
         ]
         if len(found) > 1:  # a label that only repeats its button is not a second match
-            found = [element for element in found if not self._is_echo(element)] or found
+            among = set(found)
+            found = [it for it in found if not self._is_caption(it) or among.isdisjoint(self.ancestors(it))]
         if selector.nth is not None:
             found = found[selector.nth : selector.nth + 1]
         if selector.rows is not None:
@@ -152,9 +155,10 @@ class View:
                 return " ".join(map(term, description[::2], description[1::2]))
         return f"#{self.number(element)}"
 
-    def _is_echo(self, element: Element) -> bool:
-        parent = self.parent(element)
-        return bool(parent and element.name == parent.name and element.role != parent.role and self.is_layout(element))
+    def _is_caption(self, element: Element) -> bool:
+        """Whether it is what gives a button or a row its name."""
+        holder = next((it for it in self.ancestors(element) if it.name and it not in self.windows), None)
+        return bool(holder and element.role in ("label", "cell") and element.name in holder.name.split(" | "))
 
     def _rows(self, grid: Element) -> list[Element]:
         inner = grid if grid.rows is not None else next((it for it in grid.children if it.rows is not None), grid)
@@ -187,11 +191,16 @@ def _number_rows(element: Element) -> None:
         element.rows = len(items)
         for index, item in enumerate(items):
             item.row = index
+            item.name = item.name or " | ".join(it.name for it in item.walk() if it.role == "label" and it.name)
+    if element.rows and not element.selection:
+        element.selection = (
+            ",".join(str(it.row) for it in element.children if it.row is not None and "selected" in it.states) or None
+        )
 
 
 def _descriptions(element: Element) -> Iterator[tuple[str, ...]]:
     """Fields and values that might single it out, the best first."""
-    if element.id:
+    if short_id(element):
         yield "id", short_id(element)
     if 0 < len(element.name) <= NAME_IN_SELECTOR:
         yield "name", element.name

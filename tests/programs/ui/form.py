@@ -36,11 +36,12 @@ class Window(QtWidgets.QWidget):
 class Form(Window):
     def __init__(self):
         super().__init__("Form")
-        self.add(QtWidgets.QMenuBar()).addMenu("File").addAction("Reset", lambda: self.status.setText("Reset"))
+        menu = self.add(QtWidgets.QMenuBar()).addMenu("File")
+        menu.addAction("Reset", lambda: self.status.setText("Reset"))
+        menu.addAction("Browse", self.on_open)
         self.name = self.add(QLineEdit(textChanged=self.on_edit), "name")
         self.add(QLineEdit("hunter2", echoMode=QLineEdit.Password), "secret")
         self.add(QPushButton("Save", clicked=self.on_save), "save")
-        self.add(QPushButton("Open", clicked=self.on_open), "open")
         self.add(QPushButton("Twin"))
         self.add(QPushButton("Twin", enabled=False))
         self.add(QPushButton("Unseen")).hide()
@@ -59,7 +60,6 @@ class Form(Window):
         for row in range(5000):
             for column, text in enumerate((f"Person {row}", str(20 + row % 50))):
                 people.setItem(row, column, QtWidgets.QTableWidgetItem(text))
-        self.add(Pad("Pad", minimumHeight=40), "pad")
         self.resize(400, 600)
 
     def on_save(self):
@@ -87,10 +87,10 @@ def trio():
         window.setGeometry(50 + 300 * place, 50, 200, 100)
     for window in windows[:2]:
         window.add(QPushButton("Hello", clicked=lambda _=None, it=window: print(it.windowTitle(), flush=True)), "hello")
-    windows[0].add(QPushButton("Hang", clicked=lambda: sys.stdin.readline()), "hang")
+    windows[0].add(Pad("Pad", minimumHeight=40), "pad")
     windows[0].add(QLineEdit(textChanged=lambda: print("edited", sys.stdin.readline(), flush=True)), "slow")
     later = windows[1].add(QPushButton("Later"), "later")
-    later.clicked.connect(lambda: QtCore.QTimer.singleShot(1000, later.hide))
+    later.clicked.connect(lambda: QtCore.QTimer.singleShot(700, later.hide))
     windows[2].setStyleSheet("background: black")
     return windows
 

@@ -1,5 +1,7 @@
 """Errors that every driver has."""
 
+import contextlib
+
 from dea.api import DeaError
 
 
@@ -19,3 +21,11 @@ def vanished(what: str) -> DeaError:
 
 def exited() -> DeaError:
     return DeaError("wrong_state", "The program has exited", "session_restart runs it again")
+
+
+def number(value: str, low: float, high: float) -> float:
+    """Toolkits would quietly take the nearest that is allowed."""
+    with contextlib.suppress(ValueError):
+        if low <= float(value) <= high:
+            return float(value)
+    raise DeaError("bad_argument", f"It cannot be {value[:40]}", f"Give a number from {low:g} to {high:g}")

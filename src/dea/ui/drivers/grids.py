@@ -15,17 +15,13 @@ def wanted_rows(count: int, asked: range, middle: int | None, selected: Sequence
     return sorted(row for row in {*range(FIRST_ROWS), *asked, *near, *selected[:MAX_SELECTED]} if 0 <= row < count)
 
 
-def row_key(grid: Element, row: int) -> str:
-    """By position, since toolkits make new cells at will."""
-    return f"{grid.key}/{row}"
-
-
 def row_of(grid: Element, row: int, cells: Sequence[Element]) -> Element:
-    """A row acts as its first cell does. With one column, it is that cell."""
-    key = row_key(grid, row)
+    """A row acts as its first cell does. With one column, it is that cell. `grid` has its headers already."""
+    key, viewport = f"{grid.key}/{row}", _viewport(grid)  # by position, since toolkits make new cells at will
     for column, cell in enumerate(cells):
         cell.key, cell.id, cell.role = f"{key}/{column}", "", "cell"
-        if not (cell.bounds and grid.bounds and "offscreen" not in grid.states and cell.bounds.overlap(grid.bounds)):
+        part = cell.bounds and viewport and cell.bounds.overlap(viewport)
+        if not (part and cell.bounds and viewport and 2 * part.height >= min(cell.bounds.height, viewport.height)):
             cell.states.add("offscreen")
     shown = [cell for cell in cells if "offscreen" not in cell.states]
     states = {state for cell in cells for state in cell.states} - {"offscreen", "readonly", "disabled"}
@@ -33,6 +29,14 @@ def row_of(grid: Element, row: int, cells: Sequence[Element]) -> Element:
     name = " | ".join(cell.name for cell in cells)
     children = list(cells) if len(cells) > 1 else cells[0].children
     return Element(key, "row", name, states=states, bounds=_span(shown), row=row, children=children)
+
+
+def _viewport(grid: Element) -> Rect | None:
+    """Rows slide under the headers."""
+    if not grid.bounds or "offscreen" in grid.states:
+        return None
+    headers = _span(child for child in grid.children if child.role == "header")
+    return grid.bounds.overlap(grid.bounds._replace(y=headers.y + headers.height)) if headers else grid.bounds
 
 
 def _span(cells: Iterable[Element]) -> Rect | None:

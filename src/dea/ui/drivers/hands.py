@@ -10,7 +10,11 @@ from dea.ui.drivers.protocol import Button, Input, Screen
 from dea.ui.elements import Point, Window
 from dea.ui.keys import Stroke
 
-RAISE_DEADLINE = 3
+RAISE_DEADLINE = 2
+DOUBLE_CLICK = 0.5
+"""Seconds within which a second press at one place would make a double click of two that were meant apart."""
+TICK = 0.002
+"""Seconds between presses. Two in one millisecond are no double click to Qt, and two keys are one that repeats."""
 DRAG_STEPS = 12
 STEP = 0.02
 """Seconds between the moves of a drag. Toolkits take a jump for no drag at all."""
@@ -21,15 +25,20 @@ class Hands:
         self._screen = screen
         self._input = input
         self._parting = parting
+        self._pressed: tuple[Point | None, float] = None, 0
 
     def click(self, window: Window, point: Point, button: Button, count: int, modifiers: Sequence[str]) -> None:
+        if count:
+            self._keep_apart(point)
         self._point_at(window, point)
         with self._holding(modifiers):
             for _ in range(count):
+                time.sleep(TICK)
                 self._input.button(button, True)
                 self._input.button(button, False)
 
     def drag(self, window: Window, start: Point, target: Window, end: Point, modifiers: Sequence[str]) -> None:
+        self._keep_apart(start)
         self._point_at(window, start)
         if not self._reaches(target, end):
             raise DeaError("wrong_state", "The place to drag to is covered", "Move the windows apart")
@@ -54,7 +63,7 @@ class Hands:
         self._input.prepare([stroke.key for stroke in strokes])
         self.activate(window)
         for done, stroke in enumerate(strokes):
-            if self._parting.is_set() or self._screen.focused() is None:
+            if self._parting.wait(TICK) or self._screen.focused() is None:
                 message = f"The program lost the focus after {done} of {len(strokes)} keys. The rest were not sent"
                 raise DeaError("wrong_state", message, "Look with ui_inspect")
             with self._holding([*modifiers, *stroke.modifiers, stroke.key]):
@@ -68,6 +77,12 @@ class Hands:
             return self._is_part(window, focus) and bool(visible and self._screen.window_at(visible.centre))
 
         self._raise_until(window, has_keyboard, "The window cannot be given the keyboard")
+
+    def _keep_apart(self, point: Point) -> None:
+        place, moment = self._pressed
+        if place == point:
+            time.sleep(max(0, moment + DOUBLE_CLICK - time.monotonic()))
+        self._pressed = point, time.monotonic()
 
     def _point_at(self, window: Window, point: Point) -> None:
         self._raise_until(window, lambda: self._reaches(window, point), "That place is covered, or off the screen")

@@ -51,24 +51,22 @@ class Bus:
         return self._runner.run(self._watch(work, patience))
 
     async def call(self, ref: Ref, method: str, signature: str = "", *body: Any, on: MessageBus | None = None) -> Any:
-        """`method` has its interface before it, which for AT-SPI's own is only the last word."""
-        interface, _, member = method.rpartition(".")
+        answer = await self.send(request(ref, method, signature, *body), on)
+        return answer[0] if len(answer) == 1 else answer
+
+    async def send(self, message: Message, on: MessageBus | None = None) -> list[Any]:
         bus = on or self._bus
         assert bus
         async with self._slots:
-            answer = await bus.call(Message(*ref, _full(interface), member, signature=signature, body=list(body)))
+            answer = await bus.call(message)
         self._heard = time.monotonic()
         if answer.message_type is MessageType.ERROR:
             raise RefusedError(answer.error_name)
-        return answer.body[0] if len(answer.body) == 1 else answer.body
+        return answer.body
 
     async def get(self, ref: Ref, name: str, on: MessageBus | None = None) -> Any:
         interface, _, member = name.rpartition(".")
         return (await self.call(ref, f"{PROPERTIES}.Get", "ss", _full(interface), member, on=on)).value
-
-    async def set(self, ref: Ref, name: str, value: Variant, on: MessageBus | None = None) -> None:
-        interface, _, member = name.rpartition(".")
-        await self.call(ref, f"{PROPERTIES}.Set", "ssv", _full(interface), member, value, on=on)
 
     async def applications(self, pid: int) -> list[Ref]:
         """Only the bus is asked who is who, so no other program hears of it."""
@@ -105,7 +103,7 @@ class Bus:
         with contextlib.suppress(RefusedError):
             if self._session and await self.get(LAUNCHER, "org.a11y.Status.IsEnabled", self._session) != on:
                 self._switched_on = on
-                await self.set(LAUNCHER, "org.a11y.Status.IsEnabled", Variant("b", on), self._session)
+                await self.send(assignment(LAUNCHER, "org.a11y.Status.IsEnabled", Variant("b", on)), self._session)
 
     async def _watch(self, work: Coroutine[Any, Any, R], patience: float) -> R:
         self._heard = time.monotonic()
@@ -122,6 +120,17 @@ class Bus:
         if not finished:
             raise TimeoutError
         return task.result()
+
+
+def request(ref: Ref, method: str, signature: str = "", *body: Any) -> Message:
+    """`method` has its interface before it, which for AT-SPI's own is only the last word."""
+    interface, _, member = method.rpartition(".")
+    return Message(*ref, _full(interface), member, signature=signature, body=list(body))
+
+
+def assignment(ref: Ref, name: str, value: Variant) -> Message:
+    interface, _, member = name.rpartition(".")
+    return request(ref, f"{PROPERTIES}.Set", "ssv", _full(interface), member, value)
 
 
 def _full(interface: str) -> str:

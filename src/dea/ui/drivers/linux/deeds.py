@@ -1,17 +1,20 @@
 """Accessibility actions, in the words of GTK and of Qt."""
 
-import math
+import asyncio
 from typing import Any
 
-from dbus_fast import Variant
+from dbus_fast import Message, Variant
 
-from dea.api import DeaError
-from dea.ui.drivers.linux.bus import Bus, Ref, RefusedError
-from dea.ui.drivers.linux.reading import Node
+from dea.ui.drivers import failures
+from dea.ui.drivers.linux import direct
+from dea.ui.drivers.linux.bus import ROOT, Bus, Ref, RefusedError, assignment, request
+from dea.ui.drivers.linux.reading import Node, Toolkit
 from dea.ui.drivers.protocol import Deed
 
-PRESS = ("click", "press", "activate", "jump", "showmenu", "show_location")
-OPEN = ("expand or contract", "showmenu", "press", "activate", "click")
+PRESS = ("click", "press", "activate", "jump", "showmenu", "showlocation")
+OPEN = ("expandorcontract", "showmenu", "press", "activate", "click")
+HANDLER = 0.2
+"""Seconds after which a handler that has not returned may be waiting for the user."""
 ANYWHERE = 6
 """The way of scrolling that asks only for sight of the element."""
 
@@ -19,10 +22,10 @@ ANYWHERE = 6
 class Deeds:
     """Each method says whether the element offered it."""
 
-    def __init__(self, bus: Bus, node: Node, *, qt: bool) -> None:
+    def __init__(self, bus: Bus, node: Node, toolkit: Toolkit) -> None:
         self._bus = bus
         self._node = node
-        self._qt = qt
+        self._toolkit = toolkit
         self.sent = False
 
     async def perform(self, deed: Deed, value: str) -> bool:
@@ -30,7 +33,7 @@ class Deeds:
         match deed:
             case "invoke":
                 return await self._act(*PRESS, *(["toggle"] if self._node.row is None else []))
-            case "toggle" if self._qt and self._node.row is not None:
+            case "toggle" if self._toolkit.qt and self._node.row is not None:
                 return False  # its "toggle" selects
             case "toggle":
                 pressable = element.role in ("checkbox", "radio", "button", "menuitem")
@@ -45,12 +48,13 @@ class Deeds:
             case "focus":
                 return await self._act("setfocus") or await self._grab_focus()
             case "scroll_to":
-                return not self._qt and await self._scroll()
+                return not self._toolkit.qt and await self._scroll()
 
     async def _act(self, *wanted: str) -> bool:
         ref = self._node.ref
         count = await self._bus.get(ref, "Action.NActions") if "Action" in self._node.interfaces else 0
-        names = [(await self._bus.call(ref, "Action.GetName", "i", index)).lower() for index in range(count)]
+        names = [await self._bus.call(ref, "Action.GetName", "i", index) for index in range(count)]
+        names = [name.lower().replace(" ", "").replace("_", "") for name in names]
         name = next((name for name in wanted if name in names), None)
         return name is not None and await self._send(ref, "Action.DoAction", "i", names.index(name))
 
@@ -60,24 +64,19 @@ class Deeds:
             settable = "EditableText" in node.interfaces
             return settable and await self._send(node.ref, "EditableText.SetTextContents", "s", value)
         low, high = [await self._bus.get(node.ref, f"Value.{end}Value") for end in ("Minimum", "Maximum")]
-        try:
-            number = float(value)
-        except ValueError:
-            number = math.nan
-        if not low <= number <= high:
-            raise DeaError("bad_argument", f"It cannot be {value[:40]}", f"Give a number from {low:g} to {high:g}")
-        self.sent = True
-        await self._bus.set(node.ref, "Value.CurrentValue", Variant("d", number))
-        return True
+        number = failures.number(value, low, high)
+        return await self._deliver(assignment(node.ref, "Value.CurrentValue", Variant("d", number)))
 
     async def _select(self) -> bool:
         node, parent = self._node, self._node.parent
-        in_combo = any(it.element.role == "combobox" for it in node.lineage()[1:])
-        if not parent or (in_combo and self._qt):  # Qt would only move the highlight
+        box = next((it for it in node.lineage()[1:] if it.element.role == "combobox"), None)
+        if not parent or (box and self._toolkit.qt):  # Qt would only move the highlight
             return False
         if node.row is not None:
             return await self._select_row(parent.ref, node.row)
-        if node.element.role in ("radio", "menuitem") or (self._qt and node.element.role == "tab"):
+        if box and "offscreen" in node.element.states:
+            parent = box
+        elif node.element.role in ("radio", "menuitem") or (self._toolkit.qt and node.element.role == "tab"):
             return await self._act(*PRESS, "toggle")
         if "Selection" not in parent.interfaces:
             return False
@@ -86,7 +85,8 @@ class Deeds:
 
     async def _select_row(self, table: Ref, row: int) -> bool:
         if row not in await self._bus.call(table, "Table.GetSelectedRows") and not (
-            await self._send(table, "Table.AddRowSelection", "i", row) or (self._qt and await self._act("toggle"))
+            await self._send(table, "Table.AddRowSelection", "i", row)
+            or (self._toolkit.qt and await self._act("toggle"))
         ):
             return False
         for other in await self._bus.call(table, "Table.GetSelectedRows"):
@@ -107,5 +107,18 @@ class Deeds:
             return False
 
     async def _send(self, ref: Ref, method: str, signature: str = "", *body: Any) -> bool:
+        return await self._deliver(request(ref, method, signature, *body))
+
+    async def _deliver(self, message: Message) -> bool:
+        application, line = Ref(self._node.ref.owner, ROOT), None
+        if self._toolkit.gtk3:
+            line = await direct.dial(await self._bus.call(application, "Application.GetApplicationBusAddress"))
         self.sent = True
-        return bool(await self._bus.call(ref, method, signature, *body))
+        answer = asyncio.create_task(direct.call(line, message) if line else self._bus.send(message))
+        await asyncio.wait([answer], timeout=HANDLER)
+        if not answer.done():
+            # If the program answers later calls first, the handler has opened a dialog and is waiting in that.
+            for _ in range(2):
+                await self._bus.call(application, "Accessible.GetRole")
+                await asyncio.wait([answer], timeout=HANDLER / 4)
+        return not answer.done() or answer.result() != [False]

@@ -19,6 +19,7 @@ KEYSYMS = {
     "ALT": "Alt_L",
     "META": "Super_L",
     "NUMLOCK": "Num_Lock",
+    "NUMPADDECIMAL": "KP_Delete",  # what else that key types depends on the layout
     "ENTER": "Return",
     "ESC": "Escape",
     "SPACE": "space",
@@ -79,9 +80,8 @@ class FakeInput:
         """A character that the layout lacks is put on a keycode that has no key."""
         first, last = self._display.display.info.min_keycode, self._display.display.info.max_keycode
         layout = dict(enumerate(self._display.get_keyboard_mapping(first, last - first + 1), first))
-        self._keys = {}
-        for level in (1, 0):
-            self._keys |= {symbols[level]: (code, bool(level)) for code, symbols in reversed(layout.items())}
+        # The lowest code wins: the high ones are keys that few keyboards have.
+        self._keys = {row[level]: (code, bool(level)) for code, row in reversed(layout.items()) for level in (1, 0)}
         wanted = set(map(_keysym, keys))
         missing = wanted - self._keys.keys()
         spare = [code for code, symbols in layout.items() if not any(symbols) and code > first]
@@ -126,5 +126,5 @@ class FakeInput:
 def _keysym(key: str) -> int:
     if len(key) == 1:
         return ord(key) if ord(key) <= 0xFF else UNICODE + ord(key)
-    name = f"KP_{key.removeprefix('NUMPAD').title()}" if key.startswith("NUMPAD") else KEYSYMS.get(key, key.title())
-    return XK.string_to_keysym(name)
+    plain = f"KP_{key.removeprefix('NUMPAD').title()}" if key.startswith("NUMPAD") else key.title()
+    return XK.string_to_keysym(KEYSYMS.get(key, plain))

@@ -34,10 +34,11 @@ _ROLES = {
     "listitem": (32,),
     "menu": (33, 41),
     "menuitem": (8, 35, 45),
-    "pane": (0, 20, 24, 30, 39, 46, 49, 53, 67, 68, 85, 99),
+    "pane": (0, 20, 24, 30, 39, 46, 53, 67, 68, 85, 99),
     "password": (40,),
     "radio": (44,),
     "row": (90,),
+    "scrollpane": (49,),
     "spinner": (52,),
     "tab": (37,),
     "table": (55,),
@@ -104,8 +105,12 @@ class Toolkit:
         return self.name == "Qt"
 
     @property
+    def gtk3(self) -> bool:
+        return self.name == "gtk"
+
+    @property
     def gtk4(self) -> bool:
-        """It knows no place on the screen, and marks nothing as showing. GTK 3 calls itself "gtk"."""
+        """It knows no place on the screen, and marks nothing as showing."""
         return self.name == "GTK"
 
 
@@ -141,7 +146,7 @@ class Reading:
         role = ROLES.get(await bus.call(ref, "Accessible.GetRole"))
         role = role or (await bus.call(ref, "Accessible.GetRoleName")).replace(" ", "")
         element = Element(key, role, await bus.get(ref, "Accessible.Name"), states=self._states(role, bits))
-        if role == "scrollbar" and "offscreen" in element.states:
+        if "offscreen" in element.states and not hidden_too and not _may_scroll_in(role, parent):
             return None
         if ref not in self.toolkit.interfaces:
             names = await bus.call(ref, "Accessible.GetInterfaces")
@@ -204,8 +209,10 @@ class Reading:
         refs = await self.bus.call(node.ref, "Accessible.GetChildren")
         children = await asyncio.gather(*(self.element(Ref(*ref), node, hidden_too=hidden_too) for ref in refs))
         element.children = [child.element for child in children if child]
-        if element.role == "menu" and element.name:  # GTK 3 makes one of a menu and the item that opens it
+        if element.role == "menu" and element.name and self.toolkit.gtk3:  # it is one with the item that opens it
             element.role = "menuitem"
+        elif element.role in ("menu", "tabs") and self.toolkit.qt:  # named after the program, or the current tab
+            element.name = ""
 
     async def _grid(self, node: Node) -> None:
         bus, grid = self.bus, node.element
@@ -216,8 +223,9 @@ class Reading:
         middle = await self._middle_row(node) if count > grids.NEARBY else None
         wanted = grids.wanted_rows(count, self.rows, middle, selected)
         headers = await asyncio.gather(*(self._header(node, column) for column in columns if len(columns) > 1))
+        grid.children = [header for header in headers if header]
         rows = await asyncio.gather(*(self._row(node, row, columns) for row in wanted))
-        grid.children = [child for child in (*headers, *rows) if child]
+        grid.children += [row for row in rows if row]
 
     async def _middle_row(self, node: Node) -> int | None:
         if not (bounds := node.element.bounds):
@@ -252,8 +260,15 @@ class Reading:
         for cell in cells:  # in GTK 3, a cell with an icon and a text has them as children
             parts, cell.element.children, cell.row = cell.element.children, [], row
             cell.element.name = cell.element.name or " ".join(part.name for part in parts if part.name)
+            if "focused" not in node.element.states:  # it is only the current one
+                cell.element.states.discard("focused")
         if not cells:
             return None
         element = grids.row_of(node.element, row, [cell.element for cell in cells])
         self.nodes |= {cell.element.key: cell for cell in cells} | {element.key: cells[0]}
         return element
+
+
+def _may_scroll_in(role: str, parent: Node | None) -> bool:
+    """GTK 3 tells what is scrolled out of sight from what is hidden in no other way."""
+    return role != "scrollbar" and any(it.element.role == "scrollpane" for it in (parent.lineage() if parent else ()))

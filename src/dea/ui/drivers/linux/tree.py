@@ -32,7 +32,7 @@ class AtSpi:
     def perform(self, key: str, deed: Deed, value: str, patience: float) -> bool:
         if not (node := self._nodes.get(key)):
             return False
-        deeds = Deeds(self._bus, node, qt=self._toolkits[node.ref.owner].qt)
+        deeds = Deeds(self._bus, node, self._toolkits[node.ref.owner])
         try:
             return self._bus.run(deeds.perform(deed, value), patience)
         except TimeoutError:

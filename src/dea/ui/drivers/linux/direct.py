@@ -1,0 +1,46 @@
+"""One call over a connection of its own, straight to a GTK 3 program.
+
+GTK 3 runs a handler inside the call that caused it, and takes nothing more from that connection meanwhile. Were it
+the bus, a handler that waits in a dialog would leave the dialog unreadable. This uses jeepney because dbus-fast
+connects only to buses.
+"""
+
+import asyncio
+import contextlib
+from typing import Any
+
+from dbus_fast import Message, Variant
+from jeepney import DBusAddress, MessageType, Parser, new_method_call
+from jeepney.auth import BEGIN, make_auth_external
+from jeepney.bus import get_bus
+
+from dea.ui.drivers.linux.bus import RefusedError
+
+Line = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+
+
+async def dial(address: str) -> Line | None:
+    with contextlib.suppress(OSError, RuntimeError, ValueError):  # in a sandbox its socket is out of reach
+        reader, writer = await asyncio.open_unix_connection(get_bus(address))
+        writer.write(b"\0" + make_auth_external())
+        if (await reader.readline()).startswith(b"OK "):
+            writer.write(BEGIN)
+            return reader, writer
+        writer.close()
+    return None
+
+
+async def call(line: Line, message: Message) -> list[Any]:
+    reader, writer = line
+    body = tuple((part.signature, part.value) if isinstance(part, Variant) else part for part in message.body)
+    address = DBusAddress(message.path, message.destination, message.interface)
+    with contextlib.closing(writer):
+        writer.write(new_method_call(address, message.member, message.signature or None, body).serialise(serial=1))
+        parser = Parser()
+        while data := await reader.read(4096):
+            for answer in parser.feed(data):
+                if answer.header.message_type is MessageType.method_return:
+                    return list(answer.body)
+                if answer.header.message_type is MessageType.error:
+                    raise RefusedError(answer.body)
+    raise RefusedError("the connection closed")

@@ -1,0 +1,51 @@
+"""The GUI programs: GTK's under GDB, and Qt's under pdb."""
+
+import ctypes.util
+import importlib.util
+import shutil
+import subprocess
+import sys
+
+from harness.subject import TESTS, Program, need
+
+SOURCES = TESTS / "programs" / "ui"
+GTK = ["-l:libgtk-3.so.0", "-l:libgdk-3.so.0", "-l:libgobject-2.0.so.0", "-l:libatk-1.0.so.0"]
+SLOW_START = 90
+
+
+def gtk(project):
+    need(ctypes.util.find_library("gtk-3"), "GTK 3")
+    need(shutil.which("gdb"), "gdb")
+    if not (project / "form").exists():
+        for name in ("form.c", "form.ui"):
+            shutil.copy(SOURCES / name, project)
+        compiler = need(shutil.which("cc"), "a C compiler")
+        subprocess.run([compiler, "-g", "-O0", "-o", "form", "form.c", *GTK], cwd=project, check=True)
+    return Program({"backend": "gdb", "program": "form"}, "form.c", (project / "form.c").read_text())
+
+
+def qt(project, *args, source=SOURCES / "form.py", name="form.py"):
+    need(importlib.util.find_spec("PySide6"), "PySide6")
+    shutil.copy(source, project / name)
+    start = {"backend": "pdb", "program": name, "runtime": sys.executable, "args": list(args)}
+    return Program(start, name, source.read_text())
+
+
+def show(dea, desktop, program, last="role=window nth=0"):
+    """Starts it, and waits for the element that it shows last."""
+    dea.session_start(**program.start, env=desktop | {"WAYLAND_DISPLAY": None, "AT_SPI_BUS_ADDRESS": None}, timeout=0)
+    dea.ui_inspect(selector=last, wait="appears", depth=0, timeout=SLOW_START)
+    return program
+
+
+def lines(dea, **arguments):
+    return dea.whole(dea.ui_inspect(**arguments))["elements"]
+
+
+def printed(dea, reply, last):
+    """The lines that an action made the program print, of which `last` is the last."""
+    text = reply.get("out", "")
+    while last not in text:
+        more = dea.session_wait(wait_for=r"\n")
+        text += more["out"]
+    return text.splitlines()

@@ -1,0 +1,141 @@
+"""Tests that need a program, or a server, to themselves."""
+
+import asyncio
+import json
+import subprocess
+import sys
+import typing
+
+import psutil
+import pytest
+
+from dea.api import DeaError
+from dea.server.stdio import describe
+from dea.testing.processes import family_of, survivors
+from dea.tools import ui
+from dea.tools.dispatcher import Dispatcher
+from dea.tools.tool import Workspace
+from dea.ui import actions
+from dea.ui.drivers.protocol import Screen
+from dea.ui.link import Link
+from dea.ui.provenance import forbid_global_input, witness
+from dea.wire import tokens
+from dea.wire.guard import Guard
+from harness.subject import DEMOS
+from ui import programs
+
+
+def test_the_demo(dea, desktop):
+    programs.show(dea, desktop, programs.qt(dea.project, source=DEMOS / "qt_order" / "buggy.py", name="order.py"))
+    dea.ui_act(action="keys", selector="id=quantity", value="3")
+    dea.breakpoint_set(at="order.py:/status.setText/")
+    assert dea.ui_act(action="invoke", selector="id=order")["vars"] == {"quantity": "'3'", "total": "'3333'"}
+    pid = dea.run_continue(timeout=0)["pid"]
+    assert dea.ui_inspect(wait="changes")["changed"] == {"id=status.name": ["No order yet", "Total: 3333"]}
+    _, family = family_of(pid)
+    assert any("dea.ui.drivers.worker" in process.cmdline() for process in family)
+    assert dea.ui_act(action="close")["exit_code"] == 0
+    assert not survivors(family)
+    dea.refuses("wrong_state", "ui_inspect")
+
+
+def test_the_fixed_demo_is_driven_with_proof_that_nobody_interfered(tmp_path, desktop):
+    program = programs.qt(tmp_path, source=DEMOS / "qt_order" / "fixed.py", name="order.py")
+    workspace = Workspace(tmp_path, Guard())
+
+    async def call(tool, **arguments):
+        return json.loads((await Dispatcher(workspace).call(tool, arguments)).text)
+
+    async def drive():
+        try:
+            await call("session_start", **program.start, env=desktop, timeout=0)
+            await call("ui_inspect", wait="appears", selector="id=order", timeout=programs.SLOW_START)
+            with forbid_global_input():
+                assert (await call("ui_act", action="keys", value="9"))["error"] == "wrong_state"
+                assert "changed" in await call("ui_act", action="set_value", selector="id=quantity", value="1")
+            async with witness(desktop) as seen:
+                await call("ui_act", action="keys", selector="id=quantity", value="{END}{NUMPAD2}", timeout=0)
+                ordered = await call("ui_act", action="click", selector="id=order")
+            assert ordered["changed"]["id=status.name"][1] == "Total: 48"
+            assert (seen.verdict, seen.why) == ("CLEAN_PROVEN", None)
+        finally:
+            await workspace.sessions.close()
+
+    asyncio.run(drive())
+
+
+def test_two_thousand_elements_are_paged(dea, desktop):
+    dea.session_start(**programs.qt(dea.project, "crowd").start, env=desktop, timeout=0)
+    first = dea.ui_inspect(wait="appears", selector="role=window", timeout=programs.SLOW_START)
+    assert len(first["elements"]) + first["omitted"]["elements"] == 2001
+    assert dea.whole(first)["elements"][1:] == [f"name='Item {number}' label" for number in range(2000)]
+    preview = dea.ui_screenshot()
+    assert (preview["size"], preview["scale"]) == ("1200x820", 0.53)
+
+
+def test_only_a_sole_remaining_window_is_taken(dea, desktop):
+    programs.show(dea, desktop, programs.qt(dea.project, "trio"), last="name=Black")
+    dea.ui_inspect(wait="appears", selector="id=hello nth=1")
+    dea.refuses("ambiguous", "ui_act", action="close")
+    dea.refuses("ambiguous", "ui_act", action="invoke", selector="id=hello")
+    assert dea.ui_act(action="switch", window="First") == {"window": "name=First"}
+    assert "Pass window: name=Second" in dea.refuses("not_found", "ui_inspect", selector="id=later")["hint"]
+    assert dea.ui_act(action="close")["gone"] == ["name=First"]
+    assert "has closed" in dea.refuses("ambiguous", "ui_act", action="invoke", selector="id=hello")["message"]
+    dea.ui_act(action="close", window="Black")
+    assert programs.printed(dea, dea.ui_act(action="invoke", selector="id=hello", timeout=0), "\n") == ["Second"]
+
+
+def test_without_a_display_the_tools_are_unavailable(dea):
+    if sys.platform != "linux":
+        pytest.skip("Only Linux names its display")
+    (dea.project / "waits.py").write_text("input()")
+    dea.session_start(program="waits.py", env=["DISPLAY"], timeout=0)
+    for tool, arguments in (("ui_inspect", {}), ("ui_act", {"action": "close"}), ("ui_screenshot", {})):
+        assert "DISPLAY" in dea.refuses("unavailable", tool, **arguments)["message"]
+
+
+def test_the_worker_is_bound_to_one_process_and_survives_its_own_death(desktop):
+    async def check(program):
+        link = Link(desktop, program.pid)
+        try:
+            assert await link.call(Screen.windows) == []
+            (worker,) = (it for it in psutil.Process().children(True) if str(program.pid) in it.cmdline()[-2:-1])
+            worker.suspend()
+            lost = asyncio.ensure_future(link.call(Screen.windows))
+            await asyncio.sleep(0)
+            worker.kill()
+            with pytest.raises(DeaError) as failure:
+                await lost
+            assert failure.value.code == "outcome_unknown"
+            assert await link.call(Screen.windows) == []
+            program.communicate()
+            with pytest.raises(DeaError, match="has exited"):
+                await link.call(Screen.windows)
+        finally:
+            await link.aclose()
+
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as program:
+        asyncio.run(check(program))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"action": "invoke"}, "needs selector"),
+        ({"action": "invoke", "selector": "id=a", "value": "x"}, "takes no value"),
+        ({"action": "click", "selector": "id=a", "modifiers": ["hyper"]}, "modifier hyper"),
+        ({"action": "click", "selector": "colour=red"}, "no colour"),
+        ({"action": "keys", "value": "{ENTRE}"}, "key ENTRE"),
+        ({"action": "resize", "value": "big"}, "'big'"),
+        ({"action": "scroll", "value": "down 0"}, "'down 0'"),
+    ],
+)
+def test_a_bad_order_is_refused_before_anything_is_looked_at(server, arguments, cause):
+    assert cause in server.refuses("bad_argument", "ui_act", **arguments)["message"]
+
+
+def test_the_tools_are_cheap_to_list_and_offer_every_action():
+    listed = [describe(tool).model_dump(by_alias=True, exclude_none=True) for tool in ui.TOOLS]
+    assert tokens.count(json.dumps(listed, separators=(",", ":"))) <= 520
+    assert list(typing.get_args(ui.Action)) == list(actions.ACTIONS)
