@@ -9,7 +9,7 @@ from typing import Any
 from dea.api import DeaError
 from dea.ui import controls, keys
 from dea.ui.drivers.hands import Hands
-from dea.ui.drivers.protocol import Arrangement, Button, Deed, Screen
+from dea.ui.drivers.protocol import Arrangement, Button, Screen
 from dea.ui.elements import Point, Rect
 from dea.ui.scene import Order, Scene
 from dea.ui.view import View
@@ -69,8 +69,8 @@ def _form(pattern: re.Pattern[str], text: str, example: str) -> tuple[str, ...]:
     return found.groups()
 
 
-async def _do(deed: Deed, scene: Scene) -> None:
-    await scene.must(scene.usable(), deed)
+async def _invoke(scene: Scene) -> None:
+    await scene.must(scene.usable(), "invoke")
 
 
 async def _click(button: Button, count: int, scene: Scene) -> None:
@@ -147,9 +147,9 @@ _pointing = partial(Action, takes=("modifiers",), is_global=True)
 _on_window = partial(Action, needs=(), takes=("selector",), quiet=2)  # the window manager is a third party
 
 ACTIONS = {
-    "invoke": Action(partial(_do, "invoke")),
+    "invoke": Action(_invoke),
     "set_value": Action(controls.set_value, ("selector", "value")),
-    "toggle": Action(partial(_do, "toggle")),
+    "toggle": Action(controls.toggle),
     "select": Action(controls.select, takes=("value",)),
     "expand": Action(partial(controls.fold, "expand")),
     "collapse": Action(partial(controls.fold, "collapse")),

@@ -5,6 +5,7 @@ from typing import Literal
 from dea.api import DeaError
 from dea.ui.desk import POLL
 from dea.ui.drivers.hands import Hands
+from dea.ui.drivers.protocol import Deed
 from dea.ui.elements import Element, Point, State
 from dea.ui.keys import Stroke
 from dea.ui.scene import Scene
@@ -31,7 +32,11 @@ async def set_value(scene: Scene) -> None:
 async def focus(scene: Scene, element: Element) -> None:
     await scene.send(Hands.activate, scene.view.window(element))
     if element not in scene.view.windows:
-        await scene.must(element, "focus")
+        await _or_click(scene, element, "focus", ("text", "password"))
+
+
+async def toggle(scene: Scene) -> None:
+    await _or_click(scene, scene.usable(), "toggle", ("checkbox", "radio"))
 
 
 async def select(scene: Scene) -> None:
@@ -92,6 +97,15 @@ async def choose_file(scene: Scene) -> None:
     button = await scene.await_view(lambda: _accept_button(current()), f"The dialog does not accept {scene.value}")
     scene.unfinished = False
     await scene.must(button, "invoke")
+
+
+async def _or_click(scene: Scene, element: Element, deed: Deed, roles: tuple[str, ...]) -> None:
+    """`roles` are those to which a click does just that."""
+    if element.role not in roles:
+        await scene.must(element, deed)
+    elif not await scene.perform(element, deed):
+        scene.fall_back()
+        await _click(scene, element, last=not scene.unfinished)
 
 
 def _name_field(dialog: Element, *, by_id: bool = False) -> Element | None:

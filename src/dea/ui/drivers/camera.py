@@ -71,6 +71,8 @@ def _preview(image: "Image", scale: float, boxes: Mapping[int, Rect]) -> "Image"
         left, top, right, bottom = (round(edge * scale) for edge in box.corners)
         pen.rectangle((left, top, max(left, right - 1), max(top, bottom - 1)), outline=INK)
         width = pen.textlength(str(number), font) + 3
+        if right - left < 3 * width:  # the number would hide it
+            top = max(0, top - 12)
         pen.rectangle((right - width - 1, top, right - 1, top + 12), fill=INK)  # on the right, where text is rarer
         pen.text((right - width + 1, top), str(number), "white", font)
     return preview

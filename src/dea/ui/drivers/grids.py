@@ -19,14 +19,14 @@ def row_of(grid: Element, row: int, cells: Sequence[Element]) -> Element:
     """A row acts as its first cell does. With one column, it is that cell. `grid` has its headers already."""
     key, viewport = f"{grid.key}/{row}", _viewport(grid)  # by position, since toolkits make new cells at will
     for column, cell in enumerate(cells):
-        cell.key, cell.id, cell.role = f"{key}/{column}", "", "cell"
+        cell.key, cell.id, cell.role, cell.name = f"{key}/{column}", "", "cell", cell.name.strip()
         part = cell.bounds and viewport and cell.bounds.overlap(viewport)
         if not (part and cell.bounds and viewport and 2 * part.height >= min(cell.bounds.height, viewport.height)):
             cell.states.add("offscreen")
     shown = [cell for cell in cells if "offscreen" not in cell.states]
-    states = {state for cell in cells for state in cell.states} - {"offscreen", "readonly", "disabled"}
+    states = {state for cell in cells for state in cell.states} - {"offscreen", "readonly", "disabled", "checked"}
     states |= set.intersection(*(cell.states for cell in cells)) & {"offscreen", "disabled"}
-    name = " | ".join(cell.name for cell in cells)
+    name = " | ".join(("[x] " * ("checked" in cell.states) + cell.name).strip() for cell in cells).rstrip(" |")
     children = list(cells) if len(cells) > 1 else cells[0].children
     return Element(key, "row", name, states=states, bounds=_span(shown), row=row, children=children)
 

@@ -16,6 +16,7 @@ from dea.ui.elements import Element, Point, Rect, State
 MAX_TEXT = 1_000_000
 MAX_DEPTH = 100
 ON_SCREEN, IN_WINDOW = 0, 1
+LABELLED_BY = 2
 NOWHERE = -30_000
 """GTK 3 puts what it does not show at the least integer."""
 
@@ -73,6 +74,7 @@ _STATES: dict[Bit, State] = {
     Bit.INDETERMINATE: "mixed",
     Bit.DEFAULT: "default",
 }
+_FIELDS = ("text", "password", "spinner", "slider")
 _POPPING = ("menu", "menuitem", "combobox")
 """What these hold can be chosen while they are closed, so it is read although it is not visible."""
 
@@ -154,6 +156,8 @@ class Reading:
         self.nodes[key] = node = Node(ref, element, self.toolkit.interfaces[ref], parent)
         if "Component" in node.interfaces and "offscreen" not in element.states:
             element.bounds = await self.extents(ref)
+            if self.toolkit.gtk4 and not element.bounds and role != "pane":  # on a page that is not shown
+                return None
         if not (parent and "Table" in parent.interfaces):
             await self._identify(node)
             await self._contents(node)
@@ -176,12 +180,19 @@ class Reading:
         return states | {state for state, holds in implied.items() if holds}
 
     async def _identify(self, node: Node) -> None:
+        element = node.element
+        if self.toolkit.gtk4 and re.fullmatch(r"(Gtk|Adw)[A-Z]\w+", element.name):  # its class, for want of a name
+            element.name = ""
+        if element.role in _FIELDS and not element.name:
+            for kind, labels in await self.bus.call(node.ref, "Accessible.GetRelationSet"):
+                if kind == LABELLED_BY and labels:
+                    element.name = await self.bus.get(Ref(*labels[0]), "Accessible.Name")
         with contextlib.suppress(RefusedError):  # older toolkits have no ids
             path = await self.bus.get(node.ref, "Accessible.AccessibleId")
             # Qt names what has no name by its class, and a part of a widget by that widget.
             unnamed = self.toolkit.qt and re.match(r"qt_|Q[A-Z]", path.rpartition(".")[2])
             if not unnamed and not (node.parent and path == node.parent.element.id):
-                node.element.id = path
+                element.id = path
 
     async def _contents(self, node: Node) -> None:
         bus, element = self.bus, node.element
@@ -190,7 +201,8 @@ class Reading:
         if "Value" in node.interfaces and element.role != "pane":
             element.value = f"{await bus.get(node.ref, 'Value.CurrentValue'):.12g}"
         elif "Text" in node.interfaces:
-            text = (await bus.call(node.ref, "Text.GetText", "ii", 0, -1))[:MAX_TEXT]
+            length = min(await bus.get(node.ref, "Text.CharacterCount"), MAX_TEXT)
+            text = await bus.call(node.ref, "Text.GetText", "ii", 0, length) if length > 0 else ""
             if element.role == "text" or text not in ("", element.name):
                 element.text = text
             if element.role == "text" and text and await bus.call(node.ref, "Text.GetNSelections"):
@@ -260,6 +272,7 @@ class Reading:
         for cell in cells:  # in GTK 3, a cell with an icon and a text has them as children
             parts, cell.element.children, cell.row = cell.element.children, [], row
             cell.element.name = cell.element.name or " ".join(part.name for part in parts if part.name)
+            cell.element.states |= {"checked"} & {state for part in parts for state in part.states}
             if "focused" not in node.element.states:  # it is only the current one
                 cell.element.states.discard("focused")
         if not cells:
