@@ -1,10 +1,36 @@
 """Everything that a backend imports from dea. It imports nothing else of dea itself."""
 
 from dea.api.backend import API_VERSION, Availability, Backend, Debuggee, Feature, Scope, hookimpl
-from dea.api.breakpoints import Address, Binding, Breakpoint, Escape, Function, HitRule, Line, Location, Throw, Watch
+from dea.api.breakpoints import (
+    ALL_LOCALS,
+    Address,
+    Binding,
+    Breakpoint,
+    Capture,
+    Escape,
+    Function,
+    HitRule,
+    Line,
+    Location,
+    Throw,
+    Watch,
+    Within,
+)
 from dea.api.delta import Snapshots, compare
 from dea.api.errors import DeaError, ErrorCode
-from dea.api.events import Crashed, Event, Exited, Forked, Notice, Printed, Rebound, Resumed, Spawned
+from dea.api.events import (
+    Captured,
+    Crashed,
+    Event,
+    Exited,
+    Forked,
+    Notice,
+    Printed,
+    Rebound,
+    Resumed,
+    Returned,
+    Spawned,
+)
 from dea.api.host import CHANNEL_VARIABLE, Command, Completed, Host, Launcher, Process
 from dea.api.installations import Release, data_folder
 from dea.api.machine import Instruction, Module
@@ -12,10 +38,12 @@ from dea.api.requests import DEADLINE, Requests
 from dea.api.snapshot import Node
 from dea.api.sources import is_user_source
 from dea.api.stops import Frame, Move, MoveKind, Place, Reason, Stopped, Thread
+from dea.api.tally import Opaque, Summary, literal, summarise
 from dea.api.targets import Option, Target
 from dea.api.values import PREVIEW_WIDTH, WHOLE_WIDTH, Change, Delta, Observation, Value, Variable
 
 __all__ = [
+    "ALL_LOCALS",
     "API_VERSION",
     "CHANNEL_VARIABLE",
     "DEADLINE",
@@ -26,6 +54,8 @@ __all__ = [
     "Backend",
     "Binding",
     "Breakpoint",
+    "Capture",
+    "Captured",
     "Change",
     "Command",
     "Completed",
@@ -53,6 +83,7 @@ __all__ = [
     "Node",
     "Notice",
     "Observation",
+    "Opaque",
     "Option",
     "Place",
     "Printed",
@@ -62,18 +93,23 @@ __all__ = [
     "Release",
     "Requests",
     "Resumed",
+    "Returned",
     "Scope",
     "Snapshots",
     "Spawned",
     "Stopped",
+    "Summary",
     "Target",
     "Thread",
     "Throw",
     "Value",
     "Variable",
     "Watch",
+    "Within",
     "compare",
     "data_folder",
     "hookimpl",
     "is_user_source",
+    "literal",
+    "summarise",
 ]

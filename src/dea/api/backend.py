@@ -11,12 +11,15 @@ from typing import Any, Literal
 import pluggy
 
 from dea.api.breakpoints import Binding, Breakpoint
+from dea.api.errors import DeaError
 from dea.api.host import Command, Host, Launcher
 from dea.api.installations import Release
 from dea.api.machine import Instruction, Module
+from dea.api.requests import DEADLINE
 from dea.api.stops import Frame, Move, Thread
+from dea.api.tally import Summary, literal
 from dea.api.targets import Option, Target
-from dea.api.values import Observation, Variable
+from dea.api.values import Delta, Observation, Variable
 
 hookimpl = pluggy.HookimplMarker("dea")
 hookspec = pluggy.HookspecMarker("dea")
@@ -46,6 +49,15 @@ class Feature(StrEnum):
     THROW_ESCAPING = "throw_escaping"
     INSTRUCTION_STEPS = "instruction_steps"
     WATCH = "watch"
+    """A watch that it refuses as `unsupported` or over a `limit` is emulated too."""
+    UNTIL = "until"
+    """Breakpoints at `Within`."""
+    CAPTURE = "capture"
+    """On a line, it emits `Captured` in place of a stop."""
+    CALL_CAPTURE = "call_capture"
+    """The same on a function, with `Returned`."""
+    STATS = "stats"
+    """It summarises a collection where that lives: `Debuggee.summarise`."""
     REVERSE = "reverse"
     ASSIGN = "assign"
     REGISTERS = "registers"
@@ -56,6 +68,8 @@ class Feature(StrEnum):
     RAW_COMMAND = "raw_command"
     DELTAS = "deltas"
     """It takes and compares snapshots where the values live: `Debuggee.observe`."""
+    TRACK = "track"
+    """The same for one expression: `Debuggee.track`."""
     ACTIVATIONS = "activations"
     """`Frame.activation` is never reused, so deltas carry across a continue."""
     PROCEED = "proceed"
@@ -112,6 +126,13 @@ class Debuggee(ABC):
     async def evaluate(self, frame: Frame, expression: str, *, whole: bool, timeout: float) -> Variable:
         """With `whole`, the text is the whole value, up to `WHOLE_WIDTH`; else a preview."""
 
+    async def holds(self, frame: Frame, condition: str) -> bool:
+        """Tests a condition. Raises `eval_failed` if it fails; or `not_found`, if a name is known to be unbound."""
+        value = (await self.evaluate(frame, condition, whole=False, timeout=DEADLINE)).value
+        if value.error is not None:
+            raise DeaError("eval_failed", value.error, "state_inspect lists this frame's names")
+        return bool(literal(value.text))
+
     async def close(self) -> None:  # noqa: B027
         """Lets go of the program. The launcher then ends every process that it started.
 
@@ -135,6 +156,17 @@ class Debuggee(ABC):
 
         Earlier snapshots that are not in `keep` can go. `Snapshots` does all but the copying.
         """
+        raise NotImplementedError
+
+    async def track(self, frame: Frame, id: int, expression: str) -> Delta:
+        """For `Feature.TRACK`: how the value differs from when it was last asked for under this id.
+
+        `Snapshots` does all but the copying.
+        """
+        raise NotImplementedError
+
+    async def summarise(self, handle: int) -> Summary:
+        """For `Feature.STATS`: of the parts that `children` would give, or of the first of very many."""
         raise NotImplementedError
 
     async def proceed(self) -> None:

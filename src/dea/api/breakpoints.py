@@ -42,7 +42,26 @@ class Watch:
     expression: str
 
 
-Location = Line | Function | Address | Throw | Escape | Watch
+@dataclass(frozen=True)
+class Within:
+    """Every line of the one call that is `Breakpoint.frame`.
+
+    A condition that names something unbound is false there. The breakpoint is pending, with that as the
+    reason, until its condition has once been evaluated.
+    """
+
+
+Location = Line | Function | Address | Throw | Escape | Watch | Within
+
+ALL_LOCALS = "*"
+
+
+@dataclass(frozen=True)
+class Capture:
+    """What a breakpoint records in place of stopping. If that fails, it stops with `condition_error`."""
+
+    expressions: tuple[str, ...]
+    """`ALL_LOCALS` among them stands for each local variable."""
 
 
 @dataclass(frozen=True)
@@ -64,12 +83,15 @@ class HitRule:
 @dataclass(frozen=True)
 class Breakpoint:
     id: int
+    """Below 1, it is dea's own. A fault that would stop the program anyway is never put down to such a one."""
     location: Location
     condition: str | None = None
     hits: HitRule | None = None
     """Given only to a backend with `Feature.HIT_COUNTS`."""
     frame: Frame | None = None
     """The frame shown when it was set, whose names a watch means; None unless the program is stopped."""
+    capture: Capture | None = None
+    """Given for a line with `Feature.CAPTURE`, and for a function with `Feature.CALL_CAPTURE`."""
 
 
 @dataclass(frozen=True)

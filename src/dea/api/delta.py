@@ -33,11 +33,20 @@ def compare(before: Mapping[str, Node], after: Mapping[str, Node]) -> Delta:
     return Delta(changed, new, gone, [name for name, root in roots.items() if root.unsure])
 
 
+def change_of(path: str, old: Node, new: Node) -> Delta:
+    """A delta with one change at most: the one part of a value that differs, or else the whole."""
+    delta = compare({path: old}, {path: new})
+    if not (delta.new or delta.gone or len(delta.changed) > 1):
+        return delta
+    return Delta([Change(path, old.show(new), new.show(old))], unknown=delta.unknown)
+
+
 class Snapshots:
-    """The snapshots that a debuggee keeps between calls of `Debuggee.observe`."""
+    """The snapshots that a debuggee keeps between calls of `Debuggee.observe` and `Debuggee.track`."""
 
     def __init__(self) -> None:
         self._kept: dict[int, Mapping[str, Node]] = {}
+        self._tracked: dict[int, Node] = {}
         self._numbers = count(1)
 
     def observe(self, snapshot: Mapping[str, Node], base: int | None, keep: Collection[int]) -> Observation:
@@ -45,9 +54,13 @@ class Snapshots:
         number = next(self._numbers)
         self._kept = {n: kept for n, kept in self._kept.items() if n in keep}
         self._kept[number] = snapshot
-        if before is None:
-            return Observation(number, [Variable(name, node.show()) for name, node in snapshot.items()])
-        return Observation(number, delta=compare(before, snapshot))
+        variables = [Variable(name, node.show()) for name, node in snapshot.items()]
+        return Observation(number, variables, None if before is None else compare(before, snapshot))
+
+    def track(self, id: int, path: str, node: Node) -> Delta:
+        """How one value differs from the last that was given under this id, as one change at most."""
+        before, self._tracked[id] = self._tracked.get(id, node), node
+        return change_of(path, before, node)
 
 
 class _Pair:

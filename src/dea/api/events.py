@@ -1,11 +1,12 @@
 """What a debuggee tells its session, through `Host.emit`."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from dea.api.breakpoints import Binding
 from dea.api.stops import Stopped
+from dea.api.values import Value, Variable
 
 if TYPE_CHECKING:
     from dea.api.backend import Debuggee
@@ -69,4 +70,27 @@ class Spawned:
     """Takes the place of `Backend.start`."""
 
 
-Event = Stopped | Exited | Crashed | Rebound | Forked | Notice | Printed | Resumed | Spawned
+@dataclass(frozen=True)
+class Captured:
+    """A breakpoint with a `capture` was hit, and the program has gone on."""
+
+    id: int
+    thread: int
+    values: Sequence[Variable]
+    """For a function, its arguments come first."""
+    call: int | None = None
+    """For a function: a number for this call, which `Returned` gives again."""
+    depth: int | None = None
+    """For a function: how many captured calls this one is inside."""
+
+
+@dataclass(frozen=True)
+class Returned:
+    """A captured call has ended."""
+
+    call: int
+    value: Value | None = None
+    exception: str | None = None
+
+
+Event = Stopped | Exited | Crashed | Rebound | Forked | Notice | Printed | Resumed | Spawned | Captured | Returned

@@ -1,6 +1,6 @@
 """Where a program is, how it moves, and what it reports."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -74,7 +74,7 @@ class Stopped:
     signal: str | None = None
     message: str | None = None
     """A stop that has one is always reported, as at the end of a recording."""
-    change: Change | None = None
-    """What a watch saw. A watch stop without one means that the watch has ended with its frame."""
+    changes: Sequence[Change] = ()
+    """What the watches saw. A watch stop without any means that the watch has ended with its frame."""
     by: Place | None = None
-    """The code that made that change."""
+    """The code that made those changes."""

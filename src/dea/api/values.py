@@ -1,7 +1,7 @@
 """Values, and the differences between them.
 
-This module, `snapshot`, `delta` and `sources` also run inside programs and debuggers, so they keep to
-Python 3.9's standard library. The records are named tuples because those cross to the server as JSON
+This module, `snapshot`, `delta`, `tally` and `sources` also run inside programs and debuggers, so they keep
+to Python 3.9's standard library. The records are named tuples because those cross to the server as JSON
 arrays with no further code. Use them by field name: fields may be added.
 """
 
@@ -51,6 +51,10 @@ class Change(NamedTuple):
     before: Value
     after: Value
 
+    @classmethod
+    def from_json(cls, data: Sequence[Any]) -> Change:
+        return cls(data[0], Value(*data[1]), Value(*data[2]))
+
 
 class Delta(NamedTuple):
     changed: Sequence[Change] = ()
@@ -63,7 +67,7 @@ class Delta(NamedTuple):
     def from_json(cls, data: Sequence[Any]) -> Delta:
         changed, new, gone, unknown = data
         return cls(
-            [Change(path, Value(*before), Value(*after)) for path, before, after in changed],
+            [Change.from_json(change) for change in changed],
             [Variable.from_json(variable) for variable in new],
             gone,
             unknown,
@@ -71,7 +75,7 @@ class Delta(NamedTuple):
 
 
 class Observation(NamedTuple):
-    """One look at a frame: its delta if there was a snapshot to compare with, else its variables."""
+    """One look at a frame: its variables, and their delta if there was a snapshot to compare with."""
 
     snapshot: int
     """Names the snapshot just taken."""

@@ -5,7 +5,23 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from dea.api import DEADLINE, DeaError, Debuggee, Frame, Observation, Place, Scope, Thread, Variable
+from dea.api import (
+    DEADLINE,
+    Captured,
+    Change,
+    DeaError,
+    Debuggee,
+    Delta,
+    Frame,
+    Observation,
+    Place,
+    Scope,
+    Stopped,
+    Summary,
+    Thread,
+    Value,
+    Variable,
+)
 
 LOADER = Path(__file__).with_name("loader.py")
 
@@ -38,6 +54,16 @@ class EmbeddedDebuggee(Debuggee):
     async def observe(self, frame: Frame, base: int | None, keep: Collection[int]) -> Observation:
         return Observation.from_json(await self.ask("observe", **_at(frame), base=base, keep=list(keep)))
 
+    async def track(self, frame: Frame, id: int, expression: str) -> Delta:
+        found = await self.run_code("track", DEADLINE, **_at(frame), id=id, expression=expression)
+        return Delta.from_json(found)
+
+    async def summarise(self, handle: int) -> Summary:
+        return Summary(*await self.ask("summarise", handle=handle))
+
+    async def holds(self, frame: Frame, condition: str) -> bool:
+        return bool(await self.run_code("test", DEADLINE, **_at(frame), condition=condition))
+
     async def evaluate(self, frame: Frame, expression: str, *, whole: bool, timeout: float) -> Variable:
         found = await self.run_code("evaluate", timeout, **_at(frame), expression=expression, whole=whole)
         return Variable.from_json(found)
@@ -52,6 +78,22 @@ def result_of(reply: Mapping[str, Any]) -> Any:
     if "error" in reply:
         raise DeaError(*reply["error"])
     return reply["result"]
+
+
+def stopped(fields: Mapping[str, Any]) -> Stopped:
+    returned, by = fields.get("returned"), fields.get("by")
+    decoded = {
+        "breakpoints": tuple(fields.get("breakpoints", ())),
+        "returned": returned and Value(*returned),
+        "changes": tuple(map(Change.from_json, fields.get("changes", ()))),
+        "by": by and Place(**by),
+    }
+    return Stopped(**{**fields, **decoded})
+
+
+def captured(row: Sequence[Any]) -> Captured:
+    id, thread, values, *call = row
+    return Captured(id, thread, [Variable(path, Value(*value)) for path, value in values.items()], *call)
 
 
 def _at(frame: Frame) -> dict[str, int]:

@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -57,6 +57,8 @@ class DapDebuggee(Debuggee):
     escape_filters: Sequence[str] = ()
     hides_condition_errors = True
     """Whether it may pass a failing condition in silence. dea then tests each one's first hit itself."""
+    steps_hide: tuple[type, ...] = (Line, Function)
+    """The kinds of breakpoint that it does not report when a step ends on one, and does not hit afterwards."""
     silent_pause: float | None = None
     """If `stopped` may not follow `pause`: the seconds after which the program counts as paused anyway."""
 
@@ -74,6 +76,8 @@ class DapDebuggee(Debuggee):
         """Set it when the adapter complains of a condition: the stop that follows is then looked into."""
         self.stacks: dict[int, list[tuple[Frame, int]]] = {}
         """By thread, as fetched at this stop."""
+        self._left: dict[Hashable, Place] = {}
+        """Where each call in the thread was when the last move began."""
         self._thread: int | None = None
         """The thread that stopped; None while the program runs."""
         self.waiting: deque[Body] = deque()
@@ -195,6 +199,7 @@ class DapDebuggee(Debuggee):
             self._stopped(self.waiting.popleft())
         else:
             arguments: Body = {"threadId": move.frame.thread if move.frame else self._thread}
+            self._left = {frame.activation: frame.place for frame, _ in self.stacks.get(arguments["threadId"], ())}
             await self._go(
                 _MOVES[move.kind], arguments | ({"granularity": "instruction"} if move.kind == "instruction" else {})
             )
@@ -299,6 +304,9 @@ class DapDebuggee(Debuggee):
             self.pausing = False
             thread = await self._busy_thread(stop.thread, threads)
             return replace(stop, reason="entry" if entering else "pause", thread=thread)
+        if reason == "step" and (points := await self._stepped_onto(stop.thread)):
+            judged = await self.judge(replace(stop, reason="breakpoint"), points)
+            return judged if judged.breakpoints else stop
         if reason in ("step", "goto", "entry"):
             return replace(stop, reason="entry") if reason == "entry" else stop
         return await self._explain_hit(replace(stop, reason="breakpoint"), event)
@@ -312,6 +320,15 @@ class DapDebuggee(Debuggee):
             )
         lines = [point for point in points if isinstance(point.plan.sites[0], Line)]
         return lines if lines and event["reason"] == "breakpoint" and "hitBreakpointIds" not in event else points
+
+    async def _stepped_onto(self, thread: int) -> list[Point]:
+        """Coming back to the middle of a line from a call is no hit."""
+        for frame in await self.frames(thread, 0, 1) if self.steps_hide and self._left else ():
+            before = self._left.get(frame.activation)
+            kinds = tuple(kind for kind in self.steps_hide if kind is Line or before is None)
+            points = await self.hit(frame, {"reason": "step"}) if before != frame.place else []
+            return [it for it in points if isinstance(it.plan.sites[0], kinds) and it.breakpoint.id != STAND_IN]
+        return []
 
     async def _explain_hit(self, stop: Stopped, event: Body) -> Stopped:
         doubted, self.condition_failed = self.condition_failed, False

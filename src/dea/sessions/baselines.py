@@ -1,7 +1,7 @@
 """For each function activation, the last stop at which the agent was shown its variables."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dea.api import Backend, Debuggee, Feature, Frame, Observation
 from dea.sessions.copies import Copier
@@ -14,6 +14,8 @@ KEPT = 8
 class Baseline:
     stop: int
     snapshot: int
+    sure: bool = True
+    """False once a later call of the same function may have taken the activation's identity."""
 
 
 class Baselines:
@@ -35,8 +37,7 @@ class Baselines:
         if len(self._kept) > KEPT:
             del self._kept[next(iter(self._kept))]
 
-    def prune(self, halt: Halt) -> None:
-        """Forgets each activation whose identity a later call of the same function may have taken."""
+    def doubt(self, halt: Halt) -> None:
         if not self._exact:
-            alive = {frame.activation for frame in halt.frames} if halt.event.reason == "step" else set()
-            self._kept = {activation: kept for activation, kept in self._kept.items() if activation in alive}
+            alive = {frame.activation for frame in halt.frames} if halt.stepped else set()
+            self._kept = {it: kept if it in alive else replace(kept, sure=False) for it, kept in self._kept.items()}

@@ -1,7 +1,7 @@
 """A session's breakpoints: their ids and bindings, and the rules that a debugger does not apply itself."""
 
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ from dea.api import (
     Backend,
     Binding,
     Breakpoint,
+    Capture,
     DeaError,
     Debuggee,
     Escape,
@@ -21,22 +22,29 @@ from dea.api import (
     Stopped,
     Throw,
     Watch,
+    Within,
 )
 from dea.sessions import locations
+from dea.sessions.copies import Copier
 from dea.sessions.features import require
 from dea.sessions.locations import Request
+from dea.sessions.notes import Warnings
 from dea.sessions.sources import Sources
+from dea.sessions.traces import Source, Trace
+from dea.sessions.watches import SteppedWatch
 
 DESTINATION = 0
-"""The id of the unlisted breakpoint behind `run_continue(to=...)`."""
+"""The id of the unlisted breakpoint behind `to` and `until`."""
+THROWS = -2
+"""The id of the one that shows which exception ends a call, where dea does the capturing."""
 
 _NEEDS = {
     Function: Feature.FUNCTION_BREAKPOINTS,
     Address: Feature.ADDRESS_BREAKPOINTS,
     Throw: Feature.THROW,
     Escape: Feature.THROW_ESCAPING,
-    Watch: Feature.WATCH,
 }
+_CAPTURES: dict[type, Feature] = {Line: Feature.CAPTURE, Function: Feature.CALL_CAPTURE}
 
 
 @dataclass
@@ -45,13 +53,19 @@ class Entry:
     location: Location
     binding: Binding
     hits: int = 0
+    placed: bool = True
+    """False if the debugger knows nothing of it, since dea steps in its place."""
+    watch: SteppedWatch | None = None
+    unbound: str | None = None
+    """For `until`, as long as it could not once be tested: the complaint about the name that is not bound."""
 
 
 class Breakpoints:
-    def __init__(self, backend: Backend, sources: Sources, warn: Callable[[str], None]) -> None:
+    def __init__(self, backend: Backend, sources: Sources, trace: Trace, warnings: Warnings) -> None:
         self._backend = backend
         self._sources = sources
-        self._warn = warn
+        self._trace = trace
+        self._warn, self._warn_once = warnings.add, warnings.once
         self._native_counts = Feature.HIT_COUNTS in backend.features
         self._entries: dict[int, Entry] = {}
         self._announced: set[int] = set()
@@ -60,14 +74,20 @@ class Breakpoints:
         """Where they are set; None before the launch and after the exit."""
 
     def requests(self) -> dict[int, Request]:
-        return {id: entry.request for id, entry in self._entries.items() if id != DESTINATION}
+        return {id: entry.request for id, entry in self._entries.items() if id > DESTINATION}
+
+    def get(self, id: int) -> Entry | None:
+        return self._entries.get(id)
+
+    def stepped_watches(self) -> list[SteppedWatch]:
+        return [entry.watch for entry in self._entries.values() if entry.watch]
 
     def locate(self, request: Request) -> Location:
         """Checks all that can be checked without the debugger."""
-        location = locations.resolve(request.where, self._sources)
+        location = locations.resolve(request.where, self._sources) if request.where else Within()
         if feature := _NEEDS.get(type(location)):
             require(self._backend, feature)
-        if request.condition:
+        if request.condition and not isinstance(location, Within | Watch):
             require(self._backend, Feature.CONDITIONS)
         return location
 
@@ -79,15 +99,18 @@ class Breakpoints:
         await self.remove([id])
         # Listed before the debugger answers, as the first hit may overtake the answer.
         entry = self._entries[id] = Entry(request, location, unanswered := Binding(bound=False))
+        if request.capture:
+            self._trace.sources[id] = Source(request, request.where)
         try:
-            hits = request.hits if self._native_counts else None
-            binding = await self.debuggee.add_breakpoint(Breakpoint(id, location, request.condition, hits, frame))
+            binding = await self._place(self.debuggee, id, entry, frame)
+            if isinstance(location, Line) and not binding.bound and not os.path.isfile(location.file):
+                await self.remove([id])
+                raise locations.no_such_file(location.file)
         except DeaError:
             self._entries.pop(id, None)
+            self._trace.sources.pop(id, None)
             raise
-        if isinstance(location, Line) and not binding.bound and not os.path.isfile(location.file):
-            await self.remove([id])
-            raise locations.no_such_file(location.file)
+        await self._mind_throws()
         self.last_id = max(self.last_id, id)
         if entry.binding is unanswered:
             entry.binding = binding
@@ -97,8 +120,10 @@ class Breakpoints:
     async def remove(self, ids: Iterable[int]) -> None:
         for id in ids:
             self._announced.discard(id)
-            if self._entries.pop(id, None) and self.debuggee:
+            entry = self._entries.pop(id, None)
+            if entry and entry.placed and self.debuggee:
                 await self.debuggee.remove_breakpoint(id)
+                await self._mind_throws()
 
     def select(self, name: str) -> list[int]:
         """The ids that a number, a group or `all` stands for."""
@@ -112,10 +137,20 @@ class Breakpoints:
         if not (entry := self._entries.get(id)):
             return
         entry.binding = binding
+        if isinstance(entry.location, Within) and (binding.bound or binding.why):
+            self.tested(binding.why)
         if place := binding.place:
             self._sources.check_fresh(place)
+            if source := self._trace.sources.get(id):
+                source.at = self._sources.label(place)
             if isinstance(entry.location, Line) and place.line not in (None, entry.location.line):
                 self._warn(f"{_name(id)} moved to line {place.line}: line {entry.location.line} has no code")
+
+    def tested(self, unbound: str | None) -> None:
+        """Notes a test of the run's `until`: with the debugger's complaint, if a name was not bound."""
+        if entry := self._entries.get(DESTINATION):
+            entry.hits += unbound is None
+            entry.unbound = None if entry.hits else unbound
 
     def stopping(self, hit: Collection[int]) -> tuple[int, ...]:
         """Counts a hit of each of these, and returns those that stop the program."""
@@ -123,33 +158,92 @@ class Breakpoints:
         for id in sorted(hit):
             if entry := self._entries.get(id):  # else it was removed while the hit was on its way
                 entry.hits += 1
-                rule = None if self._native_counts else entry.request.hits
+                rule = None if self._native_counts and entry.placed else entry.request.hits
                 if rule is None or rule.next_stop(entry.hits - 1) == entry.hits:
                     stopping.append(id)
         return tuple(stopping)
 
     async def retire(self, event: Stopped) -> None:
         """Removes those that this stop was the last of."""
-        hit = () if event.reason == "condition_error" else event.breakpoints
-        ended = event.reason == "watch" and event.change is None
-        spent = [id for id, request in self.requests().items() if id in hit and (request.once or ended)]
-        await self.remove([DESTINATION, *spent])
+        hit = event.breakpoints
+        ended = event.reason == "watch" and not event.changes
+        await self.remove([id for id, request in self.requests().items() if id in hit and (request.once or ended)])
+
+    async def arrive(self, event: Stopped) -> None:
+        """Ends a run's `to` or `until`, and says if that is why it stopped for another reason."""
+        entry = self._entries.get(DESTINATION)
+        if entry and entry.request.until and event.reason not in ("until", "condition_error"):
+            if entry.unbound:
+                self._warn(_untested(entry))
+            elif isinstance(entry.location, Within) and event.reason == "step":
+                self._warn("until was never true: the call has ended")
+        await self.remove([DESTINATION])
 
     async def update_hits(self, debuggee: Debuggee) -> None:
         if self._native_counts:
             for id, hits in (await debuggee.hit_counts()).items():
-                if id in self._entries:
-                    self._entries[id].hits = hits
+                if entry := self._entries.get(id):
+                    entry.hits = max(entry.hits, hits)
 
     def warn_unbound(self, *, final: bool) -> None:
         """Once while there is hope that each will bind, and again when there is none."""
         for id, entry in self._entries.items():
-            if not entry.binding.bound and not entry.hits and (final or id not in self._announced):
+            if id == THROWS or not (final or id not in self._announced):
+                continue
+            if entry.unbound:
+                self._announced.add(id)
+                self._warn(_untested(entry))
+            elif not (entry.binding.bound or self._hits(id) or isinstance(entry.location, Within)):
                 self._announced.add(id)
                 why = entry.binding.why or entry.request.where
                 self._warn(f"{_name(id)} {'never bound' if final else 'is pending'}: {why}")
             elif final and id == DESTINATION:
-                self._warn(f"{entry.request.where} was never reached")
+                self._warn(
+                    "until was never true" if entry.request.until else f"{entry.request.where} was never reached"
+                )
+
+    async def _place(self, debuggee: Debuggee, id: int, entry: Entry, frame: Frame | None) -> Binding:
+        request, location, features = entry.request, entry.location, self._backend.features
+        capture = Capture(request.capture) if self._records_itself(entry) else None
+        hits = request.hits if self._native_counts else None
+        breakpoint = Breakpoint(id, location, request.condition, hits, frame, capture)
+        if isinstance(location, Within) and Feature.UNTIL not in features:
+            entry.placed = False
+            return Binding(bound=False)
+        if not isinstance(location, Watch):
+            return await debuggee.add_breakpoint(breakpoint)
+        cause = None
+        if Feature.WATCH in features:
+            try:
+                return await debuggee.add_breakpoint(breakpoint)
+            except DeaError as error:
+                if error.code not in ("unsupported", "limit") or not frame or Feature.TRACK not in features:
+                    raise
+                cause = error.message
+        tracker = debuggee if Feature.TRACK in features else Copier(debuggee)
+        entry.placed, entry.watch = False, SteppedWatch(debuggee, tracker.track, breakpoint, self._warn_once)
+        assert frame
+        await entry.watch.begin(frame)
+        if cause:
+            self._warn(f"{cause}. dea watches it by stepping, which is slow")
+        return Binding(bound=True)
+
+    def _records_itself(self, entry: Entry) -> bool:
+        request = entry.request
+        plain = request.capture and not (request.once or request.hits) and request.depth == 1
+        return bool(plain) and _CAPTURES.get(type(entry.location)) in self._backend.features
+
+    async def _mind_throws(self) -> None:
+        wanted = Feature.THROW in self._backend.features and any(
+            entry.request.capture and isinstance(entry.location, Function) and not self._records_itself(entry)
+            for entry in self._entries.values()
+        )
+        if wanted != (THROWS in self._entries):
+            await (self.add(Request("throw"), THROWS) if wanted else self.remove([THROWS]))
+
+    def _hits(self, id: int) -> int:
+        source = self._trace.sources.get(id)
+        return max(self._entries[id].hits, source.hit if source else 0)
 
     def _summary(self, id: int, entry: Entry) -> dict[str, Any]:
         place = entry.binding.place
@@ -165,11 +259,17 @@ class Breakpoints:
         extras = {
             "condition": request.condition,
             "stops_at": rule and f"{rule.test.replace('==', '')}{rule.count}",
+            "capture": request.capture,
             "once": request.once,
             "group": request.group,
         }
-        return self._summary(id, entry) | {"hits": entry.hits} | {name: it for name, it in extras.items() if it}
+        return self._summary(id, entry) | {"hits": self._hits(id)} | {name: it for name, it in extras.items() if it}
 
 
 def _name(id: int) -> str:
     return "to" if id == DESTINATION else f"bp {id}"
+
+
+def _untested(entry: Entry) -> str:
+    """At a `to`, the debugger tells only of the tests that fail."""
+    return f"until could not {'be' if isinstance(entry.location, Within) else 'always be'} tested: {entry.unbound}"

@@ -5,9 +5,9 @@ import asyncio
 from dea.api import DeaError, Feature, MoveKind
 from dea.sessions import features, states
 from dea.sessions.breakpoints import DESTINATION
-from dea.sessions.goals import Continue, InstructionStep, Step
+from dea.sessions.goals import Continue, Goal, InstructionStep, Step, Until
 from dea.sessions.locations import Request
-from dea.sessions.report import report
+from dea.sessions.report import remember, report
 from dea.sessions.session import Session
 from dea.sessions.states import State
 from dea.sessions.waiting import Wait, is_busy, launched, run_and_wait
@@ -19,6 +19,8 @@ PAUSE_DEADLINE = 10
 async def resume(
     session: Session, how: Wait, *, to: Request | None, text: str | None, eof: bool, reverse: bool
 ) -> Reply:
+    """`to` also carries an `until`; if that is all it has, its `where` is empty."""
+
     async def begin() -> None:
         states.require(session.state, "continue")
         if reverse:
@@ -29,17 +31,14 @@ async def resume(
             )
         if text and not session.console.accepts_input:
             raise DeaError("wrong_state", "The program's stdin is closed", "Start it without stdin, to give input")
+        await remember(session)
         if to:
-            await launched(session)
-            states.require(session.state, "set a breakpoint")
-            await asyncio.shield(session.breakpoints.add(to, DESTINATION, session.frame))
-            if session.news:  # it stopped meanwhile, and a destination lasts only until the next stop
-                await asyncio.shield(session.breakpoints.remove([DESTINATION]))
+            await _aim(session, to)
         session.console.write(text or "")
         if eof:
             session.console.end_input()
         if session.state is State.STOPPED and not session.news:
-            session.run(Continue(reverse))
+            session.run(_goal(session, to, reverse))
 
     def explain(began: bool) -> None:
         if not began and (text or eof):
@@ -50,11 +49,36 @@ async def resume(
     return await run_and_wait(session, how, begin, explain)
 
 
+async def _aim(session: Session, to: Request) -> None:
+    await launched(session)
+    armed = session.breakpoints.get(DESTINATION)
+    if armed and armed.request == to:  # the call is being repeated after a timeout
+        return
+    if not to.where and not session.frame:
+        states.require(session.state, "test until")
+        raise DeaError("wrong_state", "There is no frame to test until in", "Give to as well")
+    states.require(session.state, "set a breakpoint")
+    await asyncio.shield(session.breakpoints.add(to, DESTINATION, session.frame))
+    if session.news:  # it stopped meanwhile, and a destination lasts only until the next stop
+        await asyncio.shield(session.breakpoints.remove([DESTINATION]))
+
+
+def _goal(session: Session, to: Request | None, reverse: bool) -> Goal:
+    if not to or to.where:
+        return Continue(reverse)
+    assert session.stop
+    assert to.condition
+    if Feature.UNTIL in session.backend.features:
+        return Step(session.debuggee, session.stop.halt, "out", reverse=reverse)
+    return Until(session.debuggee, session.stop.halt, to.condition, session.breakpoints.tested, reverse=reverse)
+
+
 async def step(session: Session, how: Wait, kind: MoveKind, *, count: int, target: str | None, reverse: bool) -> Reply:
     async def begin() -> None:
         states.require(session.state, "step")
         if reverse:
             features.require(session.backend, Feature.REVERSE)
+        await remember(session)
         if not (session.stop and session.frame):
             raise DeaError("wrong_state", "There is no frame to step", "Use run_continue")
         debuggee, halt = session.debuggee, session.stop.halt

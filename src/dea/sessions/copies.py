@@ -1,10 +1,10 @@
 """Snapshots for a debugger that cannot compare values itself: its variables, expanded to a bound."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from dea.api import DeaError, Debuggee, Frame, Node, Observation, Snapshots, Variable
+from dea.api import DEADLINE, DeaError, Debuggee, Delta, Frame, Node, Observation, Snapshots, Variable
 
 DEPTH = 4
 WIDTH = 200
@@ -28,7 +28,15 @@ class Copier:
         self._snapshots = Snapshots()
 
     async def observe(self, frame: Frame, base: int | None, keep: Collection[int]) -> Observation:
-        level = [(variable, _copy(variable)) for variable in await self._debuggee.variables(frame, "locals")]
+        return self._snapshots.observe(await self._take(await self._debuggee.variables(frame, "locals")), base, keep)
+
+    async def track(self, frame: Frame, id: int, expression: str) -> Delta:
+        variable = await self._debuggee.evaluate(frame, expression, whole=False, timeout=DEADLINE)
+        (node,) = (await self._take([variable])).values()
+        return self._snapshots.track(id, expression, node)
+
+    async def _take(self, variables: Sequence[Variable]) -> dict[str, Node]:
+        level = [(variable, _copy(variable)) for variable in variables]
         snapshot = {variable.path: node for variable, node in level}
         fetches = FETCHES
         for _ in range(DEPTH):  # level by level, so that one deep value cannot use up the fetches
@@ -36,7 +44,7 @@ class Copier:
             fetches -= len(holders)
             expanded = await asyncio.gather(*(self._expand(*holder) for holder in holders))
             level = [part for parts in expanded for part in parts]
-        return self._snapshots.observe(snapshot, base, keep)
+        return snapshot
 
     async def _expand(self, variable: Variable, node: Node) -> list[tuple[Variable, Node]]:
         try:

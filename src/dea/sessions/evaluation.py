@@ -10,6 +10,7 @@ from dea.sessions.baselines import Baseline
 from dea.sessions.control import PAUSE_DEADLINE
 from dea.sessions.focus import acknowledge, current_stop, frame_at
 from dea.sessions.halts import Halt
+from dea.sessions.history import Record
 from dea.sessions.session import Session, Stop
 from dea.sessions.states import State
 from dea.wire.previews import ELLIPSIS, size_note
@@ -71,6 +72,7 @@ async def _answer(session: Session, question: Question, halt: Halt, stop: Stop |
             stop.edits += 1
         if current:  # the agent has now seen these changes, so the next stop does not repeat them
             session.baselines.move(frame, Baseline(current.stop, after.snapshot))
+            session.history.add(Record(current.stop, session.sources.label(frame.place), after, current.snapshot))
     session.console.drain()
     return fields | session.output.take_unreported()
 

@@ -2,8 +2,11 @@
 
 from dea.api import Backend, DeaError, Feature, Option
 
-_EMULATED = ("deltas", "hit_counts", "once", "run_to", "step_count", "step_target", "eval_while_running")
-_INTERNAL = (Feature.ACTIVATIONS, Feature.PROCEED)
+_EMULATED = (
+    *("deltas", "hit_counts", "once", "run_to", "step_count", "step_target", "eval_while_running"),
+    *("watch", "until", "capture", "stats"),
+)
+_INTERNAL = (Feature.ACTIVATIONS, Feature.PROCEED, Feature.TRACK)
 _OPTIONS = {
     Feature.TTY: Option("Run on a terminal; stderr then joins stdout"),
     Feature.SOURCE_MAP: Option("THEIRS=OURS: where a source folder is here", flag=False),
@@ -18,7 +21,8 @@ def require(backend: Backend, feature: Feature) -> None:
 
 def capabilities(backend: Backend) -> dict[str, list[str]]:
     native = [feature.value for feature in Feature if feature in backend.features and feature not in _INTERNAL]
-    return {"native": native, "emulated": [name for name in _EMULATED if name not in native]}
+    emulated = [*_EMULATED, *["call_capture"] * (Feature.FUNCTION_BREAKPOINTS in backend.features)]
+    return {"native": native, "emulated": [name for name in emulated if name not in native]}
 
 
 def options(backend: Backend) -> dict[str, Option]:

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Protocol
 
-from dea.api import Change, Debuggee, Frame, Move, MoveKind, Value
+from dea.api import Change, DeaError, Debuggee, Frame, Move, MoveKind, Value
+from dea.sessions.conditions import is_unbound
 from dea.sessions.halts import Halt, reaching
 
 
@@ -81,10 +83,10 @@ class Step:
         start: Halt,
         kind: MoveKind,
         *,
-        count: int,
-        target: str | None,
-        reverse: bool,
-        warn: Callable[[str], None],
+        count: int = 1,
+        target: str | None = None,
+        reverse: bool = False,
+        warn: Callable[[str], None] = lambda message: None,
     ) -> None:
         assert start.shown
         self._debuggee = debuggee
@@ -109,6 +111,8 @@ class Step:
         stepped = self._direct and halt.event.reason == "step"
         depth = None if stepped and self._kind != "into" else await self._depth_of_origin()
         top = halt.frames[0]
+        if (self._kind, halt.event.reason, depth) == ("into", "breakpoint", 1):  # one on the callee's first line
+            stepped = self._direct
         if depth:
             return self._finish(halt, entered=True) if stepped and self._worth_entering(top) else self._toward(depth)
         if depth == 0 and not stepped:
@@ -153,6 +157,42 @@ class Step:
         frames: Sequence[Frame] = await reaching(self._debuggee, self._frames, wanted)
         self._frames = frames
         return next((frame.index for frame in frames if wanted(frame)), None)
+
+
+class Until:
+    """Steps through one call, and tests a condition at each of its lines."""
+
+    def __init__(
+        self, debuggee: Debuggee, start: Halt, condition: str, tested: Callable[[str | None], None], *, reverse: bool
+    ) -> None:
+        """`tested` hears each time whether a name was unbound, and what the debugger said of it."""
+        assert start.shown
+        self._debuggee = debuggee
+        self._condition = condition
+        self._tested = tested
+        self._activation = start.shown.activation
+        self._from = partial(Step, debuggee, kind="over", reverse=reverse)
+        self._step = self._from(start)
+        self.thread = start.shown.thread
+
+    def first(self) -> Move:
+        return self._step.first()
+
+    async def after(self, halt: Halt) -> Move | Halt:
+        after = await self._step.after(halt)
+        if isinstance(after, Move) or not after.frames or after.frames[0].activation != self._activation:
+            return after
+        try:
+            if await self._debuggee.holds(after.frames[0], self._condition):
+                return replace(after, event=replace(after.event, reason="until", returned=None))
+            self._tested(None)
+        except DeaError as error:
+            unbound = error.code == "not_found"
+            if not (unbound or await is_unbound(self._debuggee, after.frames[0], self._condition, error.message)):
+                return replace(after, event=replace(after.event, reason="condition_error", message=error.message))
+            self._tested(error.message)
+        self._step = self._from(after)
+        return self._step.first()
 
 
 def _is_named(frame: Frame, name: str) -> bool:

@@ -1,6 +1,6 @@
 """A stopped program, as far as dea has looked at it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 from dea.api import Change, DeaError, Debuggee, Frame, Stopped
@@ -22,6 +22,8 @@ class Halt:
     """Why there are none."""
     registers: Sequence[Change] = ()
     """Those that an instruction step changed."""
+    stepped: bool = False
+    """Whether steps led here, so that no call on the stack can have ended and been replaced by its like."""
 
     @property
     def shown(self) -> Frame | None:
@@ -53,6 +55,15 @@ async def reaching(debuggee: Debuggee, frames: Sequence[Frame], wanted: Callable
         if len(more) < count:
             break
     return frames
+
+
+async def find(debuggee: Debuggee, halt: Halt, activation: Hashable) -> Frame | None:
+    """The frame of an activation in the halted thread; for None, the user's nearest."""
+
+    def wanted(frame: Frame) -> bool:
+        return frame.user if activation is None else frame.activation == activation
+
+    return next(filter(wanted, await reaching(debuggee, halt.frames, wanted)), None)
 
 
 def _unplanned(event: Stopped) -> bool:

@@ -1,21 +1,24 @@
-"""The location grammar: `WHERE[ hits N][ if CONDITION]`."""
+"""The location grammar: `WHERE[ hits N][ capture EXPR, EXPR][ if CONDITION]`."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from dea.api import Address, DeaError, Escape, Function, HitRule, Line, Location, Throw, Watch
 from dea.sessions.sources import Sources
 
-FORMS = "Use FILE:LINE, FILE:/text/, FUNCTION, throw[:TYPE], watch:EXPR or *ADDRESS, then ' hits N', ' if CONDITION'"
+FORMS = "Use FILE:LINE, FILE:/text/, FUNCTION, throw[:TYPE], watch:EXPR or *ADDRESS, then: hits N capture A, B if COND"
+MAX_CAPTURED = 64
 
 _CLAUSE = r"\s+(?:hits|capture|if)(?:\s|$)"
 _BY_TEXT = re.compile(rf"(?P<file>(?:(?!{_CLAUSE}).){{2,}}?):/(?P<text>.+?)/(?={_CLAUSE}|$)", re.DOTALL)
 _BY_LINE = re.compile(r"(?P<file>.+?):(?P<line>-?[0-9]+)(?::[0-9]+)?(?:\s.*)?", re.DOTALL)
 _BY_ADDRESS = re.compile(r"\*\s*(0x[0-9a-fA-F]{1,16}|[0-9]{1,19})(?:\s.*)?", re.DOTALL)
 _CLAUSES = re.compile(
-    r"(?:\s+hits\s+(?P<hits>\S+(?:\s+[0-9]+)?))?(?P<capture>\s+capture\s.*?)?(?:\s+if\s+(?P<condition>\S.*))?",
+    r"(?:\s+hits\s+(?P<hits>\S+(?:\s+[0-9]+)?))?(?:\s+capture\s+(?P<capture>\S.*?))?(?:\s+if\s+(?P<condition>\S.*))?",
     re.DOTALL,
 )
+_LIST_TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[()\[\]{},]""")
 _HITS = re.compile(r"(==?|>=|>|%)?\s*([0-9]{1,9})")
 _SOURCE_FILE = re.compile(r".*(?:[/\\].*\.\w+|\.(?:py|cc|cpp|hpp|rs|cs|js|ts))(?::.*)?|.*:")
 
@@ -25,10 +28,16 @@ class Request:
     """A breakpoint as it was asked for. `where` is resolved anew at a restart, since files change."""
 
     where: str
+    """Empty for each line of the current call."""
     condition: str | None = None
     hits: HitRule | None = None
     once: bool = False
     group: str | None = None
+    capture: tuple[str, ...] = ()
+    depth: int = 1
+    """How many levels of each captured value become columns."""
+    until: bool = False
+    """Whether a name in the condition that is not bound makes it false, and not fail."""
 
 
 def parse(text: str) -> Request:
@@ -38,9 +47,29 @@ def parse(text: str) -> Request:
     clauses = _CLAUSES.fullmatch(text, end)
     if not text or not clauses or "\0" in text:
         raise DeaError("bad_argument", f"Not a location: {text!r}", FORMS)
-    if clauses["capture"]:
-        raise DeaError("unsupported", "Breakpoints cannot capture values", "Stop there, and use state_eval")
-    return Request(text[:end], clauses["condition"], parse_hits(clauses["hits"]) if clauses["hits"] else None)
+    hits = parse_hits(clauses["hits"]) if clauses["hits"] else None
+    capture = parse_capture([clauses["capture"]] if clauses["capture"] else [])
+    return Request(text[:end], clauses["condition"], hits, capture=capture)
+
+
+def parse_capture(lists: Iterable[str]) -> tuple[str, ...]:
+    expressions = tuple(dict.fromkeys(expression.strip() for text in lists for expression in _split(text)))
+    if not all(expressions):
+        raise DeaError("bad_argument", "capture has an empty expression", "For example: capture index, row.total")
+    if len(expressions) > MAX_CAPTURED:
+        raise DeaError("limit", f"A capture has at most {MAX_CAPTURED} expressions", "Use * for all the locals")
+    return expressions
+
+
+def _split(text: str) -> Iterator[str]:
+    """At each comma outside brackets and quotes."""
+    start = depth = 0
+    for token in _LIST_TOKEN.finditer(text):
+        depth += (token[0] in ("(", "[", "{")) - (token[0] in (")", "]", "}"))
+        if token[0] == "," and depth <= 0:
+            yield text[start : token.start()]
+            start = token.end()
+    yield text[start:]
 
 
 def parse_hits(text: str) -> HitRule:

@@ -3,9 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from dea.api import DeaError, Observation
+from dea.api import DeaError
 from dea.sessions.baselines import Baseline
 from dea.sessions.halts import CALLERS, Halt
+from dea.sessions.history import Record
 from dea.sessions.session import Session, Stop
 from dea.sessions.states import State
 from dea.wire.previews import spelled
@@ -17,19 +18,22 @@ async def report(session: Session, *, pending: bool = False) -> Reply:
     """Delivers the session's news, if it has any. The caller holds its turn."""
     reply = Reply.of(sid=session.sid)
     stop = session.stop
-    view = await _look(session, stop) if stop and not session.failure else None
+    record = await _look(session, stop) if stop and not session.failure else None
     # Nothing is awaited from here on, so a call that was cancelled has changed nothing.
     news, session.news = session.news, False
     if failure := session.failure:
         session.failure = None
         raise failure
     if stop and stop is session.stop:
-        reply.add(**_stop_fields(session, stop, view))
+        reply.add(**_stop_fields(session, stop, record, news))
     elif session.state is State.EXITED:
         reply.add(state=session.state, exit_code=session.exit.code, signal=session.exit.signal)
     else:
-        reply.add(state=session.state, pid=session.pid)
+        reply.add(
+            state=session.state, pid=session.pid, steps=session.runner.moves if session.runner.moves > 1 else None
+        )
     return reply.add(
+        captured=session.trace.take_unreported(),
         **session.output.take_unreported(),
         pending=(pending and news) or None,
         warn=entries(session.take_warnings()),
@@ -41,7 +45,7 @@ def whereabouts(session: Session, halt: Halt) -> dict[str, Any]:
     event, frame = halt.event, halt.shown
     return {
         "reason": event.reason,
-        "bp": next(filter(None, event.breakpoints), None),
+        "bp": next((id for id in event.breakpoints if id > 0), None),
         "thread": event.thread if event.thread_count > 1 else None,
         "exception": words(event.exception),
         "signal": event.signal,
@@ -51,22 +55,33 @@ def whereabouts(session: Session, halt: Halt) -> dict[str, Any]:
     }
 
 
-async def _look(session: Session, stop: Stop) -> Observation | None:
+async def remember(session: Session) -> None:
+    """Puts the current stop in the history, if no reply has shown its variables."""
+    stop, latest = session.stop, session.history.latest
+    if stop and not (latest and latest.stop == stop.number) and (record := await _look(session, stop)):
+        session.history.add(record)
+
+
+async def _look(session: Session, stop: Stop) -> Record | None:
     if not (frame := stop.halt.shown):
         return None
-    baseline = session.baselines.of(frame) if session.news else None
+    baseline = session.baselines.of(frame)
+    base = baseline.snapshot if baseline else None
     try:
-        return await session.baselines.observe(frame, baseline.snapshot if baseline else None)
+        return Record(
+            stop.number, session.sources.label(frame.place), await session.baselines.observe(frame, base), base
+        )
     except DeaError as error:
         if session.stop is stop:
             session.warn(f"The variables could not be read: {error.message}")
         return None
 
 
-def _stop_fields(session: Session, stop: Stop, view: Observation | None) -> dict[str, Any]:
+def _stop_fields(session: Session, stop: Stop, record: Record | None, news: bool) -> dict[str, Any]:
     event, frame = stop.halt.event, stop.halt.shown
-    baseline = session.baselines.of(frame) if frame and view and view.delta else None
-    fields = {"stop": stop.number, "base": baseline and baseline.stop, **whereabouts(session, stop.halt)}
+    baseline = session.baselines.of(frame) if frame else None
+    delta = record.view.delta if record and news and baseline and baseline.sure else None
+    fields = {"stop": stop.number, "base": delta and baseline and baseline.stop, **whereabouts(session, stop.halt)}
     if not frame:
         return fields
     fields["src"] = words(session.sources.text_at(frame.place))
@@ -79,10 +94,11 @@ def _stop_fields(session: Session, stop: Stop, view: Observation | None) -> dict
         callers = [caller for caller in stop.halt.frames[frame.index + 1 :] if caller.user]
         labels = dict.fromkeys(session.sources.label(caller.place) for caller in callers)
         fields["callers"] = entries(list(labels)[:CALLERS])
-    if view:
-        fields |= delta_fields(view.delta) if view.delta else {"vars": Pairs(previews(view.variables))}
-        session.baselines.move(frame, Baseline(stop.number, view.snapshot))
-    if watched := event.change:
-        others = view.delta.changed if view and view.delta else ()
-        fields["changed"] = changes([watched, *(change for change in others if change.path != watched.path)])
+    if record:
+        fields |= delta_fields(delta) if delta else {"vars": Pairs(previews(record.view.variables))}
+        session.baselines.move(frame, Baseline(stop.number, record.view.snapshot))
+        session.history.add(record)
+    if watched := {change.path: change for change in event.changes}:
+        others = (change for change in (delta.changed if delta else ()) if change.path not in watched)
+        fields["changed"] = changes([*watched.values(), *others])
     return fields

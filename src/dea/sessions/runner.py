@@ -6,9 +6,11 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field, replace
 
 from dea.api import Backend, DeaError, Debuggee, Feature, Move, Stopped
-from dea.sessions.breakpoints import DESTINATION, Breakpoints
+from dea.sessions.breakpoints import Breakpoints
+from dea.sessions.captures import Recorder
 from dea.sessions.goals import Goal
 from dea.sessions.halts import Halt, look
+from dea.sessions.referee import Referee
 
 
 class RefusedMoveError(Exception):
@@ -27,9 +29,13 @@ class _Visit:
 
 
 class Runner:
-    def __init__(self, backend: Backend, breakpoints: Breakpoints) -> None:
+    def __init__(self, backend: Backend, breakpoints: Breakpoints, recorder: Recorder) -> None:
         self._proceeds = Feature.PROCEED in backend.features
         self._breakpoints = breakpoints
+        self._referee = Referee(breakpoints, recorder)
+        self.moves = 0
+        """How many the current run has taken."""
+        self._shortened = False
         self._inbox: asyncio.Queue[Stopped | None] = asyncio.Queue()
         """Stops from the debugger; and None, which asks for one."""
         self._pause_wanted = False
@@ -58,34 +64,55 @@ class Runner:
             self._visit = None
             visit.over.set()
 
-    async def run(self, debuggee: Debuggee, goal: Goal) -> Halt:
+    async def run(self, debuggee: Debuggee, goal: Goal, start: Halt | None) -> Halt:
+        self.moves = 0
         try:
-            halt = await self._pursue(debuggee, goal)
-            await self._breakpoints.retire(halt.event)
-            return halt
+            halt = await self._pursue(debuggee, goal, start)
+            await self._breakpoints.arrive(halt.event)
+            reason = halt.event.reason
+            return replace(halt, stepped=reason == "step" or (reason == "until" and goal.thread is not None))
         finally:
             self._pause_wanted = False
             if self._visit and not self._visit.begun.done():
                 self._visit.begun.set_result(None)
 
-    async def _pursue(self, debuggee: Debuggee, goal: Goal) -> Halt:
-        if (first := goal.first()) and (refusal := await _try(debuggee, first)):
-            raise RefusedMoveError(refusal)
+    async def _pursue(self, debuggee: Debuggee, goal: Goal, start: Halt | None) -> Halt:
+        if move := goal.first():
+            if start:
+                await self._referee.rebase(debuggee, start)
+            if refusal := await self._make(debuggee, move, start):
+                raise RefusedMoveError(refusal)
         while True:
             event = await self._next_stop(debuggee)
-            if reported := self._as_reported(event):
-                return await look(debuggee, reported)
-            if event.reason != "step" and goal.thread is not None:
-                event = replace(event, thread=goal.thread)
             halt = await look(debuggee, event)
-            move = None if event.reason == "pause" and self._proceeds else await goal.after(halt)
-            if isinstance(move, Halt):
-                return move
+            if told := await self._referee.judge(debuggee, halt, pausing=self._pause_wanted):
+                return told
+            proceeding = event.reason == "pause" and self._proceeds
+            if event.reason == "step" and self._shortened:  # to the goal, its move was cut short
+                halt = replace(halt, event=(event := replace(event, reason="pause")))
+            if event.reason != "step" and goal.thread not in (None, event.thread):
+                halt = await look(debuggee, event := replace(event, thread=goal.thread))
+            after = None if proceeding else await goal.after(halt)
+            if isinstance(after, Halt):
+                return after
             await self._receive_visit(halt)
             if self._pause_wanted:
                 return await look(debuggee, _as_pause(event))
-            if refusal := await _try(debuggee, move):
+            if refusal := await self._make(debuggee, after, halt):
                 return await look(debuggee, _as_pause(event, refusal.message))
+
+    async def _make(self, debuggee: Debuggee, move: Move | None, halt: Halt | None) -> DeaError | None:
+        """Makes a move, or as much of it as can pass unseen; or goes on with the last. Returns a refusal."""
+        if move:
+            made = await self._referee.shorten(debuggee, move, halt) if halt else move
+            self.moves, self._shortened, move = self.moves + 1, made != move, made
+        try:
+            await (debuggee.resume(move) if move else debuggee.proceed())
+        except DeaError as error:
+            if error.code in ("timeout", "backend_crashed"):  # nobody knows whether it runs
+                raise
+            return error
+        return None
 
     async def _next_stop(self, debuggee: Debuggee) -> Stopped:
         while (event := await self._inbox.get()) is None:
@@ -94,32 +121,10 @@ class Runner:
                     await debuggee.pause()
         return event
 
-    def _as_reported(self, event: Stopped) -> Stopped | None:
-        """None for an event that, by itself, is no reason to end the run."""
-        if event.reason == "step" or (event.reason == "pause" and not self._pause_wanted):
-            return event if event.message else None
-        if not event.breakpoints or not (event.reason in ("breakpoint", "exception") or event.change):
-            return event
-        stopping = self._breakpoints.stopping(event.breakpoints)
-        if stopping == (DESTINATION,) and event.reason == "breakpoint":
-            return replace(event, reason="until", breakpoints=())
-        return replace(event, breakpoints=stopping) if stopping else None
-
     async def _receive_visit(self, halt: Halt) -> None:
         while (visit := self._visit) and not visit.begun.done():
             visit.begun.set_result(replace(halt, event=_as_pause(halt.event)))
             await visit.over.wait()
-
-
-async def _try(debuggee: Debuggee, move: Move | None) -> DeaError | None:
-    """Makes a move, or goes on with the last. Returns the debugger's refusal."""
-    try:
-        await (debuggee.resume(move) if move else debuggee.proceed())
-    except DeaError as error:
-        if error.code in ("timeout", "backend_crashed"):  # nobody knows whether it runs
-            raise
-        return error
-    return None
 
 
 def _as_pause(event: Stopped, message: str | None = None) -> Stopped:

@@ -9,6 +9,7 @@ from typing import Any
 
 from dea.api import (
     Backend,
+    Captured,
     Crashed,
     DeaError,
     Debuggee,
@@ -21,6 +22,7 @@ from dea.api import (
     Printed,
     Rebound,
     Resumed,
+    Returned,
     Spawned,
     Stopped,
     Target,
@@ -29,13 +31,17 @@ from dea.process.console import Console, Stream
 from dea.process.launcher import SessionLauncher
 from dea.sessions.baselines import Baselines
 from dea.sessions.breakpoints import Breakpoints
+from dea.sessions.captures import Recorder
 from dea.sessions.goals import Accompany, Continue, Goal
 from dea.sessions.halts import Halt
+from dea.sessions.history import History
 from dea.sessions.locations import Request
+from dea.sessions.notes import Warnings
 from dea.sessions.output import Output
 from dea.sessions.runner import RefusedMoveError, Runner
 from dea.sessions.sources import Sources
 from dea.sessions.states import TRANSITIONS, State
+from dea.sessions.traces import Trace
 
 log = logging.getLogger(__name__)
 
@@ -79,14 +85,17 @@ class Session:
         self.companions = contextlib.AsyncExitStack()
         """Whatever else has to end with it."""
         self.output = Output()
+        self.trace = Trace()
+        self.history = History()
+        self._warnings = Warnings()
+        self.warn, self.warn_once = self._warnings.add, self._warnings.once
         self.sources = Sources(target, self.warn_once)
-        self.breakpoints = Breakpoints(backend, self.sources, self.warn)
-        self.runner = Runner(backend, self.breakpoints)
+        self.breakpoints = Breakpoints(backend, self.sources, self.trace, self._warnings)
+        self._recorder = Recorder(self.trace)
+        self.runner = Runner(backend, self.breakpoints, self._recorder)
         self._adopt = adopt
         self._kill = False
         self._stops = 0
-        self._warnings: dict[str, None] = {}
-        self._warned: set[str] = set()
         self._changed = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
         self._cleanup: asyncio.Task[bool] | None = None
@@ -141,19 +150,10 @@ class Session:
                 while not done():
                     await self._changed.wait()
 
-    def warn(self, message: str) -> None:
-        self._warnings[message] = None
-
-    def warn_once(self, message: str) -> None:
-        if message not in self._warned:
-            self._warned.add(message)
-            self.warn(message)
-
     def take_warnings(self) -> list[str]:
         if self.state is not State.EXITED:
             self.breakpoints.warn_unbound(final=False)
-        warnings, self._warnings = self._warnings, {}
-        return list(warnings)
+        return self._warnings.take()
 
     async def _start(self, host: Host) -> Debuggee:
         target = self.target
@@ -180,7 +180,7 @@ class Session:
 
     async def _run(self, goal: Goal, origin: Stop | None) -> None:
         try:
-            halt = await self.runner.run(self.debuggee, goal)
+            halt = await self.runner.run(self.debuggee, goal, origin.halt if origin else None)
         except RefusedMoveError as refused:
             if origin is None:
                 raise refused.error from None
@@ -188,7 +188,7 @@ class Session:
         else:
             self._stops += 1
             self.stop, self.news = Stop(self._stops, halt), True
-            self.baselines.prune(halt)
+            self.baselines.doubt(halt)
         self.console.drain()
         self._enter(State.STOPPED)
 
@@ -208,7 +208,12 @@ class Session:
         match event:
             case Stopped():
                 self.runner.stopped(event)
+            case Captured() if event.id in self.trace.sources:
+                self.trace.record(event)
+            case Returned():
+                self.trace.end(event)
             case Exited():
+                self._recorder.finish()
                 self.breakpoints.warn_unbound(final=True)
                 self._finish(event)
             case Crashed(message):

@@ -23,7 +23,15 @@ TRANSITIONS = {
 }
 
 Action = Literal[
-    "continue", "pause", "step", "inspect", "evaluate", "set a breakpoint", "list modules", "send a command"
+    "continue",
+    "pause",
+    "step",
+    "test until",
+    "inspect",
+    "evaluate",
+    "set a breakpoint",
+    "list modules",
+    "send a command",
 ]
 
 # Waiting, reading output, listing, restarting and terminating are allowed in every state.
@@ -31,6 +39,7 @@ ALLOWED: dict[Action, set[State]] = {
     "continue": {State.BUILDING, State.STARTING, State.RUNNING, State.STOPPED},
     "pause": {State.BUILDING, State.STARTING, State.RUNNING, State.STOPPED},
     "step": {State.STOPPED},
+    "test until": {State.STOPPED},
     "inspect": {State.STOPPED},
     "evaluate": {State.RUNNING, State.STOPPED},
     "set a breakpoint": {State.RUNNING, State.STOPPED},

@@ -3,15 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dea.api import DEADLINE, DeaError, Scope, Variable
+from dea.api import DEADLINE, DeaError, Scope, Summary, Variable
 from dea.sessions.focus import acknowledge, current_stop, frame_at
+from dea.sessions.parts import BATCH, MAX_EXPANDED, expand, summary_of
 from dea.sessions.session import Session, Stop
 from dea.wire.reply import Pairs, Reply, entries
-from dea.wire.views import previews
-
-BATCH = 100
-"""Parts of a value fetched at a time: more than a page holds."""
-MAX_EXPANDED = 2000
+from dea.wire.views import previews, statistics
 
 
 async def inspect(
@@ -29,11 +26,27 @@ async def inspect(
         focus = await frame_at(session, stop.halt, thread, frame)
         if path is None:
             variables = (await session.debuggee.variables(focus, scope))[start:]
-            fields: dict[str, Any] = {"vars": Pairs(previews(await _expand(session, variables, depth - 1)))}
+            fields: dict[str, Any] = {"vars": Pairs(previews(await expand(session.debuggee, variables, depth - 1)))}
         else:
             variable = await session.debuggee.evaluate(focus, path, whole=False, timeout=DEADLINE)
             fields = await _parts(session, stop, variable, depth, start)
     return Reply.of(**acknowledge(session, stop), **fields)
+
+
+async def summarise(session: Session, path: str, frame: int | None, thread: int | None) -> Reply:
+    async with session.turn:
+        stop = current_stop(session)
+        focus = await frame_at(session, stop.halt, thread, frame)
+        variable = await session.debuggee.evaluate(focus, path, whole=False, timeout=DEADLINE)
+        length = variable.value.length
+        if not variable.handle and length != 0:
+            raise DeaError("bad_argument", f"{path} is not a collection", "state_eval gives its value")
+        summary = (
+            await summary_of(session.backend, session.debuggee, variable.handle) if variable.handle else Summary(0)
+        )
+    partly = [f"Only the first {summary.examined} were examined"] if summary.examined < (length or 0) else []
+    stats = Pairs(list(statistics(summary).items()))
+    return Reply.of(**acknowledge(session, stop), len=length, stats=stats, warn=entries(partly))
 
 
 async def _parts(session: Session, stop: Stop, variable: Variable, depth: int, start: int) -> dict[str, Any]:
@@ -45,7 +58,7 @@ async def _parts(session: Session, stop: Stop, variable: Variable, depth: int, s
     if depth > 1:
         more = [f"{unfetched} more parts follow: pass start={start + len(parts)}"] if unfetched else []
         return {
-            "vars": Pairs(previews(await _expand(session, parts, depth - 1))),
+            "vars": Pairs(previews(await expand(session.debuggee, parts, depth - 1))),
             "len": length,
             "warn": entries(more),
         }
@@ -60,17 +73,3 @@ async def _parts(session: Session, stop: Stop, variable: Variable, depth: int, s
 
     listed = Pairs(previews(parts), unfetched=unfetched, fetch=fetch if unfetched else None, offset=start)
     return {"vars": listed, "len": length}
-
-
-async def _expand(session: Session, variables: Sequence[Variable], levels: int) -> Sequence[Variable]:
-    """Puts its parts in the place of each value that has a few. A larger one keeps its preview."""
-    for _ in range(levels):
-        expanded: list[Variable] = []
-        room = MAX_EXPANDED - len(variables)
-        for variable in variables:
-            small = variable.handle and (variable.value.length or 0) <= BATCH <= room
-            parts = await session.debuggee.children(variable.handle, 0, BATCH + 1) if small else []
-            expanded += parts if 0 < len(parts) <= BATCH else [variable]
-            room -= len(parts)
-        variables = expanded
-    return variables

@@ -55,6 +55,8 @@ class Subject:
     """How many leading elements of an array a delta must see into."""
     reference_tokens = 150
     """What the reference task may cost. A step may cost a third of it."""
+    rounds = int(os.environ.get("DEA_TEST_ROUNDS", "45"))
+    """How long the loop is in which the off-by-one must be found without knowing its index."""
     fault = "exception"
     """The reason that `crash` stops with: `exception` or `signal`."""
     lacks: ClassVar[Mapping[str, str]] = {}

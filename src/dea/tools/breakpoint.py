@@ -1,7 +1,5 @@
 """The `breakpoint_*` tools."""
 
-from dataclasses import replace
-
 from pydantic import Field
 
 from dea.api import DeaError
@@ -16,6 +14,8 @@ class Set(SessionArguments):
     at: str
     condition: str | None = None
     hits: str | None = Field(None, description="5, >=5 or %5")
+    capture: list[str] = Field([], description="Record these and go on; * is the locals")
+    depth: int = Field(1, ge=1, le=4, description="Levels to capture")
     once: bool = False
     group: str | None = None
 
@@ -27,14 +27,18 @@ class Set(SessionArguments):
             raise DeaError("bad_argument", f"A group cannot be called {self.group}", "Choose another name")
         hits = locations.parse_hits(self.hits) if self.hits else request.hits
         condition = (self.condition or "").strip() or request.condition
-        return replace(request, condition=condition, hits=hits, once=self.once, group=self.group)
+        capture = locations.parse_capture([*request.capture, *self.capture])
+        if self.depth > 1 and not capture:
+            raise DeaError("bad_argument", "depth goes with capture", 'Add capture, such as ["*"]')
+        return Request(request.where, condition, hits, self.once, self.group, capture, self.depth)
 
 
 @tool()
 async def breakpoint_set(workspace: Workspace, args: Set) -> Reply:
     """Add a breakpoint, also while running. at: FILE:LINE, FILE:/text on the line/, FUNCTION, throw or
-    throw:TYPE (when raised), throw:escaping (when it leaves your code, as for an HTTP 500), watch:EXPR,
-    *ADDRESS. It may end in ' hits N' and ' if CONDITION'."""
+    throw:TYPE (when raised), throw:escaping (when it leaves your code, as for an HTTP 500), watch:EXPR (when
+    it changes), *ADDRESS. It may end in ' hits N', ' capture A, B' and ' if CONDITION'. A capture on a function
+    also records each call's arguments and result."""
     session = workspace.sessions.find(args.sid)
     summary = await placing.set_breakpoint(session, args.request())
     return Reply.of(**summary).add(at=Position(summary["at"]), warn=entries(session.take_warnings()))

@@ -40,9 +40,10 @@ SETS: dict[str, list[Tool]] = {
 
 INSTRUCTIONS = """\
 dea runs programs under real debuggers. Use it in place of adding prints.
-1. session_start with breakpoints where you suspect the fault. With none, it stops at a crash.
-2. Prefer a condition ("app.py:42 if total < 0") or run_continue(to=...) to many steps. Test an idea with \
-state_eval.
+1. session_start with breakpoints where you suspect the fault. With none, it stops at a crash, or at a \
+failing test (module pytest).
+2. Ask, do not step: a condition ("app.py:42 if total < 0"), run_continue(until=BROKEN_INVARIANT), watch:NAME, \
+or "app.py:42 capture i, total" and then trace_query or trace_diff. Test an idea with state_eval.
 3. After an edit or a rebuild, session_restart. When done, session_terminate.
 Calls that run the program wait for its next stop, so never poll. A stop comes before its src line runs. The \
 first stop in a function has vars; later ones have only changed (path: [before, after]), new and gone since \

@@ -1,11 +1,13 @@
 """The `run_*` tools."""
 
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import Field
 
 from dea.api import DeaError
 from dea.sessions import control, locations, waiting
+from dea.sessions.locations import Request
 from dea.tools.arguments import DEFAULT_TIMEOUT, Seconds, SessionArguments
 from dea.tools.tool import Workspace, tool
 from dea.wire.reply import Reply
@@ -13,11 +15,22 @@ from dea.wire.reply import Reply
 
 class Continue(SessionArguments):
     to: str | None = Field(None, description="A location to run to")
+    until: str | None = Field(
+        None, description="Stop at the first line of this call where it is true; with to, only there"
+    )
     input: str | None = Field(None, description="For stdin; end lines with \\n")
     eof: bool = Field(False, description="Close stdin")
     wait_for: str | None = Field(None, description="Regex: also answer when new output matches")
     reverse: bool = Field(False, description="Needs option record")
     timeout: Seconds = Field(DEFAULT_TIMEOUT, description="Seconds, default 20; it then runs on")
+
+    def destination(self) -> Request | None:
+        to, until = locations.parse(self.to) if self.to else None, (self.until or "").strip()
+        if to and (to.capture or to.where.startswith("watch:")):
+            raise DeaError("bad_argument", "to takes neither a capture nor a watch", "Use breakpoint_set")
+        if to and to.condition and until:
+            raise DeaError("bad_argument", "A condition is given twice", "Give it in to, or in until")
+        return replace(to or Request(""), condition=until, until=True) if until else to
 
 
 @tool()
@@ -26,7 +39,7 @@ async def run_continue(workspace: Workspace, args: Continue) -> Reply:
     return await control.resume(
         workspace.sessions.find(args.sid),
         waiting.Wait.of(args.timeout, args.wait_for),
-        to=locations.parse(args.to) if args.to else None,
+        to=args.destination(),
         text=args.input,
         eof=args.eof,
         reverse=args.reverse,

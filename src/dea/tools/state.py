@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from dea.api import DeaError, Scope
-from dea.sessions import evaluation, stack, variables
+from dea.sessions import evaluation, recall, stack, variables
 from dea.sessions.output import last_lines
 from dea.sessions.patterns import Pattern
 from dea.tools.arguments import DEFAULT_TIMEOUT, Index, Seconds, SessionArguments
@@ -35,14 +35,31 @@ class Inspect(SessionArguments):
     scope: Scope = "locals"
     depth: int = Field(1, ge=1, le=16)
     start: Index = 0
+    stats: bool = Field(False, description="Summarise path: range, nulls, duplicates, order")
+    stop: int | None = Field(None, description="An earlier stop, also after the exit")
+    since: int | None = Field(None, description="What changed since that stop")
+
+    def refuse_beside(self, chosen: str, *allowed: str) -> None:
+        given = self.model_dump(exclude_defaults=True).keys() - {"sid", "path", chosen, *allowed}
+        if given:
+            raise DeaError("bad_argument", f"{chosen} does not go with {min(given)}", "Leave one out")
 
 
 @tool(read_only=True)
 async def state_inspect(workspace: Workspace, args: Inspect) -> Reply:
     """A frame's variables, or the elements and fields of the value at path."""
+    session, path = workspace.sessions.find(args.sid), (args.path or "").strip() or None
+    if args.since is not None or args.stop not in (None, session.stop and session.stop.number):
+        args.refuse_beside("stop" if args.since is None else "since", "stop")
+        return await recall.recall(session, args.stop, args.since, path)
+    if args.stats:
+        args.refuse_beside("stats", "frame", "thread", "stop")
+        if not path:
+            raise DeaError("bad_argument", "stats needs a path", "Name a collection, such as rows")
+        return await variables.summarise(session, path, args.frame, args.thread)
     return await variables.inspect(
-        workspace.sessions.find(args.sid),
-        path=(args.path or "").strip() or None,
+        session,
+        path=path,
         frame=args.frame,
         thread=args.thread,
         scope=args.scope,

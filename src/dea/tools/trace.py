@@ -1,5 +1,55 @@
 """The `trace_*` tools."""
 
-from dea.tools.tool import Tool
+from pydantic import Field
 
-TOOLS: list[Tool] = []
+from dea.api import DeaError
+from dea.sessions import divergence, queries
+from dea.tools.arguments import Arguments, Index, SessionArguments
+from dea.tools.tool import Workspace, tool
+from dea.wire.reply import Reply
+
+
+class Query(SessionArguments):
+    bp: int | None = None
+    where: str | None = Field(None, description="Such as: a != b * 2 or total < prev(total)")
+    tail: Index | None = None
+    since: int = Field(0, ge=0, description="An earlier mark")
+    stats: bool = False
+    clear: bool = False
+
+
+@tool()
+async def trace_query(workspace: Workspace, args: Query) -> Reply:
+    """The rows that capture breakpoints have recorded, also after the exit."""
+    trace = workspace.sessions.find(args.sid).trace
+    if not trace.sources and (others := [session.sid for session in workspace.sessions if session.trace.sources]):
+        hint = f"Pass the sid of one that has: {', '.join(others[-4:])}"
+        raise DeaError("not_found", "This session has no capture breakpoint", hint)
+    asked = queries.Query(args.bp, (args.where or "").strip() or None, args.tail, args.since, args.stats)
+    reply = await queries.query(trace, asked)
+    if args.clear:
+        trace.clear(reply.fields["mark"])
+    return reply
+
+
+class Diff(Arguments):
+    a: str | None = Field(None, description="sid; default: the last two that captured")
+    b: str | None = None
+    ignore: list[str] = Field([], description="Columns")
+
+
+@tool(read_only=True)
+async def trace_diff(workspace: Workspace, args: Diff) -> Reply:
+    """The first row at which two sessions' traces differ, as [a, b]: good input against bad, old code against
+    new."""
+    roster = workspace.sessions
+    a, b = (roster.find(sid) if sid else None for sid in (args.a, args.b))
+    others = [session for session in roster if session.trace.sources and session not in (a, b)]
+    if len(others) < (a, b).count(None):
+        hint = "Run the other case in a session of its own, or session_restart, before session_terminate"
+        raise DeaError("not_found", "trace_diff needs two sessions with capture breakpoints", hint)
+    b = b or others.pop()
+    return await divergence.compare(a or others.pop(), b, args.ignore)
+
+
+TOOLS = [trace_query, trace_diff]

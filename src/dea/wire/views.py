@@ -1,9 +1,9 @@
 """Variables and deltas as the fields of a reply."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from dea.api import Change, Delta, Variable
+from dea.api import Change, Delta, Summary, Variable
 from dea.wire.previews import Preview, contrast, preview
 from dea.wire.reply import Pairs, entries, pairs
 
@@ -23,3 +23,9 @@ def delta_fields(delta: Delta) -> dict[str, Any]:
         "gone": entries(delta.gone),
         "unknown": entries(delta.unknown),
     }
+
+
+def statistics(summary: Summary, place: Callable[[int], int] = int) -> dict[str, Any]:
+    """`place` gives the number by which the agent knows the element at an index."""
+    fields = {"count" if name == "examined" else name: it for name, it in summary._asdict().items() if it is not None}
+    return {name: place(it) if name.startswith("first_") else it for name, it in fields.items()}

@@ -33,16 +33,15 @@ def test_a_watch_ends_with_its_frame(dea, bank):
     assert [entry["bp"] for entry in dea.breakpoint_list()["breakpoints"]] == [1]
 
 
-def test_what_cannot_be_watched_is_refused(dea, bank):
-    dea.refuses("limit", "breakpoint_set", at="watch:history")
+def test_what_the_processor_cannot_watch_is_watched_by_stepping(dea, bank):
     dea.refuses("not_found", "breakpoint_set", at="watch:nonesuch")
-    dea.refuses("unsupported", "breakpoint_set", at="watch:transfers + 1")
-    for index in range(4):
-        dea.breakpoint_set(at=f"watch:history[{index}]")
-    dea.refuses("limit", "breakpoint_set", at="watch:transfers")
+    assert "stepping" in dea.breakpoint_set(at="watch:history")["warn"][0]
     dea.breakpoint_remove(id=2)
-    dea.breakpoint_set(at="watch:transfers")
-    assert dea.run_continue()["changed"] == {"transfers": ["0", "1"]}
+    for index in range(4):
+        assert "warn" not in dea.breakpoint_set(at=f"watch:history[{index}]")
+    assert "stepping" in dea.breakpoint_set(at="watch:transfers")["warn"][0]
+    assert "stepping" in dea.breakpoint_set(at="watch:transfers + 1")["warn"][0]
+    assert dea.run_continue()["changed"] == {"transfers": ["0", "1"], "transfers + 1": ["1", "2"]}
 
 
 def test_a_global_is_watched_from_the_start_or_while_running(dea, build):

@@ -41,6 +41,8 @@ class Debugpy(DapBackend):
             Feature.THROW_ESCAPING,
             Feature.ASSIGN,
             Feature.DELTAS,
+            Feature.TRACK,
+            Feature.STATS,
         }
     )
     options = MappingProxyType({"follow": Option("Make each Python child process a session of its own")})

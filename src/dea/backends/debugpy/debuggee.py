@@ -2,10 +2,11 @@
 
 import contextlib
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import cast
 
 from dea.api import (
     DEADLINE,
@@ -13,6 +14,7 @@ from dea.api import (
     Command,
     DeaError,
     Debuggee,
+    Delta,
     Forked,
     Frame,
     Function,
@@ -23,6 +25,7 @@ from dea.api import (
     Place,
     Spawned,
     Stopped,
+    Summary,
     Target,
     Throw,
     Value,
@@ -44,6 +47,7 @@ class DebugpyDebuggee(DapDebuggee):
     throw_filters = ("raised",)
     escape_filters = ("userUnhandled",)
     hides_condition_errors = False
+    steps_hide = ()
     silent_pause = 0.3  # while every thread is blocked in C; each stops as soon as it comes back to Python
     values: PythonValues
 
@@ -55,6 +59,10 @@ class DebugpyDebuggee(DapDebuggee):
         self._child = child
         self._origin: Frame | None = None
         """Where the step under way began."""
+        self._calls: dict[Hashable, int] = {}
+        """For a place on a stack, how often one call is known to have replaced another there."""
+        self._thrown: str | None = None
+        """The exception of the last stop."""
         self._may_hide_hits = False
         self._heard: set[int] = set()
         """The threads whose place has been looked at since the program last ran."""
@@ -117,10 +125,7 @@ class DebugpyDebuggee(DapDebuggee):
             it for it in found if not it["name"].startswith("[Chained Exc") and it.get("presentationHint") != "label"
         ]
         named = [it | {"name": it["name"].removesuffix(" (Current frame)")} for it in own]
-        return [
-            (replace(frame, user=False) if frame.user and _is_standard(frame.place.file or "") else frame, id)
-            for frame, id in super().read_stack(thread, named)
-        ]
+        return [(self._amended(frame), id) for frame, id in super().read_stack(thread, named)]
 
     async def hit(self, frame: Frame, event: Body) -> list[Point]:
         points = []
@@ -140,23 +145,28 @@ class DebugpyDebuggee(DapDebuggee):
 
     async def explain(self, event: Body) -> Stopped:
         self.condition_failed |= "untested" in event
+        thrown, self._thrown = self._thrown, None
         stop, origin = await super().explain(event), self._origin
         self._may_hide_hits = stop.thread_count > 1 or stop.reason == "pause" or "untested" in event
         if "untested" not in event:
             self._heard = set() if event["reason"] == "pause" else {stop.thread}
-        frames = await self.frames(stop.thread, 0, 1) if origin and stop.reason == "step" else ()
-        if origin and frames and frames[0].activation[-1] < origin.activation[-1]:  # type: ignore[index]
-            found = await self.values.ask(
+        frames = await self.frames(stop.thread, 0, 1) if origin and stop.reason in ("step", "breakpoint") else ()
+        if origin and frames and frames[0].activation == origin.activation:
+            await self._notice_later_call(frames[0], origin)
+        if origin and frames and frames[0].activation[1][-1] < origin.activation[1][-1]:  # type: ignore[index]
+            found, raised = await self.values.ask(
                 "returned", frame=await self.frame_id(frames[0]), function=origin.place.function
             )
-            return replace(stop, returned=found and Value(*found))
+            return replace(
+                stop, returned=found and Value(*found), exception=(thrown or "An exception") if raised else None
+            )
         return stop
 
     async def explain_exception(self, stop: Stopped, event: Body) -> Stopped:
         frames = await self.frames(stop.thread, 0, 1)
         if not (found := frames and await self.values.ask("exception", frame=await self.frame_id(frames[0]))):
             return await super().explain_exception(stop, event)
-        stop = replace(stop, exception=found["text"], message=found["causes"])
+        stop, self._thrown = replace(stop, exception=found["text"], message=found["causes"]), found["text"]
         if found["kind"] == "UNHANDLED":
             return self.passing(stop) if "builtins.SystemExit" in found["lineage"] else stop
         if found["kind"] == "USER_UNHANDLED":
@@ -169,12 +179,19 @@ class DebugpyDebuggee(DapDebuggee):
             await self.values.ask("observe", frame=await self.frame_id(frame), base=base, keep=list(keep))
         )
 
+    async def track(self, frame: Frame, id: int, expression: str) -> Delta:
+        found = await self.values.ask("track", frame=await self.frame_id(frame), id=id, expression=expression)
+        return Delta.from_json(found)
+
+    async def summarise(self, handle: int) -> Summary:
+        return Summary(*await self.values.ask("summarise", handle=handle))
+
     async def resume(self, move: Move) -> None:
         if self.values.holding:
             await self.values.ask("release")
         await self._find_silent_hits()
         self._origin = frame = move.frame
-        if frame and not await self.values.ask("is_suspended", frame=await self.frame_id(frame)):
+        if frame and not await self.values.ask("begin_step", frame=await self.frame_id(frame)):
             # A thread that is blocked in C takes no request to step, so its next line is awaited.
             frames = await self.frames(frame.thread, frame.index + (move.kind == "out"), CALLERS_AWAITED)
             if lines := [line for it in frames if it.user for line in _lines_around(it.place)]:
@@ -188,6 +205,19 @@ class DebugpyDebuggee(DapDebuggee):
                 await self.kill()
         finally:
             await super().close()
+
+    def _amended(self, frame: Frame) -> Frame:
+        user = frame.user and not _is_standard(frame.place.file or "")
+        return replace(frame, user=user, activation=(self._calls.get(frame.activation, 0), frame.activation))
+
+    async def _notice_later_call(self, frame: Frame, origin: Frame) -> None:
+        """A step off the end of `f(1)` in `f(1) + f(2)` ends in the second call, which looks just like the first."""
+        if (frame.place.line or 0) <= (origin.place.line or 0) and await self.values.ask(
+            "is_later_call", frame=await self.frame_id(frame)
+        ):
+            number, call = cast(tuple[int, Hashable], frame.activation)
+            self._calls[call] = number + 1
+            del self.stacks[frame.thread]
 
     async def _find_silent_hits(self) -> None:
         """A thread that comes to a breakpoint during a pause or another's stop is held there, and never reported."""

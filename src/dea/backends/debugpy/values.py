@@ -13,7 +13,7 @@ from dea.backends.embedded import result_of
 from dea.dap import Client, RefusedError, Values
 
 _HOME = Path(__file__).parents[2]
-_SENT = ("api/values.py", "api/snapshot.py", "api/delta.py", "api/sources.py", "backends/pdb/agent/*.py")
+_SENT = (*(f"api/{name}.py" for name in ("values", "snapshot", "delta", "sources", "tally")), "backends/pdb/agent/*.py")
 _SERVE = "__import__('sys').modules['_dea_dap.backends.debugpy.inside.operations'].serve('{}')"
 _IN_THREAD = ("evaluate", "assign", "exception")
 UNWIND_TIME = 3

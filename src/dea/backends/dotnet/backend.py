@@ -30,6 +30,7 @@ class DotnetBackend(DapBackend):
             Feature.MODULES,
             Feature.SOURCES,
             Feature.DELTAS,
+            Feature.TRACK,
         }
     )
     options = MappingProxyType({key: Option(text, flag=False) for key, text in projects.PROJECT_OPTIONS.items()})

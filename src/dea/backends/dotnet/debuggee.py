@@ -9,6 +9,7 @@ from pathlib import Path, PureWindowsPath
 from dea.api import (
     Breakpoint,
     DeaError,
+    Delta,
     Exited,
     Frame,
     Function,
@@ -126,6 +127,9 @@ class DotnetDebuggee(DapDebuggee):
 
     async def observe(self, frame: Frame, base: int | None, keep: Collection[int]) -> Observation:
         return self._snapshots.observe(await self.values.snapshot(await self.frame_id(frame)), base, keep)
+
+    async def track(self, frame: Frame, id: int, expression: str) -> Delta:
+        return self._snapshots.track(id, expression, await self.values.copy_of(await self.frame_id(frame), expression))
 
     async def kill(self) -> None:
         """Asked to, netcoredbg would not answer until the process's parent had reaped it."""

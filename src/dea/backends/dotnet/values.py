@@ -98,10 +98,13 @@ class DotnetValues(Values):
         return await self._previews(parts)
 
     async def evaluate(self, frame: int, expression: str, *, whole: bool, timeout: float) -> Variable:
+        copy = await self.copy_of(frame, expression, SNAPSHOT if whole else GLANCE, timeout)
+        return self._variable_of(copy, WHOLE_WIDTH if whole else PREVIEW_WIDTH)._replace(path=expression)
+
+    async def copy_of(self, frame: int, expression: str, bounds: Bounds = SNAPSHOT, timeout: float = DEADLINE) -> Copy:
         found = await self.compute("evaluate", timeout, expression=expression, frameId=frame, context="watch")
         item = Item(expression if _POSTFIX.fullmatch(expression) else f"({expression})", found, frame)
-        (copy,) = await self._copy([item], SNAPSHOT if whole else GLANCE)
-        return self._variable_of(copy, WHOLE_WIDTH if whole else PREVIEW_WIDTH)._replace(path=expression)
+        return (await self._copy([item], bounds))[0]
 
     async def compute(self, command: str, timeout: float, **arguments: object) -> Body:
         self.members.forget()  # it may change anything

@@ -20,7 +20,7 @@ FLAGS = ("-nx", "-quiet", "-iex", "set auto-load local-gdbinit off")
 
 class Gdb(Backend):
     name = "gdb"
-    features = programs.FEATURES | {Feature.HIT_COUNTS, Feature.REVERSE}
+    features = programs.FEATURES | {Feature.HIT_COUNTS, Feature.REVERSE, Feature.UNTIL, Feature.CAPTURE}
     options = {"follow": programs.FOLLOW, "record": RECORD}  # noqa: RUF012
 
     async def check(self, launcher: Launcher) -> Availability:

@@ -4,8 +4,22 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from dea.api import Address, Binding, Breakpoint, DeaError, Event, Function, Line, Place, Rebound, is_user_source
+from dea.api import (
+    Address,
+    Binding,
+    Breakpoint,
+    DeaError,
+    Event,
+    Function,
+    Line,
+    Place,
+    Rebound,
+    Within,
+    is_user_source,
+)
+from dea.backends.embedded import captured
 from dea.backends.gdb.mi import Mi, MiError, Record, quote
 from dea.backends.native.debuggee import LOAD_DEADLINE
 from dea.backends.native.inside.names import short_function
@@ -28,13 +42,13 @@ class Breakpoints:
         mi: Mi,
         program: Path | None,
         emit: Callable[[Event], None],
-        defer_condition: Callable[[int, str], Awaitable[None]],
+        ask: Callable[..., Awaitable[Any]],
     ) -> None:
         self._mi = mi
         self._program = str(program) if program else None
         self._libraries: dict[str, range] = {}
         self._emit = emit
-        self._defer_condition = defer_condition
+        self._ask = ask
         self._entries: dict[str, _Entry] = {}
         """By GDB's number."""
         self._own: set[str] = set()
@@ -42,6 +56,18 @@ class Breakpoints:
         self._others_hit: set[str] = set()
 
     async def add(self, breakpoint: Breakpoint) -> Binding:
+        id, frame, condition = breakpoint.id, breakpoint.frame, breakpoint.condition
+        if isinstance(breakpoint.location, Within):
+            assert frame
+            for at in await self._ask("arm_within", id=id, thread=frame.thread, index=frame.index, condition=condition):
+                await self._add(Breakpoint(id, Address(at), f"$dea_within({id})"))
+            return Binding(bound=False)
+        if breakpoint.capture:
+            await self._ask("arm_capture", id=id, expressions=breakpoint.capture.expressions)
+            breakpoint = replace(breakpoint, condition=f"({condition}) && " * bool(condition) + f"$dea_capture({id})")
+        return await self._add(breakpoint)
+
+    async def _add(self, breakpoint: Breakpoint) -> Binding:
         # It is made disabled and enabled last, since the program may be running.
         record, why = await self._insert(breakpoint)
         number = record["number"]
@@ -101,6 +127,11 @@ class Breakpoints:
             self._modified(record["bkpt"])
         elif kind == "breakpoint-deleted" and (entry := self._entries.pop(record["id"], None)):
             self._rebind(entry, Binding(bound=False, why="a raw command deleted it"))
+        elif kind == "dea" and "captured" in record:
+            self._emit(captured(record["captured"]))
+        elif kind == "dea":
+            id, why = record["tested"]
+            self._emit(Rebound(id, Binding(why is None, why=why)))
         elif kind == "library-loaded":
             for span in filter(None, record.get("ranges", ())):
                 self._libraries[record["host-name"]] = range(int(span["from"], 16), int(span["to"], 16))
@@ -147,7 +178,7 @@ class Breakpoints:
         except MiError as error:
             self._refuse_unless_loadable(breakpoint, str(error))
         if breakpoint.condition:  # given later, it makes GDB disable the breakpoint at the next library that loads
-            await self._defer_condition(breakpoint.id, breakpoint.condition)
+            await self._ask("defer_condition", id=breakpoint.id, condition=breakpoint.condition)
             where = f"-c $dea_holds({breakpoint.id}) {where}"
         return (await self._mi.command(f"-break-insert -d -f {where}")).fields["bkpt"], why
 

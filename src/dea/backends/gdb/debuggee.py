@@ -82,7 +82,7 @@ class GdbDebuggee(NativeDebuggee):
         super().__init__(target, host)
         self._process = process
         self._mi = Mi(process, self._notified, lambda cause: self._emit(Crashed(cause)))
-        self._breakpoints = Breakpoints(self._mi, target.program, host.emit, self._defer_condition)
+        self._breakpoints = Breakpoints(self._mi, target.program, host.emit, self.ask)
         self._recording = Recording(self._mi, host.emit)
         self._threads: set[str] = set()
         self._log = ""
@@ -244,13 +244,10 @@ class GdbDebuggee(NativeDebuggee):
     async def _complete(self, stop: Stopped) -> Stopped:
         if self._at_main and self._target.flag("record"):
             await self._recording.begin()
-        if self._has_returned and stop.reason == "step":
+        if self._has_returned and stop.reason in ("step", "breakpoint"):
             returned = await self.ask("returned", thread=stop.thread)
             return replace(stop, returned=returned and Value(*returned))
         return self._recording.explain(stop, self._log)
-
-    async def _defer_condition(self, id: int, condition: str) -> None:
-        await self.ask("defer_condition", id=id, condition=condition)
 
     def _notified(self, kind: str, record: Record) -> None:
         self._breakpoints.notified(kind, record)

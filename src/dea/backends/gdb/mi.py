@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 import logging
 import re
 from collections.abc import Callable
@@ -39,7 +40,7 @@ def quote(text: str) -> str:
 
 class Mi:
     def __init__(self, process: Process, notify: Callable[[str, Record], None], lost: Callable[[str], None]) -> None:
-        """`notify` gets each asynchronous record, and the text streams as `console` and `log`."""
+        """`notify` gets each asynchronous record, the text streams as `console` and `log`, and `dea`'s own news."""
         self._process = process
         self._notify = notify
         self._lost = lost
@@ -80,6 +81,9 @@ class Mi:
 
     def _receive(self, line: str) -> None:
         log.debug("gdb -> %.2000s", line)
+        if line.startswith('~"dea!'):  # JSON is ASCII, so MI's quoting of it is JSON's own
+            self._notify("dea", json.loads(json.loads(line[1:])[4:]))
+            return
         if not re.match(r"\d*[\^*=~&]", line):
             return
         bare = _STRING.sub("", line)

@@ -28,11 +28,9 @@ from dea.api import (
     Process,
     Rebound,
     Requests,
-    Stopped,
     Target,
-    Value,
 )
-from dea.backends.embedded import result_of
+from dea.backends.embedded import result_of, stopped
 from dea.backends.native.debuggee import LOAD_DEADLINE, ROUTINE_SIGNALS, NativeDebuggee, refuse_takeover
 from dea.backends.native.programs import program_command, start_failure
 
@@ -186,7 +184,7 @@ class LldbDebuggee(NativeDebuggee):
             return
         match message.pop("event"):
             case "stopped":
-                first, *others = (_stop(fields, message["threads"]) for fields in message["stops"])
+                first, *others = (stopped(fields | {"thread_count": message["threads"]}) for fields in message["stops"])
                 self.pid, self._signal = message["pid"], first.signal
                 self._queued.extend(others)
                 self._halt(first)
@@ -211,11 +209,6 @@ class LldbDebuggee(NativeDebuggee):
         elif self._signal and code == getattr(signal, self._signal, None):
             exited = Exited(signal=self._signal)
         self._exit(exited)
-
-
-def _stop(fields: dict[str, Any], thread_count: int) -> Stopped:
-    returned, hit = fields.pop("returned", None), fields.pop("breakpoints", ())
-    return Stopped(**fields, thread_count=thread_count, returned=returned and Value(*returned), breakpoints=tuple(hit))
 
 
 def _binding(place: dict[str, Any] | None, why: str | None) -> Binding:

@@ -15,7 +15,6 @@ from dea.api import (
     DEADLINE,
     Binding,
     Breakpoint,
-    Change,
     DeaError,
     Exited,
     Frame,
@@ -29,11 +28,10 @@ from dea.api import (
     Stopped,
     Target,
     Throw,
-    Value,
     Watch,
     is_user_source,
 )
-from dea.backends.embedded import EmbeddedDebuggee
+from dea.backends.embedded import EmbeddedDebuggee, stopped
 from dea.backends.native.elf import read_binary, read_core
 
 LOAD_DEADLINE = 120
@@ -253,29 +251,21 @@ class NativeDebuggee(EmbeddedDebuggee):
         stops = [it for fields in news if (it := self._counted(stop, fields))]
         if stop.breakpoints or stop.message:
             stops.append(stop)
-        if len(stops) == 2 and stops[0].change and stops[1].reason == "breakpoint":  # one place, so one stop
+        if len(stops) == 2 and stops[0].changes and stops[1].reason == "breakpoint":  # one place, so one stop
             return replace(stops[0], breakpoints=stops[0].breakpoints + stop.breakpoints)
         self._queued.extend(stops[1:])
         return stops[0] if stops else stop
 
     def _counted(self, stop: Stopped, fields: dict[str, Any]) -> Stopped | None:
         """The stop that a trigger has made, unless its hit rule passes over it."""
-        ids = [id for id in fields.pop("breakpoints", ()) if id in self._triggers]
-        change, by = fields.pop("change", None), fields.pop("by", None)
-        if ids and (change or "exception" in fields):
+        news = stopped(fields | {"thread": stop.thread, "thread_count": stop.thread_count, "returned": stop.returned})
+        ids = [id for id in news.breakpoints if id in self._triggers]
+        if ids and (news.changes or news.exception):
             for id in ids:
                 self._trigger_hits[id] += 1
             if not (ids := [id for id in ids if self._is_due(id)]):
                 return None
-        return Stopped(
-            thread=stop.thread,
-            thread_count=stop.thread_count,
-            breakpoints=tuple(ids),
-            returned=stop.returned,
-            change=change and Change(change[0], Value(*change[1]), Value(*change[2])),
-            by=by and Place(**by),
-            **fields,
-        )
+        return replace(news, breakpoints=tuple(ids))
 
     def _is_due(self, id: int) -> bool:
         rule, hits = self._triggers[id].hits, self._trigger_hits[id]
@@ -292,10 +282,7 @@ class NativeDebuggee(EmbeddedDebuggee):
         assert isinstance(location, Watch)
         common |= {"thread": frame.thread if frame else self._thread, "index": frame.index if frame else 0}
         hardware = not self._target.flag("record")
-        if warning := await self.run_code(
-            "add_watch", DEADLINE, expression=location.expression, hardware=hardware, **common
-        ):
-            self._emit(Notice(warning))
+        await self.run_code("add_watch", DEADLINE, expression=location.expression, hardware=hardware, **common)
         return Binding(bound=True)
 
     async def _prepare(self, reverse: bool) -> None:

@@ -30,6 +30,8 @@ FEATURES = frozenset(
         Feature.SOURCES,
         Feature.RAW_COMMAND,
         Feature.DELTAS,
+        Feature.TRACK,
+        Feature.STATS,
     }
 )
 FOLLOW = Option("At a fork, debug the child and let the parent run free")

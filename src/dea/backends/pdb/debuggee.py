@@ -24,10 +24,11 @@ from dea.api import (
     Process,
     Rebound,
     Requests,
-    Stopped,
+    Returned,
     Value,
+    Within,
 )
-from dea.backends.embedded import EmbeddedDebuggee, result_of
+from dea.backends.embedded import EmbeddedDebuggee, captured, result_of, stopped
 
 NUDGE_AFTER = 0.5
 """Seconds of silence after which the agent is taken to be locked out by a call that holds the GIL."""
@@ -64,7 +65,7 @@ class PdbDebuggee(EmbeddedDebuggee):
         return await self._ask_or_nudge(operation, timeout + NUDGE_AFTER, timeout=timeout, **arguments)
 
     async def add_breakpoint(self, breakpoint: Breakpoint) -> Binding:
-        location, rule = breakpoint.location, breakpoint.hits
+        location, rule, frame = breakpoint.location, breakpoint.hits, breakpoint.frame
         found, functions = await self.ask(
             "add_breakpoint",
             id=breakpoint.id,
@@ -72,10 +73,12 @@ class PdbDebuggee(EmbeddedDebuggee):
             where=asdict(location),
             condition=breakpoint.condition,
             rule=rule and [rule.test, rule.count],
+            capture=breakpoint.capture and breakpoint.capture.expressions,
+            at=frame and [frame.thread, frame.index],
         )
         if isinstance(location, Function) and (nearest := get_close_matches(location.name, functions, n=1)):
             found["why"] += f"; did you mean {nearest[0]}?"
-        return _binding(found)
+        return Binding(bound=False) if isinstance(location, Within) else _binding(found)
 
     async def remove_breakpoint(self, id: int) -> None:
         await self.ask("remove_breakpoint", id=id)
@@ -118,12 +121,19 @@ class PdbDebuggee(EmbeddedDebuggee):
     def _receive(self, message: dict[str, Any]) -> None:
         if "id" in message:
             self._requests.answer(message["id"], message)
-            return
+        elif "captured" in message:
+            self._emit(captured(message["captured"]))
+        elif "event" in message:
+            self._announce(message)
+        else:
+            call, value, exception = message["returned"]
+            self._emit(Returned(call, value and Value(*value), exception))
+
+    def _announce(self, message: dict[str, Any]) -> None:
         self._hits = dict(message.pop("hits", self._hits))
         match message.pop("event"):
             case "stopped":
-                returned, hit = message.pop("returned", None), message.pop("breakpoints", ())
-                self._emit(Stopped(**message, returned=returned and Value(*returned), breakpoints=tuple(hit)))
+                self._emit(stopped(message))
             case "rebound":
                 self._emit(Rebound(message["breakpoint"], _binding(message["binding"])))
             case "forked":

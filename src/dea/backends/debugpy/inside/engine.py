@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import dis
 import socket
 import sys
 import threading
 from queue import SimpleQueue
-from types import FrameType
+from types import FrameType, TracebackType
 from typing import Any, Callable
 
 from ...pdb.agent import jobs
@@ -83,12 +84,16 @@ def is_suspended(number: int) -> bool:
 
 
 def threads_before_lines() -> list[int]:
-    """The DAP ids of the threads that are suspended at the start of a line."""
+    """The DAP ids of the threads that have come to be suspended at the start of a line since this was last asked.
+
+    A thread may not wake between one stop and the next, so the mark is left on the wait itself.
+    """
     waits = (frame for top in sys._current_frames().values() for frame in callers(top))
     known = (frame.f_locals for frame in waits if frame.f_code.co_name == "do_wait_suspend")
-    return [
-        _schema()._translate_id_to_dap(it["thread_id"]) for it in known if it["event"] == "line" and "thread_id" in it
-    ]
+    fresh = [it for it in known if it["event"] == "line" and "thread_id" in it and "dea: seen" not in it]
+    for wait in fresh:
+        wait["dea: seen"] = True
+    return [_schema()._translate_id_to_dap(wait["thread_id"]) for wait in fresh]
 
 
 def exception_here() -> tuple[str, Any, FrameType] | None:
@@ -98,6 +103,28 @@ def exception_here() -> tuple[str, Any, FrameType] | None:
             known = frame.f_locals
             return known["exception_type"], known["arg"], known["frame"]
     return None
+
+
+def stop_as_uncaught(error: BaseException, traceback: TracebackType | None) -> None:
+    if debugger := _debugger():
+        thread = threading.current_thread()
+        info = _module("pydevd_additional_thread_info").set_additional_thread_info(thread)
+        info.is_tracing += 1  # else it would trace its own way to the stop
+        try:
+            _module("pydevd_breakpoints").stop_on_unhandled_exception(
+                debugger, thread, info, (type(error), error, traceback)
+            )
+        finally:
+            info.is_tracing -= 1
+
+
+def is_unwinding(caller: FrameType) -> bool:
+    """Whether an exception is ending the call that a step has left. Before 3.12, pydevd says it returned None."""
+    live = (frame for top in sys._current_frames().values() for frame in callers(top))
+    callee = next((frame for frame in live if frame.f_back is caller and "pydev" not in frame.f_code.co_filename), None)
+    if not callee or sys.version_info >= (3, 12):
+        return False
+    return not dis.opname[callee.f_code.co_code[callee.f_lasti]].startswith(("RETURN", "YIELD", "LOAD_CONST"))
 
 
 def stop_on_entry() -> None:

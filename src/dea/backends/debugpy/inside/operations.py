@@ -9,19 +9,20 @@ import os
 import signal
 import sys
 from _thread import get_ident
-from types import FrameType
+from types import FrameType, TracebackType
 from typing import Any, Callable
 
 from ....api.delta import Snapshots
-from ....api.values import Observation, Value, Variable
-from ...pdb.agent import evaluation, exceptions, jobs, program
+from ....api.tally import Summary
+from ....api.values import Delta, Observation, Value, Variable
+from ...pdb.agent import evaluation, exceptions, failures, jobs, program
 from ...pdb.agent.channel import RefusalError
-from ...pdb.agent.copies import Photographer, glance, preview
+from ...pdb.agent.copies import Photographer, preview
+from ...pdb.agent.expressions import Expression
 from ...pdb.agent.files import file_named
-from ...pdb.agent.nodes import Branch, part_path
+from ...pdb.agent.handles import Handles
 from ...pdb.agent.points import FunctionPoint, is_fault
 from ...pdb.agent.scopes import CO_OPTIMIZED, is_local, set_local, variables_of
-from ...pdb.agent.shapes import shape_of
 from ...pdb.agent.stacks import unwound
 from . import engine
 
@@ -35,13 +36,15 @@ class Operations:
     def __init__(self) -> None:
         self._photographer = Photographer()
         self._snapshots = Snapshots()
-        self._handles: list[tuple[str, Any]] = []
+        self._handles = Handles()
         self._main: list[str] = []
+        self._failed: str | None = None
 
     def begin(self, file: str | None, module: str | None, stop_on_entry: bool, report_forks: bool) -> None:
         """For a program that dea starts."""
         self._main = list(filter(None, [program.check(file, module)]))
         sys.setrecursionlimit(sys.getrecursionlimit() + HEADROOM)
+        failures.report_to(self._on_failed_test)
         if stop_on_entry:
             engine.stop_on_entry()
         if report_forks and hasattr(os, "fork"):
@@ -52,6 +55,17 @@ class Operations:
 
     def is_suspended(self, frame: int) -> bool:
         return engine.is_suspended(frame)
+
+    def begin_step(self, frame: int) -> bool:
+        """False if the thread takes no request to step."""
+        if suspended := engine.is_suspended(frame):
+            _results_for(engine.frame_of(frame).f_back).clear()
+        return suspended
+
+    def is_later_call(self, frame: int) -> bool:
+        """Whether the call that the step began in has returned, and this is its like."""
+        found = engine.frame_of(frame)
+        return any(name.rpartition(".")[2] == found.f_code.co_name for name in _results_for(found.f_back))
 
     def threads_before_lines(self) -> list[int]:
         return engine.threads_before_lines()
@@ -82,37 +96,46 @@ class Operations:
         return {
             "kind": kind,
             "text": exceptions.describe(error),
-            "causes": exceptions.causes(error),
+            "causes": "; ".join(filter(None, (self._failed, exceptions.causes(error)))) or None,
             "lineage": [f"{base.__module__}.{base.__qualname__}" for base in type(error).__mro__],
             "fresh": first is where,
             "fault": is_fault(error),
         }
 
-    def returned(self, frame: int, function: str) -> Value | None:
-        values = engine.frame_of(frame).f_locals.get(engine.RETURNED) or {}
+    def returned(self, frame: int, function: str) -> tuple[Value | None, bool]:
+        """Also whether the call has raised instead."""
+        caller = engine.frame_of(frame)
+        values = _results_for(caller)
         found = [value for name, value in values.items() if name.rpartition(".")[2] == function]
         values.clear()
-        return preview(found[-1]) if found else None
+        raised = engine.is_unwinding(caller)
+        return preview(found[-1]) if found and not raised else None, raised
 
     def observe(self, frame: int, base: int | None, keep: list[int]) -> Observation:
         return self._snapshots.observe(self._photographer.take(_variables(frame, "locals")), base, keep)
 
     def variables(self, frame: int, scope: str) -> list[Variable]:
-        return [self._variable(*item) for item in _variables(frame, scope).items()]
+        return [self._handles.variable(*item) for item in _variables(frame, scope).items()]
 
     def children(self, handle: int, start: int, count: int) -> list[Variable]:
-        path, value = self._handles[handle - 1]
-        shape = shape_of(type(value))
-        keys, items, _ = shape.read(value, start, start + count)
-        keys = glance(keys, 3 * count + 3).items if keys else [None] * len(items)
-        return [
-            self._variable(part_path(path, shape, index, key), item)
-            for index, (key, item) in enumerate(zip(keys, items), start)
-        ]
+        return self._handles.children(handle, start, count)
+
+    def summarise(self, handle: int) -> Summary:
+        return self._handles.summarise(handle)
+
+    def track(self, frame: int, id: int, expression: str) -> Delta:
+        found = engine.frame_of(frame)
+        try:
+            value = Expression(expression, "watch").value(found.f_globals, found.f_locals)
+        except RefusalError:
+            raise
+        except Exception as error:  # noqa: BLE001
+            raise RefusalError("eval_failed", exceptions.describe(error), "") from None
+        return self._snapshots.track(id, expression, Photographer().take({"": value})[""])
 
     def release(self) -> None:
         """Lets go of the values behind handles, which would otherwise outlive their last use."""
-        self._handles = []
+        self._handles.release()
 
     def evaluate(self, frame: int, expression: str, whole: bool, timeout: float) -> Variable:
         return self._run(evaluation.parse(expression), evaluation.as_path(expression), frame, whole, timeout)
@@ -120,12 +143,17 @@ class Operations:
     def assign(self, frame: int, path: str, expression: str, timeout: float) -> Variable:
         return self._run(evaluation.assignment(path, expression), path, frame, True, timeout)
 
+    def _on_failed_test(self, name: str, error: BaseException, traceback: TracebackType | None) -> None:
+        self._failed = f"{name} failed"
+        engine.stop_as_uncaught(error, traceback)
+        self._failed = None
+
     def _run(self, tree: ast.Module, path: str, number: int, whole: bool, timeout: float) -> Variable:
         frame = engine.frame_of(number)
 
         def work() -> Variable:
             value = _execute(tree, frame)
-            return Variable(path, evaluation.whole(value)) if whole else self._variable(path, value)
+            return Variable(path, evaluation.whole(value)) if whole else self._handles.variable(path, value)
 
         try:
             variable: Variable = _within(timeout, work)
@@ -137,18 +165,16 @@ class Operations:
             raise RefusalError("eval_failed", exceptions.describe(error), hint) from None
         return variable
 
-    def _variable(self, path: str, value: Any) -> Variable:
-        node = glance(value)
-        if not (isinstance(node, Branch) and node.length):
-            return Variable(path, node.show())
-        self._handles.append((path, value))
-        return Variable(path, node.show(), len(self._handles))
-
 
 def _function(name: str) -> FunctionPoint:
     point = FunctionPoint(0, None, None)
     point.aim(name)
     return point
+
+
+def _results_for(caller: FrameType | None) -> dict[str, Any]:
+    """What pydevd has noted, during steps, of the values that were returned to a frame."""
+    return (caller.f_locals.get(engine.RETURNED) if caller else None) or {}
 
 
 def _variables(frame: int, scope: str) -> dict[str, Any]:

@@ -15,7 +15,7 @@ import gdb
 
 from ....api.sources import is_user_source
 from ....api.values import Value
-from ...native.inside.cells import Cell, UnreadableError
+from ...native.inside.cells import Cell
 from ...native.inside.crashes import Crashes
 from ...native.inside.inspector import RefusalError, answer
 from ...native.inside.machine import Machine
@@ -25,6 +25,7 @@ from ...native.inside.reader import Reader
 from ...native.inside.shapes import Unreadable
 from ...native.inside.triggers import Triggers
 from . import stacks
+from .hits import Hits
 from .values import GdbValue, reading
 
 _UNINTERESTING = re.compile(r"[c-gs]s|[fg]s_base|k\d|orig_.*")
@@ -33,7 +34,8 @@ _UNINTERESTING = re.compile(r"[c-gs]s|[fg]s_base|k\d|orig_.*")
 class GdbInspector(Machine):
     def __init__(self) -> None:
         super().__init__()
-        self.conditions: dict[int, str] = {}
+        self.at_hit = False
+        """Whether GDB is deciding on a breakpoint, during which none may be changed."""
         self._traps: dict[str, list[_Trap]] = {}
         self._sprung: set[str] = set()
 
@@ -76,9 +78,15 @@ class GdbInspector(Machine):
                 cells[symbol.name] = Unreadable(str(error), str(symbol.type))
         return cells
 
+    def unborn(self, thread: int, index: int) -> set[str]:
+        frame = stacks.select(thread, index)
+        line = frame.find_sal().line
+        return {it.name for it in stacks.declared(frame) if it.is_variable and it.needs_frame and it.line >= line}
+
     def compute(self, thread: int, index: int, expression: str) -> Cell:
         reader = self.reader(thread, index)
-        with reading(), _without_breakpoints(may_call="(" in expression or "[" in expression):
+        may_call = not self.at_hit and ("(" in expression or "[" in expression)
+        with reading(), _without_breakpoints(may_call=may_call):
             return reader.cell(GdbValue(gdb.parse_and_eval(expression)))
 
     def store(self, thread: int, index: int, place: Raw | str, expression: str) -> None:
@@ -177,9 +185,6 @@ class GdbInspector(Machine):
         except gdb.error as error:
             raise RefusalError("eval_failed", str(error), "The command help lists GDB's commands") from None
 
-    def defer_condition(self, id: int, condition: str) -> None:
-        self.conditions[id] = condition
-
     def interrupt(self) -> None:
         """SIGSTOP, since a program can block the SIGINT of `-exec-interrupt`. GDB holds the pid, as its tracer."""
         if pid := gdb.selected_inferior().pid:
@@ -235,27 +240,7 @@ class _Command(gdb.Command):
         gdb.write(f"\ndea:{json.dumps(answer(self._parts, *json.loads(argument)))}\n")
 
 
-class _Holds(gdb.Function):
-    """`$dea_holds(ID)`: a condition that is parsed at each hit.
-
-    GDB cannot check the condition of a breakpoint whose library is not loaded, and when it can and finds
-    a mistake, it disables the breakpoint. This way the mistake stops the program.
-    """
-
-    def __init__(self, inspector: GdbInspector) -> None:
-        super().__init__("dea_holds")
-        self._inspector = inspector
-
-    def invoke(self, id: gdb.Value) -> bool:  # type: ignore[override,unused-ignore]
-        try:
-            with reading():
-                return bool(gdb.parse_and_eval(self._inspector.conditions[int(id)]))
-        except UnreadableError as error:
-            raise gdb.GdbError(str(error)) from None
-
-
 def install() -> None:
     inspector = GdbInspector()
-    _Command(inspector, Triggers(inspector), Crashes(inspector))
-    _Holds(inspector)
+    _Command(inspector, Triggers(inspector), Crashes(inspector), Hits(inspector))
     gdb.events.cont.connect(lambda _: inspector.forget_handles())

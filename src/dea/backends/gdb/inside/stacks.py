@@ -56,19 +56,40 @@ def place(address: int, position: gdb.Symtab_and_line, function: str | None) -> 
 
 
 def symbols(frame: gdb.Frame, scope: str) -> list[gdb.Symbol]:
-    """Outermost first, so that an inner variable takes the name from one that it hides."""
-    try:
-        block: Any = frame.block()
-    except RuntimeError:  # no debug information
-        return []
     if scope == "globals":
-        return [symbol for outer in (block.global_block, block.static_block) for symbol in outer if symbol.is_variable]
-    found = list(block)
-    while not block.function and block.superblock:
-        block = block.superblock
-        found[:0] = block
+        files = [outer for block in _blocks(frame)[:1] for outer in (block.global_block, block.static_block)]
+        return [symbol for outer in files for symbol in outer if symbol.is_variable]
+    found = declared(frame)
     arguments = [symbol for symbol in found if symbol.is_argument]
     if scope == "args":
         return arguments
     line = frame.find_sal().line  # a variable that is declared further down holds only garbage so far
     return arguments + [it for it in found if it.is_variable and it.line <= line and not it.name.startswith("__")]
+
+
+def declared(frame: gdb.Frame) -> list[gdb.Symbol]:
+    """Outermost first, so that an inner variable takes the name from one that it hides."""
+    return [symbol for block in _blocks(frame) for symbol in block]
+
+
+def line_starts(frame: gdb.Frame) -> list[int]:
+    """The addresses in a frame's function at which one line gives way to another."""
+    starts, line = [], None
+    for function in _blocks(frame)[:1]:
+        table = frame.find_sal().symtab.linetable()
+        for address, number in sorted((it.pc, it.line) for it in table if function.start <= it.pc < function.end):
+            if number not in (0, line):
+                starts.append(address)
+                line = number
+    return list(dict.fromkeys(starts[1:]))  # the first is the prologue
+
+
+def _blocks(frame: gdb.Frame) -> list[Any]:
+    """From the function's own to the innermost."""
+    try:
+        blocks: list[Any] = [frame.block()]
+    except RuntimeError:  # no debug information
+        return []
+    while not blocks[0].function and blocks[0].superblock:
+        blocks.insert(0, blocks[0].superblock)
+    return blocks

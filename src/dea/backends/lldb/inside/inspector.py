@@ -70,6 +70,14 @@ class LldbInspector(Machine):
         found = {variable.GetName().removeprefix("::"): variable for variable in stacks.variables(frame, scope)}
         return {name: reader.cell(LldbValue(variable)) for name, variable in found.items()}
 
+    def unborn(self, thread: int, index: int) -> set[str]:
+        frame = stacks.frame_of(self._target, thread, index)
+        line, found = (
+            frame.GetLineEntry().GetLine(),
+            frame.GetVariables(False, True, False, True, lldb.eNoDynamicValues),
+        )
+        return {variable.GetName() for variable in found if variable.GetDeclaration().GetLine() >= line}
+
     def compute(self, thread: int, index: int, expression: str) -> Cell:
         frame = stacks.frame_of(self._target, thread, index)
         value = self._variable_named(frame, expression) or self._run(frame, expression)

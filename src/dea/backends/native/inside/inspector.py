@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from ....api.delta import Snapshots
-from ....api.values import Observation, Value, Variable
+from ....api.tally import Opaque, Summary, literal, summarise
+from ....api.values import Delta, Observation, Value, Variable
 from .cells import Cell, UnreadableError, follow, join
 from .copies import Copier, preview
 from .raw import Raw
@@ -18,6 +19,12 @@ from .shapes import Literal
 from .whole import whole as spell_whole
 
 _POSTFIX = re.compile(r"\*?[\w:$]+(\.\w+|->\w+|\[[^\[\]]*\])*")
+_ROOT = re.compile(r"(?:\.|->|::)\s*\w+|(\w+)")
+_UNKNOWN = re.compile(r"No symbol .* in current context|undeclared identifier")
+MAX_NUMBERS = 2_000_000
+"""Elements of an array that a summary reads as memory."""
+MAX_SUMMARISED = 10_000
+"""Elements that it reads one by one."""
 
 
 class RefusalError(Exception):
@@ -44,6 +51,10 @@ class Inspector(ABC):
     def cells(self, thread: int, index: int, scope: str) -> dict[str, Cell]: ...
 
     @abstractmethod
+    def unborn(self, thread: int, index: int) -> set[str]:
+        """The locals in scope whose declarations have not been passed, and which therefore hold garbage."""
+
+    @abstractmethod
     def compute(self, thread: int, index: int, expression: str) -> Cell:
         """By the debugger's own evaluator."""
 
@@ -67,6 +78,17 @@ class Inspector(ABC):
     def observe(self, thread: int, index: int, base: int | None, keep: list[int]) -> Observation:
         cells = self.cells(thread, index, "locals")
         return self._snapshots.observe(dict(zip(cells, Copier().copy(list(cells.values())))), base, keep)
+
+    def track(self, thread: int, index: int, id: int, expression: str) -> Delta:
+        return self._snapshots.track(id, expression, Copier().copy([self.find(thread, index, expression)])[0])
+
+    def summarise(self, handle: int) -> Summary:
+        cell = self._handles[handle - 1][1]
+        if not cell.composite:
+            return summarise([_stand_in(0, cell)])
+        if (memory := cell.memory(MAX_NUMBERS)) and memory.code:
+            return summarise(memoryview(memory.data).cast(memory.code).tolist())  # type: ignore[call-overload]
+        return summarise([_stand_in(index, part.cell) for index, part in enumerate(cell.parts(0, MAX_SUMMARISED))])
 
     def variables(self, thread: int, index: int, scope: str) -> list[Variable]:
         cells = self.cells(thread, index, scope)  # globals include the constants of the standard headers
@@ -100,6 +122,17 @@ class Inspector(ABC):
     def holds(self, thread: int, index: int, condition: str) -> bool:
         raw = self.compute(thread, index, condition).raw
         return bool(raw and raw.integer())
+
+    def test(self, thread: int, index: int, condition: str) -> bool:
+        """As `holds`, but a name that has no value yet is told from any other failure."""
+        if unborn := self.unborn(thread, index).intersection(_ROOT.findall(condition)):
+            raise RefusalError("not_found", f"{min(unborn)} has not been declared yet", "")
+        try:
+            return self.holds(thread, index, condition)
+        except UnreadableError as error:
+            if _UNKNOWN.search(str(error)):
+                raise RefusalError("not_found", str(error), "") from None
+            raise
 
     def find(self, thread: int, index: int, expression: str) -> Cell:
         if (asked := re.fullmatch(r"(.+?)(\.|->)(?:size|len|length)\(\)", expression)) and "(" not in asked[1]:
@@ -135,3 +168,8 @@ class Inspector(ABC):
             return Variable(path, value)
         self._handles.append((path if holder is cell else "*" + path, holder))
         return Variable(path, value, len(self._handles))
+
+
+def _stand_in(index: int, cell: Cell) -> Any:
+    shown = preview(cell)
+    return Opaque(index) if shown.cut or shown.error else literal(shown.text)

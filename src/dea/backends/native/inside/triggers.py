@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import contextlib
 from itertools import islice
+from math import inf
 from typing import Any
 
 from ....api.sources import is_user_source
-from .cells import UnreadableError
+from .cells import Cell, UnreadableError
 from .crashes import Crashes
 from .inspector import RefusalError
 from .machine import Machine
+from .shapes import Record
 from .watches import REGISTERS, Watch, owner_of
 
 MAX_DEPTH = 2000
@@ -38,8 +40,7 @@ class Triggers:
 
     def add_watch(
         self, id: int, thread: int, index: int, expression: str, condition: str | None, hardware: bool
-    ) -> str | None:
-        """Returns a warning, if the watch sees less than its expression suggests."""
+    ) -> None:
         machine = self._machine
         try:
             cell = machine.find(thread, index, expression)
@@ -47,6 +48,9 @@ class Triggers:
             if not (cell.raw and address and cell.raw.type.size):
                 message = f"{expression} does not lie in memory: it is computed, a bit field or in a register"
                 raise RefusalError("unsupported", message, "Watch a variable, a field or an element")
+            if _owns_memory(cell):
+                message = f"{expression} keeps what it holds on the heap"
+                raise RefusalError("unsupported", message, "Watch one of its elements")
             if cell.raw.type.size > MAX_WATCHED:
                 raise _too_large(expression, cell.raw.type.size)
             owner = owner_of(address, thread, islice(machine.stack_marks(thread), MAX_DEPTH))
@@ -59,9 +63,6 @@ class Triggers:
         if owner:
             machine.trap(f"return {id}", owner.returns_to)
         self._watches[id], self._conditions[id] = watch, condition
-        if cell.raw.type.kind == "record" and cell.type.startswith(("std::", "Vec", "String", "Hash")):
-            return f"A watch on {expression} sees only its own {watch.size} bytes, not what it holds on the heap"
-        return None
 
     def remove_trigger(self, id: int) -> None:
         self._watches.pop(id, None)
@@ -86,7 +87,8 @@ class Triggers:
             found.append(self._thrown(thread, *Crashes(self._machine).thrown(thread)))
         if "panic" in sprung:
             panic = Crashes(self._machine).panic(thread)
-            found.append(self._thrown(thread, ["panic"], panic) or {"reason": "exception", "exception": panic})
+            asked = self._thrown(thread, ["panic"], panic, lowest=1)
+            found.append(asked or {"reason": "exception", "exception": panic})
         return [fields for fields in found if fields]
 
     def _watch_news(self, id: int, thread: int, reverse: bool, written: bool) -> Fields | None:
@@ -103,13 +105,13 @@ class Triggers:
         by = self._machine.place_at(pc if reverse else pc - 1)
         if not is_user_source(by["file"]):  # as in memcpy: the line that called it says more
             by = next((place for place, user, _ in self._machine.frames(thread, 1, 64) if user), by)
-        return self._if_due(thread, [id], {"reason": "watch", "change": change, "by": by})
+        return self._if_due(thread, [id], {"reason": "watch", "changes": [change], "by": by})
 
-    def _thrown(self, thread: int, classes: list[str], description: str) -> Fields | None:
+    def _thrown(self, thread: int, classes: list[str], description: str, lowest: float = -inf) -> Fields | None:
         ids = [
             id
             for id, type in self._throws.items()
-            if not type or any(f"::{name}".endswith(f"::{type}") for name in classes)
+            if id >= lowest and (not type or any(f"::{name}".endswith(f"::{type}") for name in classes))
         ]
         return self._if_due(thread, ids, {"reason": "exception", "exception": description})
 
@@ -132,6 +134,13 @@ class Triggers:
         else:
             index = next((index for index, (_, user, _) in enumerate(self._machine.frames(thread, 0, 64)) if user), 0)
         return self._machine.holds(thread, index, condition)
+
+
+def _owns_memory(cell: Cell) -> bool:
+    """Whether it is a container or a string, or has one among its fields."""
+    if isinstance(cell, Record):
+        return any(_owns_memory(part.cell) for part in cell.parts(0, MAX_WATCHED))
+    return bool(cell.raw and cell.raw.type.kind == "record" and (cell.composite or cell.string(0)))
 
 
 def _too_large(expression: str, size: int) -> RefusalError:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ....api.delta import compare
+from ....api.delta import change_of
 from ....api.snapshot import Node
 from ....api.values import Change
 from .copies import Copier
@@ -38,10 +38,7 @@ class Watch:
         self._seen = (new_bytes, new)
         if old_bytes == new_bytes:
             return None
-        delta = compare({self.path: old}, {self.path: new})
-        if len(delta.changed) == 1 and not (delta.new or delta.gone):
-            return delta.changed[0]
-        return Change(self.path, old.show(new), new.show(old))
+        return next(iter(change_of(self.path, old, new).changed), Change(self.path, old.show(new), new.show(old)))
 
     def pieces(self) -> list[tuple[int, int]]:
         """The address and size of each aligned run of bytes that one debug register can cover."""

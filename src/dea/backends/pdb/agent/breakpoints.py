@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import sys
-from types import CodeType
+from types import CodeType, FrameType
 from typing import Any
 
 from .channel import Channel
+from .expressions import Expression
 from .files import File, file_named
 from .outline import outline_of
-from .points import NOT_PYTHON, EscapePoint, FunctionPoint, LinePoint, Point, ThrowPoint
+from .points import NOT_PYTHON, EscapePoint, FunctionPoint, LinePoint, Point, ThrowPoint, WithinPoint
+from .watches import WatchPoint
 
 MAX_CODES = 200_000
 _KINDS: dict[str, Any] = {
@@ -18,6 +20,8 @@ _KINDS: dict[str, Any] = {
     "Function": FunctionPoint,
     "Throw": ThrowPoint,
     "Escape": EscapePoint,
+    "Watch": WatchPoint,
+    "Within": WithinPoint,
 }
 _SPAWNERS = ("_execute_child", "spawnv_passfds")
 _OUTERMOST = ("<module>", "_run_module_as_main")
@@ -55,16 +59,34 @@ class Breakpoints:
         """By the id of the code object: two of those from different files can be equal."""
         self.throws: list[ThrowPoint] = []
         self.escapes: list[EscapePoint] = []
+        self.watches: list[WatchPoint] = []
+        self.until: WithinPoint | None = None
+        self.pervasive = False
+        """Whether any call of the user's may matter."""
+        self.main: str | None = None
         names = [getattr(module, "__file__", None) for module in sys.modules.values()]
         self._loaded = dict.fromkeys(file_named(name) for name in names if isinstance(name, str))
 
-    def add(self, id: int, kind: str, where: dict[str, Any], condition: str | None, rule: Any) -> Point:
+    def make(
+        self,
+        id: int,
+        kind: str,
+        where: dict[str, Any],
+        condition: str | None,
+        rule: Any,
+        capture: list[str] | None,
+        frame: FrameType | None,
+    ) -> Point:
         point: Point = _KINDS[kind](id, condition, rule)
-        _KINDS[kind].aim(point, **where)
+        context = {"Watch": {"frame": frame, "main": self.main}, "Within": {"frame": frame, "announce": self._announce}}
+        _KINDS[kind].aim(point, **where, **context.get(kind, {}))  # type: ignore[arg-type,unused-ignore]
+        point.capture = [None if it == "*" else Expression(it, "capture") for it in capture] if capture else None
+        return point
+
+    def add(self, point: Point) -> None:
         self._replace([*self._points, point])
         if point.why:
             any(map(point.bind, list(self._loaded)))
-        return point
 
     def remove(self, id: int) -> None:
         self._replace([point for point in self._points if point.id != id])
@@ -98,10 +120,16 @@ class Breakpoints:
             self._loaded[file] = None
             for point in self._points:
                 if point.why and point.bind(file):
-                    self._channel.send(event="rebound", breakpoint=point.id, binding=point.binding())
+                    self._announce(point)
+
+    def _announce(self, point: Point) -> None:
+        self._channel.send(event="rebound", breakpoint=point.id, binding=point.binding())
 
     def _replace(self, points: list[Point]) -> None:
         self._points = points
         self.throws = [point for point in points if isinstance(point, ThrowPoint)]
         self.escapes = [point for point in points if isinstance(point, EscapePoint)]
+        self.watches = [point for point in points if isinstance(point, WatchPoint)]
+        self.until = next((point for point in points if isinstance(point, WithinPoint)), None)
+        self.pervasive = bool(self.throws or self.escapes or self.watches)
         self.sites.clear()

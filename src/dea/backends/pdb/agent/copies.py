@@ -8,6 +8,7 @@ from typing import Any
 
 from ....api.snapshot import Node
 from ....api.values import PREVIEW_WIDTH, Value
+from .grids import Cells, Column
 from .nodes import UNSEEN, Branch, Leaf, node_of
 from .shapes import OBJECT, Plain, Shape, all_atoms, shape_of
 
@@ -56,19 +57,23 @@ class Copier:
 
     def _node(self, value: Any, shape: Shape, depth: int) -> Node:
         try:
-            contents = shape.read(value, 0, min(self._width, max(self._items, LARGE)))
+            shape, stop = shape.refine(value) if shape.refine else shape, min(self._width, max(self._items, LARGE))
+            contents = shape.grid.take(stop) if shape.grid else shape.read(value, 0, stop)
         except Exception as error:  # noqa: BLE001 - one unreadable value must not hide the others
             return Leaf(shape.name, Plain(f"<{shape.name}: {type(error).__name__}>"), partial=True)
         if isinstance(contents, Plain):
             handle = contents.by_identity
             return Leaf(shape.name, contents, id(value) if handle else None, partial=handle and shape.hidden)
         keys, items, length = contents
+        identity = 0 if type(value) is Column else id(value)  # a column is made anew for each look
+        if isinstance(items, Cells):
+            return Branch(shape, identity, keys, items, length)  # type: ignore[arg-type]
         self._items -= len(items)
         earlier = self._earlier.get(id(value))
         if earlier and earlier.shape is shape and earlier.length == length and _unchanged(earlier, keys, items):
             self.flat[id(value)] = earlier
             return earlier
-        branch = Branch(shape, id(value), keys, items, length)
+        branch = Branch(shape, identity, keys, items, length)
         if not (all_atoms(items) and all_atoms(keys or [])):
             if shape.kind == OBJECT:
                 depth = min(depth, LIBRARY_DEPTH) if shape.library else ANY_DEPTH
@@ -103,5 +108,7 @@ def glance(value: Any, width: int = PREVIEW_WIDTH) -> Any:
 
 
 def preview(value: Any, width: int = PREVIEW_WIDTH) -> Value:
+    if type(value) is int and -(1 << 64) < value < 1 << 64:  # most of what a capture records
+        return Value(str(value), "int")
     shown: Value = glance(value, width).show(width=width)
     return shown

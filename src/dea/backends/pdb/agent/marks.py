@@ -15,7 +15,7 @@ class Mark:
     Frames cannot be weakly referenced, and the next call often gets the same address.
     """
 
-    __slots__ = ("displaced", "raised", "raised_at", "scratch", "serial")
+    __slots__ = ("calls", "depth", "displaced", "raised", "raised_at", "scratch", "serial")
 
     trace: ClassVar[Callable[[Mark, FrameType, str, Any], None] | None] = None
     """Set by the engine that is built on trace functions."""
@@ -27,6 +27,9 @@ class Mark:
         """Names that evaluations have made here, which a function's frame has no room for."""
         self.raised: tuple[BaseException, TracebackType | None] | None = None
         self.raised_at = -1
+        self.calls: tuple[int, ...] = ()
+        """The numbers under which captures have recorded this call."""
+        self.depth = 0
 
     def __call__(self, frame: FrameType, event: str, argument: Any) -> Mark:
         if Mark.trace:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from itertools import compress, count
 from operator import is_not
-from typing import Any
+from typing import Any, cast
 
 from ....api.snapshot import Node, spell, window
 from ....api.values import PREVIEW_WIDTH, Value
+from .grids import Cells
 from .shapes import MAPPING, OBJECT, SEQUENCE, SET, Plain, Shape
 
 MAX_KEY = 200
@@ -77,6 +78,8 @@ class Branch(Node):
     def differs(self, other: Node) -> bool:
         if not isinstance(other, Branch) or self.shape.name != other.shape.name:
             return other is not UNSEEN
+        if self.shape.grid and other.shape.grid and self.shape.grid.differs(other.shape.grid):
+            return True
         if self.partial or other.partial:
             return self.length != other.length
         if self.shape.kind == SET:
@@ -92,7 +95,7 @@ class Branch(Node):
         if self.attributes and later.attributes:
             yield _ATTRIBUTES, self.attributes, later.attributes
         if self.shape.kind != SET and (self.keys is None or _identical(self.keys, later.keys or [])):
-            for index in compress(count(), map(is_not, self.items, later.items)):
+            for index in self._suspects(later):
                 old, new = self.items[index], later.items[index]
                 if not _equal_atoms(old, new):
                     yield index, node_of(old), node_of(new)
@@ -107,6 +110,13 @@ class Branch(Node):
             return own
         return part_path(own, self.shape, key, self.keys[key] if self.keys is not None else None)
 
+    def _suspects(self, other: Branch) -> Iterator[int]:
+        """The positions at which the two may differ."""
+        ours, theirs = cast(object, self.items), cast(object, other.items)
+        if isinstance(ours, Cells) and isinstance(theirs, Cells):
+            return ours.differing(theirs)
+        return compress(count(), map(is_not, self.items, other.items))
+
     def _pair_by_key(self, later: Branch) -> Iterator[tuple[int, Node | None, Node | None]]:
         """Keys are positions: in the later one, but for a part that it lacks. A set's members are its keys."""
         earlier = dict(zip(map(_token, self.items if self.keys is None else self.keys), count()))
@@ -119,8 +129,10 @@ class Branch(Node):
         yield from ((index, node_of(self.items[index]), None) for index in earlier.values())
 
     def _first_difference(self, other: Branch) -> int:
+        if self.shape.grid and other.shape.grid and (self.shape.opener != other.shape.opener or self.keys):
+            return 0  # their shapes say most
         shared = min(len(self.items), len(other.items))
-        for index in range(shared):
+        for index in self._suspects(other) if self.keys is None else range(shared):
             old, new = self.items[index], other.items[index]
             if self.keys and other.keys and _token(self.keys[index]) != _token(other.keys[index]):
                 return index
@@ -156,6 +168,8 @@ def node_of(item: Any) -> Any:
 
 
 def part_path(own: str, shape: Shape, index: int, key: Any) -> str:
+    if shape.grid:
+        return str(shape.grid.path(own, index))
     if shape.kind == SEQUENCE:
         return f"{own}[{index}]"
     if shape.kind == SET:

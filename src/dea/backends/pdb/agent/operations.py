@@ -7,19 +7,22 @@ import gc
 from typing import Any
 
 from ....api.delta import Snapshots
+from ....api.tally import Summary
 from ....api.values import Observation, Variable
 from . import evaluation, exceptions
 from .channel import RefusalError
-from .copies import Photographer, glance
+from .copies import Photographer
+from .handles import Handles
 from .jobs import MAIN_THREAD, Job, OverdueError
 from .marks import mark_of
-from .nodes import Branch, part_path
 from .points import FunctionPoint
 from .scopes import variables_of
-from .shapes import shape_of
-from .stacks import Level
+from .stacks import Level, callers
 from .steps import Step
 from .tracer import Tracer
+from .watches import WatchPoint
+
+WATCH_DEADLINE = 5
 
 
 class Operations:
@@ -30,11 +33,15 @@ class Operations:
         self._first_step = Step("entry", None, MAIN_THREAD) if stop_on_entry else None
         self._photographer = Photographer()
         self._snapshots = Snapshots()
-        self._handles: list[tuple[str, Any]] = []
-        """The values whose parts may be asked for. They are held only until the program resumes."""
+        self._handles = Handles()
 
-    def add_breakpoint(self, **arguments: Any) -> tuple[dict[str, Any], list[str]]:
-        point = self._breakpoints.add(**arguments)
+    def add_breakpoint(self, at: list[int] | None, **arguments: Any) -> tuple[dict[str, Any], list[str]]:
+        """`at` is the thread and the index of the frame that is shown."""
+        level = self._level(*at) if at else None
+        point = self._breakpoints.make(frame=level.frame if level and level.live else None, **arguments)
+        if isinstance(point, WatchPoint):
+            self._begin_watch(point)
+        self._breakpoints.add(point)
         self._tracer.rewatch()
         unknown = isinstance(point, FunctionPoint) and point.why
         return point.binding(), self._breakpoints.function_names() if unknown else []
@@ -49,11 +56,11 @@ class Operations:
         step, self._first_step = self._first_step, None
         if thread is not None and index is not None:
             step = self._step(kind, thread, index)
-        self._handles = []
+        self._handles.release()
         self._tracer.resume(step)
 
     def proceed(self) -> None:
-        self._handles = []
+        self._handles.release()
         self._tracer.resume(self._tracer.step)
 
     def pause(self) -> None:
@@ -81,17 +88,15 @@ class Operations:
                 gc.enable()
 
     def variables(self, thread: int, index: int, scope: str) -> list[Variable]:
-        return [self._variable(*item) for item in variables_of(self._examine(thread, index).frame, scope).items()]
+        return [
+            self._handles.variable(*item) for item in variables_of(self._examine(thread, index).frame, scope).items()
+        ]
 
     def children(self, handle: int, start: int, count: int) -> list[Variable]:
-        path, value = self._handles[handle - 1]
-        shape = shape_of(type(value))
-        keys, items, _ = shape.read(value, start, start + count)
-        keys = glance(keys, 3 * count + 3).items if keys else [None] * len(items)
-        return [
-            self._variable(part_path(path, shape, index, key), item)
-            for index, (key, item) in enumerate(zip(keys, items), start)
-        ]
+        return self._handles.children(handle, start, count)
+
+    def summarise(self, handle: int) -> Summary:
+        return self._handles.summarise(handle)
 
     def evaluate(self, thread: int, index: int, expression: str, whole: bool, timeout: float) -> Variable:
         tree = (
@@ -108,8 +113,14 @@ class Operations:
         frame = self._examine(thread, index).frame
 
         def work() -> Variable:
-            value = evaluation.run(tree, frame, self._world.exception)
-            return Variable(path, evaluation.whole(value)) if whole else self._variable(path, value)
+            for watch in self._breakpoints.watches:
+                watch.look()
+            try:
+                value = evaluation.run(tree, frame, self._world.exception)
+            finally:
+                for watch in self._breakpoints.watches:
+                    watch.rebase()
+            return Variable(path, evaluation.whole(value)) if whole else self._handles.variable(path, value)
 
         job = Job(work, timeout)
         self._world.submit(self._ident(thread), job)
@@ -125,12 +136,22 @@ class Operations:
             ) from None
         return variable
 
-    def _variable(self, path: str, value: Any) -> Variable:
-        node = glance(value)
-        if not (isinstance(node, Branch) and node.length):
-            return Variable(path, node.show())
-        self._handles.append((path, value))
-        return Variable(path, node.show(), len(self._handles))
+    def _begin_watch(self, watch: WatchPoint) -> None:
+        job = Job(watch.look, WATCH_DEADLINE)
+        job.run_apart()
+        try:
+            job.result()
+        except OverdueError:
+            raise RefusalError("timeout", "The watched expression takes too long", "Watch a plain value") from None
+        if watch.partial:
+            self._tracer.notify(f"The watch sees only part of {watch.expression.text}: it is too large or opaque")
+        self._tracer.watcher.reset()
+        for ident, top in self._world.threads().items():
+            seat = self._world.seats.get(ident)
+            for frame in callers(seat.frame if seat else top):
+                if self._breakpoints.site(frame.f_code).user:
+                    self._tracer.watcher.running(frame, ident)
+                    break
 
     def _step(self, kind: str, thread: int, index: int) -> Step:
         ident, level = self._ident(thread), self._level(thread, index)

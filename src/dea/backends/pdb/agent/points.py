@@ -7,9 +7,10 @@ import os
 import sys
 from collections.abc import Iterator
 from types import CodeType, FrameType
-from typing import Any
+from typing import Any, Callable
 
 from .channel import RefusalError
+from .expressions import Expression, is_unbound
 from .files import File
 from .outline import Definition, Outline, lines_of, outline_of
 from .scopes import CO_OPTIMIZED
@@ -25,22 +26,15 @@ class Point:
         self.why: str | None = None
         """Why it is pending; None once it is bound."""
         self._test, self._count = rule or (">=", 1)
-        try:
-            self._condition = compile(condition, "<condition>", "eval", dont_inherit=True) if condition else None
-        except (SyntaxError, ValueError) as error:
-            cause = f"The condition {condition} is not an expression: {getattr(error, 'msg', error)}"
-            raise RefusalError("bad_argument", cause, "Write it in Python, as after an if") from None
-        self._nested = self._condition and any(isinstance(it, CodeType) for it in self._condition.co_consts)
+        self._condition = Expression(condition, "condition") if condition else None
+        self.capture: list[Expression | None] | None = None
+        """What it records in place of stopping. None among them is for all the locals."""
 
     def stops(self, frame: FrameType) -> bool:
         """Counts a hit if the condition holds. Raises what the condition raises."""
-        if self._condition:
-            if self._nested:  # a comprehension or a lambda sees only the globals of `eval`
-                holds = eval(self._condition, {**frame.f_globals, **frame.f_locals})
-            else:
-                holds = eval(self._condition, frame.f_globals, frame.f_locals)
-            if not holds:
-                return False
+        condition = self._condition
+        if condition and not condition.value(frame.f_globals, frame.f_locals):
+            return False
         self.hits += 1
         if self._test == "%":
             return self.hits % self._count == 0
@@ -158,6 +152,31 @@ class ThrowPoint(Point):
 class EscapePoint(Point):
     def aim(self) -> None:
         pass
+
+
+class WithinPoint(Point):
+    """Every line of one call."""
+
+    def aim(self, frame: FrameType | None, announce: Callable[[Point], None]) -> None:
+        if not frame:
+            raise RefusalError("wrong_state", "That call has ended, so until has no line to test", "Give to as well")
+        self.frame, self._announce = frame, announce
+        self._tested = False
+
+    def stops(self, frame: FrameType) -> bool:
+        try:
+            stops = super().stops(frame)
+        except NameError as error:
+            if not is_unbound(error):
+                raise
+            if not (self._tested or self.why):
+                self.why = str(error)
+                self._announce(self)
+            return False
+        if not self._tested:
+            self._tested, self.why = True, None
+            self._announce(self)
+        return stops
 
 
 def is_fault(error: BaseException) -> bool:

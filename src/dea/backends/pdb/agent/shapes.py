@@ -23,6 +23,7 @@ from types import (
 )
 from typing import Any, Callable, NamedTuple, Optional
 
+from . import grids
 from .files import File, file_named
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
@@ -56,6 +57,10 @@ class Shape(NamedTuple):
     """Whether it has state in C that cannot be read."""
     attributes: Shape | None = None
     """For a subclass of a container, how to read what it adds."""
+    refine: Callable[[Any], Shape] | None = None
+    """For a type whose values each have a shape of their own."""
+    grid: Any = None
+    """The layout of an array or a table: see `grids`."""
 
 
 _TRUSTED_REPRS = {
@@ -69,6 +74,8 @@ _TRUSTED_REPRS = {
     "uuid": ("UUID",),
     "zoneinfo": ("ZoneInfo",),
 }
+_TRUSTED_LIBRARY_REPRS = {"pandas": ("NAType", "NaTType", "Timestamp", "Timedelta", "Period", "Interval")}
+_PYDANTIC_SLOTS = ("__pydantic_extra__", "__pydantic_private__")
 _HANDLES = ("Logger", "LoggerAdapter", "Thread", "AbstractEventLoop", "Executor", "BaseProcess", "Popen")
 _VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 _READABLE_BASES = (object, SimpleNamespace)
@@ -76,6 +83,11 @@ MAX_SHAPES = 5000
 MAX_CELLS = 2_000_000
 
 _shapes: dict[int, tuple[type, Shape]] = {}
+
+
+def shape_for(value: Any) -> Shape:
+    shape = shape_of(type(value))
+    return shape.refine(value) if shape.refine else shape
 
 
 def shape_of(kind: type) -> Shape:
@@ -114,6 +126,10 @@ def _home(kind: type) -> File | None:
     return file_named(name) if isinstance(name, str) else None
 
 
+def _package(kind: type) -> str:
+    return str(_of_type(kind, "__module__")).partition(".")[0]
+
+
 def _is_standard(kind: type) -> bool:
     home = _home(kind)
     return home.standard if home else _of_type(kind, "__module__") != "__main__"
@@ -126,14 +142,23 @@ def _work_out(kind: type) -> Shape:
     fields = Shape(name, _field_reader(bases), OBJECT, f"{name}(", ")", library=not (home and home.user))
     if "Enum" in standard:
         return Shape(name, lambda member, *_: _enum(name, vars(member)))
-    if name in standard and name in _TRUSTED_REPRS.get(str(_of_type(kind, "__module__")).partition(".")[0], ()):
+    if name in (_TRUSTED_REPRS if name in standard else _TRUSTED_LIBRARY_REPRS).get(_package(kind), ()):
         return Shape(name, lambda value, *_: Plain(repr(value)))
+    for base in bases:
+        if refine := grids.READERS.get((_package(base), _of_type(base, "__name__"))):
+            return fields._replace(refine=partial(_refined, refine, base, fields))
     if shape := _container(kind, name, fields) or _wrapped_atom(kind, name):
         return shape
     in_c = [base for base in bases if _is_written_in_c(base)]
     if in_c and not any(_is_python_buffer(base) for base in bases):
         return _foreign(kind, fields, hidden=not all(map(_is_standard, in_c)))
     return Shape(name, _handle) if standard.intersection(_HANDLES) else fields._replace(hidden=bool(in_c))
+
+
+def _refined(reader: Callable[[Any, Any], grids.Grid], base: type, fields: Shape, value: Any) -> Shape:
+    grid = reader(base, value)
+    kind = MAPPING if grid.columns else SEQUENCE
+    return Shape(fields.name, lambda _, *span: grid.read(*span), kind, *grid.brackets(fields.name), grid=grid)
 
 
 def _is_written_in_c(base: type) -> bool:
@@ -226,6 +251,7 @@ def _field_reader(bases: tuple[type, ...]) -> Callable[[Any, int, int], Contents
     real = [(name, it) for name, it in descriptors if type(it) in (GetSetDescriptorType, MemberDescriptorType)]
     namespace = dict(real).get("__dict__")
     slots = [(name, it) for name, it in real if type(it) is MemberDescriptorType and not name.startswith("__")]
+    overflow = [(name, it) for name, it in real if name in _PYDANTIC_SLOTS]
     if BaseException in bases:
         slots = [("args", BaseException.__dict__["args"])]
 
@@ -233,6 +259,8 @@ def _field_reader(bases: tuple[type, ...]) -> Callable[[Any, int, int], Contents
         fields = namespace.__get__(value) if namespace else {}
         if slots:
             fields = {**dict(_filled(slots, value)), **fields}
+        for _, more in _filled(overflow, value):
+            fields = {**fields, **more} if type(more) is dict else fields
         return (
             list(dict.keys(fields))[start:stop],
             list(dict.values(fields))[start:stop],
@@ -295,6 +323,6 @@ def _handle(value: Any, *_: int) -> Plain:
 
 def _enum(name: str, member: dict[str, Any]) -> Plain:
     label = member.get("_name_")
-    if isinstance(label, str) and label.isidentifier():
-        return Plain(f"{name}.{label}")
+    if isinstance(label, str) and all(map(str.isidentifier, label.split("|"))):
+        return Plain("|".join(f"{name}.{flag}" for flag in label.split("|")))
     return Plain(member["_value_"], name + "(%s)") if all_atoms([member["_value_"]]) else Plain(f"<{name}>", None, True)

@@ -17,7 +17,7 @@ from time import sleep
 from types import FrameType
 from typing import Any
 
-from . import program
+from . import failures, program
 from .breakpoints import Breakpoints
 from .channel import Channel, RefusalError
 from .files import file_named
@@ -68,6 +68,7 @@ class Agent:
         self._world.sit(None, lambda: start_new_thread(self._serve, ()))
         if "PYTHONBREAKPOINT" not in os.environ:
             sys.breakpointhook = lambda *_, **__: self._tracer.on_breakpoint_call(sys._getframe(1))
+        failures.report_to(self._tracer.on_failed_test)
         threading.excepthook = self._on_thread_death
         faulthandler.enable(all_threads=False)  # a crash in C leaves no frame to stop in, but this names the line
         signal.signal(signal.SIGURG, self._on_nudge)
@@ -96,6 +97,7 @@ class Agent:
             file = file_named(main)
             file.user = file.user or self._settings["stop_on_entry"]
             self._tracer.breakpoints.load(file)
+            self._tracer.breakpoints.main = main
 
     def _on_thread_death(self, death: Any) -> None:
         if death.exc_value is not None:

@@ -12,13 +12,16 @@ from typing import Any, Protocol
 
 from . import exceptions
 from .breakpoints import Breakpoints, Site
+from .captures import CaptureError, Recorder
 from .channel import Channel
 from .copies import preview
 from .jobs import MAIN_THREAD
 from .limits import with_headroom
+from .marks import Mark
 from .points import Point, is_fault
 from .stacks import Level, callers, live_stack, unwound
 from .steps import Step
+from .watches import Watcher, WatchPoint
 from .world import World
 
 SETTLE_TIME = 0.002
@@ -49,6 +52,8 @@ class Tracer:
         self.breakpoints = breakpoints
         self.world = world
         self.step: Step | None = None
+        self.watcher = Watcher()
+        self._recorder = Recorder(channel)
         self._entering: set[int] = set()
         """Frames that have a function breakpoint, and have not reached their first line."""
         self._last_fatal: int | None = None
@@ -75,7 +80,10 @@ class Tracer:
         if site.entries and id(frame) in self._entering:
             self._entering.discard(id(frame))
             points = [*points, *site.entries]
-        if not (points and self._try_points(points, frame, "breakpoint")):
+        if (until := self.breakpoints.until) and until.frame is frame:
+            points = [*points, until]
+        seen = self._look(frame) if self.breakpoints.watches and site.user else None
+        if not ((points or seen) and self._try_points(points, frame, "breakpoint", seen=seen)):
             step = self.step
             if step and step.ends_at_line(frame, site):
                 self._end_step(step, frame, live_stack(frame))
@@ -85,8 +93,13 @@ class Tracer:
     def on_return(self, frame: FrameType, value: Any, *, suspending: bool) -> bool:
         if self.world.held:
             self.world.gate(frame)
-        step = self.step
-        if step and frame is step.frame and not (suspending and step.outlasts_yield(frame)):
+        if self.breakpoints.watches and self._is_user(frame):
+            self._try_points((), frame, "watch", seen=self._look(frame))
+            self.watcher.running(next(filter(self._is_user, callers(frame.f_back)), frame))
+        if not suspending:
+            self._on_end(frame, value, None, raised=False)
+        step, until = self.step, self.breakpoints.until
+        if step and frame is step.frame and not (suspending and (until or step.outlasts_yield(frame))):
             caller = frame.f_back
             if caller and step.may_end_in(self.breakpoints.site(caller.f_code)):
                 self._end_step(step, frame, live_stack(caller), returned=preview(value))
@@ -95,7 +108,8 @@ class Tracer:
             else:  # a callback or a task: its last line says more than the library that called it
                 levels = chain([Level(frame, frame.f_lineno, live=False)], live_stack(caller))
                 self._end_step(step, frame, levels, returned=preview(value))
-        return self._in_motion(self.breakpoints.site(frame.f_code))
+        site = self.breakpoints.site(frame.f_code)
+        return bool(site.entries or _calls_in(frame)) or self._in_motion(site)
 
     def on_raise(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
         """Comes in the frame that raises, and again in each that the exception reaches."""
@@ -109,6 +123,7 @@ class Tracer:
 
     def on_unwind(self, frame: FrameType, error: BaseException | None, traceback: TracebackType | None) -> None:
         caller = frame.f_back
+        self._on_end(frame, None, error, raised=True)
         if self.step and frame is self.step.frame:
             self._follow(self.step, caller)
         if caller is None:
@@ -123,6 +138,9 @@ class Tracer:
             self._last_fatal = id(error) if get_ident() == MAIN_THREAD else None  # hooks may be chained there
             self._stop(None, levels, error, reason="exception")
 
+    def on_failed_test(self, name: str, error: BaseException, traceback: TracebackType | None) -> None:
+        self._stop(None, unwound(traceback), error, reason="exception", message=f"{name} failed")
+
     def on_breakpoint_call(self, frame: FrameType) -> None:
         self._stop(frame, live_stack(frame), reason="breakpoint")
 
@@ -136,6 +154,9 @@ class Tracer:
 
         if get_ident() == MAIN_THREAD and getattr(theirs, "__code__", None) is not hook.__code__:
             sys.excepthook = hook
+
+    def notify(self, message: str) -> None:
+        self._channel.send(event="notice", message=message)
 
     # Requests, from the agent's thread.
 
@@ -174,13 +195,13 @@ class Tracer:
     def _wants_lines(self, site: Site) -> bool:
         if site.lines or site.entries or self._in_motion(site):
             return not site.file.own
-        return site.user and bool(self.breakpoints.throws or self.breakpoints.escapes)
+        return site.user and self.breakpoints.pervasive
 
     def _in_motion(self, site: Site) -> bool:
         step = self.step
         if step and (step.may_enter(site) or (step.frame and step.frame.f_code is site.code)):
             return True
-        return bool(self.world.held) and not site.file.own
+        return bool(self.world.held or (self.breakpoints.watches and site.user)) and not site.file.own
 
     def _is_user(self, frame: FrameType) -> bool:
         return self.breakpoints.site(frame.f_code).user
@@ -195,6 +216,31 @@ class Tracer:
         step.kind, step.frame = "over", caller if usable else None
         self.rewatch()
 
+    def _look(self, frame: FrameType) -> dict[str, Any] | None:
+        """The fields of a stop, if a watched value has changed."""
+        if self.world.exempt():
+            return None
+        changed = []
+        for watch in self.breakpoints.watches:
+            watch.look()
+            if watch.change:
+                changed.append(watch)
+        fields = {"watches": changed, **self.watcher.culprit()} if changed else None
+        self.watcher.running(frame)
+        return fields
+
+    def _on_end(self, frame: FrameType, value: Any, error: BaseException | None, *, raised: bool) -> None:
+        if mark := _calls_in(frame):
+            self._recorder.end(mark, value, error, raised=raised)
+        for watch in self.breakpoints.watches:
+            if watch.owner is frame:
+                self.breakpoints.remove(watch.id)
+                message = f"{watch.expression.text} is gone with its frame"
+                if any(map(self._is_user, callers(frame.f_back))):
+                    self._stop(frame, live_stack(frame.f_back), reason="watch", breakpoints=[watch.id], message=message)
+                else:
+                    self.notify(message)
+
     def _try_points(
         self,
         points: Sequence[Point],
@@ -202,28 +248,34 @@ class Tracer:
         reason: str,
         error: BaseException | None = None,
         levels: Iterable[Level] | None = None,
+        seen: dict[str, Any] | None = None,
     ) -> bool:
+        """Stops if any of them is due, or any of the watches in `seen`. Says whether it did."""
         if self.world.exempt():
             return False
-        hit = []
-        for point in points:
+        fields, hit, changes = seen or {}, [], []
+        for point in [*fields.pop("watches"), *points] if fields else points:
             try:
-                if point.stops(frame):
+                if isinstance(point, WatchPoint):
+                    change, point.change = point.change, None
+                    if change and point.stops(point.owner or frame):
+                        hit.append(point.id)
+                        changes.append(change)
+                elif not point.stops(frame):
+                    pass
+                elif point.capture:
+                    self._recorder.record(point, frame, self.world.number(get_ident()))
+                else:
                     hit.append(point.id)
             except (Exception, SystemExit) as failure:
                 if isinstance(failure, RecursionError) and not failure.__context__:
                     raise  # the program is at its limit; the engine tries again with room
-                message = exceptions.describe(failure)
-                self._stop(
-                    frame,
-                    live_stack(frame),
-                    reason="condition_error",
-                    breakpoints=[point.id],
-                    message=message,
-                )
+                message = str(failure) if isinstance(failure, CaptureError) else exceptions.describe(failure)
+                self._stop(frame, live_stack(frame), reason="condition_error", breakpoints=[point.id], message=message)
                 return True
         if hit:
-            self._stop(frame, levels or live_stack(frame), error, reason=reason, breakpoints=hit)
+            fields = {**fields, "changes": changes, "reason": "watch"} if changes else {"reason": reason}
+            self._stop(frame, levels or live_stack(frame), error, breakpoints=hit, **fields)
         return bool(hit)
 
     def _end_step(self, step: Step, frame: FrameType, levels: Iterable[Level], **fields: Any) -> None:
@@ -252,7 +304,8 @@ class Tracer:
                 self.rewatch()
                 sleep(SETTLE_TIME)
             if error is not None:
-                fields.update(exception=exceptions.describe(error), message=exceptions.causes(error))
+                message = "; ".join(filter(None, (fields.get("message"), exceptions.causes(error))))
+                fields.update(exception=exceptions.describe(error), message=message or None)
             self.world.sit(frame, lambda: self._announce(get_ident(), **fields))
 
         if not self.world.exempt():
@@ -261,3 +314,9 @@ class Tracer:
     def _announce(self, ident: int, **fields: Any) -> None:
         thread, hits = self.world.number(ident), self.breakpoints.hit_counts()
         self._channel.send(event="stopped", thread=thread, thread_count=len(self.world.held), hits=hits, **fields)
+
+
+def _calls_in(frame: FrameType) -> Mark | None:
+    """Its mark, if a capture is waiting for its end."""
+    mark = frame.f_trace
+    return mark if isinstance(mark, Mark) and mark.calls else None

@@ -53,7 +53,7 @@ class Tracing:
         def on_call(frame: FrameType, event: str, argument: Any) -> None:
             """Every call in the program pays for the first three lines."""
             site = sites.get(id(frame.f_code))
-            if site and site.quiet and not (tracer.step or world.held or breakpoints.throws or breakpoints.escapes):
+            if site and site.quiet and not (tracer.step or world.held or breakpoints.pervasive):
                 return
             try:
                 self._on_call(frame)
@@ -85,7 +85,7 @@ class Tracing:
             _, error, traceback = argument
             if not isinstance(error, (StopIteration, StopAsyncIteration)):
                 mark.raised_at = frame.f_lasti
-                mark.raised = (error, traceback) if tracer.breakpoints.escapes else None
+                mark.raised = (error, traceback) if tracer.breakpoints.escapes or mark.calls else None
             tracer.on_raise(frame, error, traceback)
         elif event == "return":
             # The event is the same for a return, a yield and an exception. The instruction tells them apart.

@@ -1,0 +1,37 @@
+"""The user's expressions that are compiled once and evaluated at every hit."""
+
+from __future__ import annotations
+
+from types import CodeType
+from typing import Any
+
+from .channel import RefusalError
+
+FILE = "<condition>"
+
+
+class Expression:
+    __slots__ = ("code", "nested", "text")
+
+    def __init__(self, text: str, role: str) -> None:
+        self.text = text
+        try:
+            self.code: CodeType = compile(text, FILE, "eval", dont_inherit=True)
+        except (SyntaxError, ValueError) as error:
+            cause = f"The {role} {text} is not an expression: {getattr(error, 'msg', error)}"
+            raise RefusalError("bad_argument", cause, "Write it in Python, as after an if") from None
+        self.nested = any(isinstance(it, CodeType) for it in self.code.co_consts)
+
+    def value(self, outer: dict[str, Any], inner: Any) -> Any:
+        """Given the globals and the locals."""
+        if self.nested:  # a comprehension or a lambda sees only the globals of `eval`
+            return eval(self.code, {**outer, **inner})
+        return eval(self.code, outer, inner)
+
+
+def is_unbound(error: BaseException) -> bool:
+    """Whether an expression failed on one of its own names, and not in something that it called."""
+    traceback = error.__traceback__
+    while traceback and traceback.tb_next:
+        traceback = traceback.tb_next
+    return isinstance(error, NameError) and bool(traceback and traceback.tb_frame.f_code.co_filename == FILE)

@@ -1,0 +1,95 @@
+"""Hearing of failed tests. pytest and unittest catch every exception, so none would otherwise stop the program."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from types import TracebackType
+from typing import Any, Callable, Optional
+
+from .files import file_named
+from .stacks import unwound
+
+Report = Callable[[str, BaseException, Optional[TracebackType]], None]
+
+
+def report_to(report: Report) -> None:
+    """Neither is imported for this: each is joined when the program imports it."""
+
+    def failed(name: str, error: BaseException | None, traceback: TracebackType | None) -> None:
+        while error and not any(file_named(it.frame.f_code.co_filename).user for it in unwound(traceback)):
+            error = error.__cause__  # as when a test's file cannot be imported
+            traceback = error and error.__traceback__  # type: ignore[assignment]
+        if error:
+            report(name, error, traceback)
+
+    # By the time each of these is imported, the module that has to be changed is complete.
+    waiting = {"_pytest.debugging": _join_pytest, "unittest.case": _join_unittest}
+    for name in waiting.keys() & sys.modules.keys():
+        waiting.pop(name)(failed)
+
+    class Lookout:
+        @staticmethod
+        def find_spec(name: str, *_: Any, **__: Any) -> None:
+            if name in waiting:
+                waiting.pop(name)(failed)
+
+    sys.meta_path.insert(0, Lookout())
+
+
+def _join_unittest(failed: Report) -> None:
+    def reporting(original: Callable[..., None]) -> Callable[..., None]:
+        def add(result: Any, *arguments: Any, **named: Any) -> None:
+            if len(arguments) > 1 and isinstance(arguments[-1], tuple):  # a subtest that passed has None there
+                failed(arguments[-2].id(), *arguments[-1][1:])
+            original(result, *arguments, **named)
+
+        return add
+
+    kind = getattr(sys.modules.get("unittest.result"), "TestResult", None)
+    for name in ("addError", "addFailure", "addSubTest") if kind else ():
+        setattr(kind, name, reporting(getattr(kind, name)))
+
+
+def _join_pytest(failed: Report) -> None:
+    """Not through PYTEST_PLUGINS, which the program's children would inherit."""
+    home: Any = sys.modules.get("_pytest.config")
+    if not hasattr(home, "Config"):
+        return
+    original = home.Config.parse
+
+    def parse(config: Any, *arguments: Any, **named: Any) -> Any:
+        home.Config.parse = original  # a run inside a test is that test's own business
+        config.pluginmanager.register(_plugin(home.hookimpl, failed), "dea")
+        return original(config, *arguments, **named)
+
+    home.Config.parse = parse
+
+
+def _plugin(hook: Any, failed: Report) -> object:
+    def make_plain(options: Any) -> None:
+        """Workers would run the tests undebugged, capture would hide their output, and coverage would end tracing."""
+        plain = {"capture": "no", "numprocesses": 0, "dist": "no", "tx": [], "cov_source": [], "forked": False}
+        vars(options).update((name, value) for name, value in plain.items() if hasattr(options, name))
+
+    class Plugin:
+        @hook(hookwrapper=True, tryfirst=True)  # type: ignore[untyped-decorator]
+        def pytest_load_initial_conftests(self, early_config: Any) -> Iterator[None]:
+            make_plain(early_config.known_args_namespace)
+            yield
+
+        @hook(hookwrapper=True, tryfirst=True)  # type: ignore[untyped-decorator]
+        def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
+            make_plain(config.option)
+            yield
+
+        @hook(optionalhook=True, tryfirst=True)  # type: ignore[untyped-decorator]
+        def pytest_timeout_set_timer(self) -> bool:
+            """Time spent at a stop is no hang."""
+            return True
+
+        def pytest_exception_interact(self, node: Any, call: Any) -> None:
+            if call.excinfo:
+                failed(node.nodeid, call.excinfo.value, call.excinfo.tb)
+
+    return Plugin()

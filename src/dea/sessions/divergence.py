@@ -1,0 +1,165 @@
+"""Finding where two traces part."""
+
+import asyncio
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+from dea.api import ALL_LOCALS, Change, Opaque, Value, Variable, literal
+from dea.sessions.queries import STRIDE, require_captures
+from dea.sessions.session import Session
+from dea.sessions.states import State
+from dea.sessions.traces import UNSEEN, Cell, Row, Source, possible_columns, text_of, value_of
+from dea.wire.reply import Position, Reply, entries, pairs, words
+from dea.wire.views import changes, previews
+
+_ADDRESS = re.compile(r"0x[0-9a-fA-F]{5,}")
+_TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|-?\d[\w.]*(?:[-+]\d+)?|\w++(?! ?[({])|(?:\w++)()""")
+_ABSENT = Value("", error="absent")
+
+
+class Moment(NamedTuple):
+    """A hit, or the end of a call. In a recursion, the first return to go wrong says more than the outermost."""
+
+    time: int
+    row: Row
+    ending: bool
+
+    def cells(self) -> dict[str, Cell]:
+        outcome = self.row.outcome if self.ending else None
+        return dict([outcome] if outcome else zip(self.row.names, self.row.cells, strict=True))
+
+
+async def compare(a: Session, b: Session, ignore: Collection[str]) -> Reply:
+    for session in (a, b):
+        require_captures(session.trace, f"Session {session.sid}")
+    comparison = _Comparison(a, b, ignore)
+    fields = await comparison.first_difference()
+    return Reply.of(same=comparison.same, **fields).add(
+        unknown=entries(list(comparison.unknown)), warn=entries(comparison.warnings)
+    )
+
+
+class _Comparison:
+    def __init__(self, a: Session, b: Session, ignore: Collection[str]) -> None:
+        self._a, self._b, self._ignore = a, b, ignore
+        self._loose = a.backend is not b.backend
+        """Whether the two may spell one value differently."""
+        self.same = 0
+        self.unknown: dict[str, None] = {}
+        self.warnings: list[str] = []
+        paired = _pair(a.trace.sources, b.trace.sources)
+        self._partners = {ours: theirs for ours, theirs in paired if str(ours) not in ignore}
+        self._start = max(a.trace.first, b.trace.first)
+        if len(a.trace.sources) != len(b.trace.sources):
+            self.warnings.append(f"Only the first {len(paired)} capture breakpoints have a partner")
+        if self._start:
+            self.warnings.append(f"The first {self._start} rows are gone, and were not compared")
+        sources = [*a.trace.sources.values(), *b.trace.sources.values()]
+        known = {*possible_columns(sources), *map(str, a.trace.sources)}
+        self.warnings += [f"There is no column or breakpoint {name} to ignore" for name in ignore if name not in known]
+
+    async def first_difference(self) -> dict[str, Any]:
+        timelines = self._timeline(self._a, self._partners), self._timeline(self._b, self._partners.values())
+        for number, (ours, theirs) in enumerate(zip_longest(*timelines)):
+            if fields := self._difference(ours, theirs) if ours and theirs else self._surplus(ours, theirs):
+                return fields
+            self.same += ours.ending or (ours.row.depth is None and ours.row.ended is None)
+            if not number % STRIDE:
+                await asyncio.sleep(0)
+        self.warnings += [f"{it.sid} has not exited" for it in (self._a, self._b) if it.state is not State.EXITED]
+        return {}
+
+    def _timeline(self, session: Session, ids: Collection[int]) -> list[Moment]:
+        rows = [row for row in session.trace.since(self._start) if row.bp in ids]
+        endings = (Moment(row.ended, row, True) for row in rows if row.ended is not None)
+        return sorted([*(Moment(row.began, row, False) for row in rows), *endings], key=lambda moment: moment.time)
+
+    def _difference(self, ours: Moment, theirs: Moment) -> dict[str, Any] | None:
+        if (self._partners[ours.row.bp], ours.ending) != (theirs.row.bp, theirs.ending):
+            paths = Change("at", Value(_label(self._a, ours)), Value(_label(self._b, theirs)))
+            return _where(self._a, ours, [paths])
+        by_place = all(
+            ALL_LOCALS not in session.trace.sources[moment.row.bp].request.capture or moment.row.depth is not None
+            for session, moment in ((self._a, ours), (self._b, theirs))
+        )
+        changed = [
+            Change(name, value_of(old), value_of(new))
+            for name, old, new in self._columns(ours.cells(), theirs.cells(), by_place and not ours.ending)
+            if name not in self._ignore and not self._alike(name, old, new)
+        ]
+        return _where(self._a, ours, changed) if changed else None
+
+    def _surplus(self, ours: Moment | None, theirs: Moment | None) -> dict[str, Any]:
+        shorter, longer = (self._b, self._a) if ours else (self._a, self._b)
+        moment = ours or theirs
+        assert moment
+        fate = "ends" if shorter.state is State.EXITED else "has got no further"
+        return _where(longer, moment, []) | {
+            "message": words(f"The trace of {shorter.sid} {fate}; {longer.sid} goes on")
+        }
+
+    def _columns(
+        self, ours: Mapping[str, Cell], theirs: Mapping[str, Cell], by_place: bool
+    ) -> Iterator[tuple[str, Cell, Cell]]:
+        """By name; and what is left, in order, since a port may name things its own way."""
+        yield from ((name, cell, theirs[name]) for name, cell in ours.items() if name in theirs)
+        only_ours, only_theirs = (
+            [name for name in one if name not in other and name not in self._ignore]
+            for one, other in ((ours, theirs), (theirs, ours))
+        )
+        if by_place and len(only_ours) == len(only_theirs):
+            yield from ((name, ours[name], theirs[other]) for name, other in zip(only_ours, only_theirs, strict=True))
+        elif self._loose and ours.keys() & theirs.keys():  # languages differ in when a local comes to exist
+            self.unknown.update(dict.fromkeys([*only_ours, *only_theirs]))
+        else:
+            yield from ((name, ours[name], _ABSENT) for name in only_ours)
+            yield from ((name, _ABSENT, theirs[name]) for name in only_theirs)
+
+    def _alike(self, name: str, ours: Cell, theirs: Cell) -> bool:
+        if isinstance(ours, str) and isinstance(theirs, str):
+            return ours == theirs or self._gist(ours) == self._gist(theirs)
+        if ours is _ABSENT or theirs is _ABSENT:
+            return False
+        old, new = value_of(ours), value_of(theirs)
+        if not (UNSEEN in (ours, theirs) or old.error or new.error):
+            first, second = self._gist(text_of(ours)), self._gist(text_of(theirs))
+            shared = max(0, min(len(first), len(second)) - 1)  # the last may have been cut in two
+            if first[:shared] != second[:shared] or (old.length != new.length and old.length and new.length):
+                return False
+        self.unknown[name] = None
+        return True
+
+    def _gist(self, text: str) -> Sequence[Any]:
+        """What is left of a value without its addresses; between languages, also without its punctuation."""
+        if not self._loose:
+            return _ADDRESS.sub("0x", text)
+        whole = literal(text)
+        tokens = (it[0] for it in _TOKEN.finditer(_ADDRESS.sub("", text)) if it[1] is None)
+        items = map(literal, tokens) if isinstance(whole, Opaque) else [whole]
+        return [item.token if isinstance(item, Opaque) else "NaN" if item != item else item for item in items]
+
+
+def _pair(ours: Mapping[int, Source], theirs: Mapping[int, Source]) -> list[tuple[int, int]]:
+    """In the order in which they were set; but a restart keeps the ids, and leaves out those that were removed."""
+    kept = [id for id, source in ours.items() if id in theirs and theirs[id].request == source.request]
+    if len(kept) == min(len(ours), len(theirs)):
+        return [(id, id) for id in kept]
+    return list(zip(ours, theirs, strict=False))
+
+
+def _label(session: Session, moment: Moment) -> str:
+    return "return from " * moment.ending + session.trace.sources[moment.row.bp].at
+
+
+def _where(session: Session, moment: Moment, changed: Sequence[Change]) -> dict[str, Any]:
+    row, differing = moment.row, {change.path for change in changed}
+    others = [Variable(name, value_of(cell)) for name, cell in zip(row.names, row.cells, strict=True)]
+    return {
+        "at": Position(session.trace.sources[row.bp].at),
+        "hit": row.hit,
+        "depth": row.depth,
+        "changed": changes(changed),
+        "vars": pairs(previews(variable for variable in others if variable.path not in differing)),
+    }

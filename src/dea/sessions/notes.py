@@ -1,0 +1,19 @@
+"""What a session has to warn of in its next reply."""
+
+
+class Warnings:
+    def __init__(self) -> None:
+        self._waiting: dict[str, None] = {}
+        self._given: set[str] = set()
+
+    def add(self, message: str) -> None:
+        self._waiting[message] = None
+
+    def once(self, message: str) -> None:
+        if message not in self._given:
+            self._given.add(message)
+            self.add(message)
+
+    def take(self) -> list[str]:
+        waiting, self._waiting = self._waiting, {}
+        return list(waiting)

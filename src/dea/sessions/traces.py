@@ -1,0 +1,152 @@
+"""What a session's capture breakpoints have recorded."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import count, islice
+
+from dea.api import Captured, Returned, Value, Variable
+from dea.sessions.locations import Request
+
+MAX_ROWS = 200_000
+MAX_CHARACTERS = 20_000_000
+
+Cell = str | Value
+"""A value that is whole is kept as its bare text, in a third of the memory."""
+
+RETURNED, EXCEPTION = "returned", "exception"
+UNSEEN = Value("?", cut=True)
+"""What a call returned, where the debugger did not tell."""
+_OWN_COLUMNS = ("hit", "bp", "depth", RETURNED, EXCEPTION)
+
+
+@dataclass(slots=True)
+class Row:
+    """One hit; on a function, one call."""
+
+    bp: int
+    hit: int
+    names: tuple[str, ...]
+    cells: tuple[Cell, ...]
+    depth: int | None
+    began: int
+    """On the trace's clock, which ticks at each hit and each return."""
+    ended: int | None = None
+    outcome: tuple[str, Cell] | None = None
+    """`RETURNED` or `EXCEPTION`, with its value."""
+
+    def cell(self, column: str) -> Cell | int | None:
+        if column in self.names:
+            return self.cells[self.names.index(column)]
+        if self.outcome and column == self.outcome[0]:
+            return self.outcome[1]
+        return {"hit": self.hit, "bp": self.bp, "depth": self.depth}.get(column)
+
+    @property
+    def weight(self) -> int:
+        return sum(len(text_of(cell)) + 1 for cell in self.cells)
+
+
+@dataclass
+class Source:
+    """A capture breakpoint, which its rows outlive."""
+
+    request: Request
+    at: str
+    hit: int = 0
+    """The number of the last that was recorded."""
+    columns: dict[tuple[str, ...], tuple[str, ...]] = field(default_factory=dict)
+    """The names of a row by the paths of its values, so that rows share them."""
+
+
+class Trace:
+    def __init__(self) -> None:
+        self.sources: dict[int, Source] = {}
+        """By id, in the order in which they were set."""
+        self.mark = 0
+        """How many rows there have ever been."""
+        self._rows: deque[Row] = deque()
+        self._open: dict[int, Row] = {}
+        self._clock = count()
+        self._weight = self._cleared = self._reported = 0
+
+    def record(self, event: Captured) -> None:
+        source = self.sources[event.id]
+        rule = source.request.hits
+        source.hit = (rule and rule.next_stop(source.hit)) or source.hit + 1
+        values = {variable.path: variable for variable in event.values}
+        paths = tuple(values)
+        if paths not in source.columns:
+            source.columns[paths] = tuple(f"_{path}" if path in _OWN_COLUMNS else path for path in paths)
+        cells = tuple(map(_cell, values.values()))
+        row = Row(event.id, source.hit, source.columns[paths], cells, event.depth, next(self._clock))
+        if event.call is not None:
+            self._open[event.call] = row
+        self._rows.append(row)
+        self.mark += 1
+        self._weight += row.weight
+        while len(self._rows) > MAX_ROWS or self._weight > MAX_CHARACTERS:
+            self._weight -= self._rows.popleft().weight
+        if len(self._open) > MAX_ROWS:  # generators that nobody finishes
+            del self._open[next(iter(self._open))]
+
+    def end(self, event: Returned) -> None:
+        if row := self._open.pop(event.call, None):
+            returned = _cell(Variable("", event.value)) if event.value else UNSEEN
+            row.outcome = (EXCEPTION, event.exception) if event.exception else (RETURNED, returned)
+            row.ended = next(self._clock)
+
+    def since(self, mark: int) -> list[Row]:
+        return list(islice(self._rows, max(0, mark - self.first), None))
+
+    @property
+    def first(self) -> int:
+        """The mark before the oldest row that is kept."""
+        return self.mark - len(self._rows)
+
+    def dropped_since(self, mark: int) -> int:
+        return max(0, self.first - max(mark, self._cleared))
+
+    def clear(self, mark: int) -> None:
+        """Rows that came after the mark have not been seen, and stay."""
+        while self.first < mark:
+            self._weight -= self._rows.popleft().weight
+        self._cleared = max(self._cleared, mark)
+
+    def take_unreported(self) -> int | None:
+        """The number of rows recorded so far, if it has grown since a reply last gave it."""
+        grown, self._reported = self.mark > self._reported, self.mark
+        return self.mark if grown else None
+
+
+def columns_of(rows: Sequence[Row]) -> list[str]:
+    """Those that any of the rows has something in."""
+    shapes = dict.fromkeys((row.bp, row.names, row.depth is not None) for row in rows)
+    outcomes = {row.outcome[0] for row in rows if row.outcome and row.outcome[1] is not UNSEEN}
+    return [
+        *["bp"] * (len({bp for bp, _, _ in shapes}) > 1),
+        "hit",
+        *["depth"] * any(nested for _, _, nested in shapes),
+        *dict.fromkeys(name for _, names, _ in shapes for name in names),
+        *(column for column in (RETURNED, EXCEPTION) if column in outcomes),
+    ]
+
+
+def possible_columns(sources: Iterable[Source]) -> list[str]:
+    named = (
+        name for source in sources for names in (source.request.capture, *source.columns.values()) for name in names
+    )
+    return list(dict.fromkeys(name for name in (*named, *_OWN_COLUMNS) if name != "*"))
+
+
+def text_of(cell: Cell) -> str:
+    return cell if isinstance(cell, str) else cell.text
+
+
+def value_of(cell: Cell) -> Value:
+    return Value(cell) if isinstance(cell, str) else cell
+
+
+def _cell(variable: Variable) -> Cell:
+    value = variable.value
+    return value if value.cut or value.error is not None else value.text

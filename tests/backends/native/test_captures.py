@@ -1,0 +1,26 @@
+from dea.testing.scenarios.captures import table
+
+
+def test_an_exception_ends_captured_calls_and_a_container_is_watched(dea, build):
+    program = build("descent.cpp")
+    dea.session_start(**program.start, breakpoints=["descend capture *", program.at("grow")])
+    assert [(row["level"], row["depth"], row["returned"], row["exception"]) for row in table(dea)] == [
+        ("3", 0, "", "std::runtime_error: two"),
+        ("2", 1, "", "std::runtime_error: two"),
+        ("1", 0, "1", ""),
+        ("0", 1, "0", ""),
+    ]
+    assert "stepping" in dea.breakpoint_set(at="watch:rows")["warn"][0]
+    stop = dea.run_continue()
+    assert (stop["by"], stop["changed"]["rows"]) == (program.at("grow"), ["{1}", "{1, 2}"])
+
+
+def test_a_port_is_compared_with_its_original(dea, build):
+    program = build("descent.cpp")
+    (dea.project / "original.py").write_text("for n in (1, 2):\n    items = [1, n]\n    pass\n")
+    dea.session_start(program="original.py", breakpoints=["original.py:3 capture items, n > 1"])
+    dea.session_start(**program.start, breakpoints=[f"{program.at('done')} capture rows, rows.size()"])
+    diff = dea.trace_diff()
+    assert diff["changed"] == {"items": ["[1, 1]", "{1, 2}"], "n > 1": ["False", "2"]}
+    dea.session_start(program="original.py", breakpoints=["original.py:3 capture items, len(items) if n == 2"])
+    assert dea.trace_diff() == {"same": 1}

@@ -1,0 +1,49 @@
+SOURCE = """
+import collections, dataclasses, enum, attrs, pydantic, numpy as np, pandas as pd
+Color = enum.Enum("Color", "RED BLUE")
+@dataclasses.dataclass(slots=True)
+class Point:
+    x: int
+@attrs.define
+class Tagged:
+    tags: set
+class Model(pydantic.BaseModel, extra="allow"):
+    id: int
+    _count: int = 3
+def main():
+    color, point, tagged, model = Color.RED, Point(1), Tagged({1}), Model(id=1, more=2)
+    queue, grid, boxes = collections.deque([1]), np.zeros((1000, 1000), "f4").T, np.array([{"a": 1}])
+    table = pd.DataFrame({"price": [1.5, 2.5, None], "name": ["a", "b", "c"]}, index=["x", "y", "z"])
+    series = pd.Series([3, 1], index=[7, 7])
+    color = Color.BLUE; point.x = 4; tagged.tags.add(2); model.more = 5; model._count = 4; queue[0] = 2
+    grid[731, 2] = 0.1; boxes[0]["a"] = 2; table.loc["y", "price"] = -1; table.loc["x", "name"] = "q"; series.iat[1] = 9
+    table["count"] = 1; grid = grid[:2, :2]
+    return
+main()
+"""
+
+
+def test_values_and_their_changes_read_as_their_users_think_of_them(dea, start):
+    shown = dea.whole(start(SOURCE, breakpoints=["test_app.py:17"]))["vars"]
+    assert [shown[name] for name in ("color", "point", "tagged", "model", "queue")] == [
+        *("Color.RED", "Point(x=1)", "Tagged(tags={1})", "Model(id=1, more=2, _count=3)", "deque([1])")
+    ]
+    assert shown["grid"].startswith("ndarray((1000, 1000), float32, [0.0")
+    assert shown["table"].startswith("DataFrame((3, 2), {'price': float64[1.5")
+    assert list(dea.run_step()["changed"]) == [
+        *("color", "point.x", "tagged.tags", "model.more", "model._count", "queue[0]")
+    ]
+    stop = dea.whole(dea.run_step())
+    assert "unknown" not in stop
+    assert stop["changed"] == {
+        "grid[731, 2]": ["0.0", "0.1"],
+        "boxes[0]['a']": ["1", "2"],
+        "table.loc['y', 'price']": ["2.5", "-1.0"],
+        "table.loc['x', 'name']": ["'a'", "'q'"],
+        "series.iloc[1]": ["1", "9"],
+    }
+    assert all(after.strip("'") in dea.value(path) for path, (_, after) in stop["changed"].items())
+    assert dea.state_inspect(path="table['price']", stats=True)["stats"]["first_nan"] == 2
+    stop = dea.run_step()
+    assert stop["new"] == {"table['count']": "int64[1, 1, 1]"}
+    assert stop["changed"]["grid"][1] == "ndarray((2, 2), float32, [0.0, 0.0, 0.0, 0.0])"

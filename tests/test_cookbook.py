@@ -1,0 +1,33 @@
+"""The cookbook's calls are made for real. With DEA_RECORD=1, their replies are written into the page."""
+
+import json
+import os
+import re
+import shutil
+
+from dea.testing import serve
+from harness.subject import DEMOS
+
+PAGE = DEMOS.parent / "docs/cookbook.md"
+LEFT_OUT = ("sid", "out", "err", "skipped")
+
+
+def test_each_recipe_gives_the_replies_that_it_shows(tmp_path):
+    shutil.copytree(DEMOS, tmp_path, dirs_exist_ok=True)
+
+    def replay(recipe):
+        lines = []
+        for tool, arguments in re.findall(r"^→ (\w+) (.*)$", recipe[0], re.MULTILINE):
+            reply = {
+                name: it for name, it in dea.succeeds(tool, **json.loads(arguments)).items() if name not in LEFT_OUT
+            }
+            lines += [f"→ {tool} {arguments}", f"← {json.dumps(reply, ensure_ascii=False, separators=(',', ':'))}"]
+        dea.end_sessions()
+        return "\n".join(["```dea", *lines, "```"])
+
+    with serve(tmp_path.resolve()) as dea:
+        real, count = re.subn(r"```dea\n.*?```", replay, PAGE.read_text("utf-8"), flags=re.DOTALL)
+    if os.environ.get("DEA_RECORD"):
+        PAGE.write_text(real, "utf-8")
+    assert count
+    assert real == PAGE.read_text("utf-8")
