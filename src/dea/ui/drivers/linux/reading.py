@@ -272,7 +272,7 @@ class Reading:
         for cell in cells:  # in GTK 3, a cell with an icon and a text has them as children
             parts, cell.element.children, cell.row = cell.element.children, [], row
             cell.element.name = cell.element.name or " ".join(part.name for part in parts if part.name)
-            cell.element.states |= {"checked"} & {state for part in parts for state in part.states}
+            cell.element.states.update(*(part.states & {"checked"} for part in parts))
             if "focused" not in node.element.states:  # it is only the current one
                 cell.element.states.discard("focused")
         if not cells:
