@@ -1,6 +1,11 @@
+import sys
+
 import pytest
 
 from ui import desktops, programs
+
+if sys.platform != "linux":  # these import Xlib
+    collect_ignore = ["test_keyboard.py", "test_provenance.py", "test_three_windows.py"]
 
 
 @pytest.fixture(scope="session")

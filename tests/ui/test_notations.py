@@ -107,3 +107,14 @@ def test_a_change_deep_in_a_long_text_shows():
     assert lines.delta(before, after)["changed"].items == [
         ("id=log.text", ["…" + "x" * 10 + it for it in ("old", "new")])
     ]
+
+
+def test_rows_that_only_shift_are_no_change():
+    def grid(*names):
+        rows = [Element(f"g/{row}", "row", name, row=row) for row, name in enumerate(names)]
+        return view_of(Element("g", "table", id="grid", rows=len(names), children=rows))
+
+    delta = lines.delta(grid("a", "b", "c", "d"), grid("new", "a", "b", "d", "e"))
+    assert delta["changed"].items == [("id=grid.rows", ["4", "5"])]
+    assert delta["new"].items == [("id=grid row=0", "'new'"), ("id=grid row=4", "'e'")]
+    assert delta["gone"].items == ["id=grid row=2"]

@@ -86,9 +86,8 @@ def test_only_a_sole_remaining_window_is_taken(dea, desktop):
     assert programs.printed(dea, dea.ui_act(action="invoke", selector="id=hello", timeout=0), "\n") == ["Second"]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux names its display")
 def test_without_a_display_the_tools_are_unavailable(dea):
-    if sys.platform != "linux":
-        pytest.skip("Only Linux names its display")
     (dea.project / "waits.py").write_text("input()")
     dea.session_start(program="waits.py", env=["DISPLAY"], timeout=0)
     for tool, arguments in (("ui_inspect", {}), ("ui_act", {"action": "close"}), ("ui_screenshot", {})):

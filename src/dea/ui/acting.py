@@ -10,7 +10,7 @@ from dea.ui.actions import ACTIONS
 from dea.ui.desk import HaltedError, desk_of
 from dea.ui.provenance import require_global_input
 from dea.ui.scene import Order, Scene
-from dea.ui.view import View
+from dea.ui.view import MUTE, View
 from dea.wire.reply import Reply, entries
 
 REACTION = 0.15
@@ -44,6 +44,8 @@ async def act(session: Session, order: Order) -> Reply:
             session.warn(f"{order.action} was cut short: its last steps were not sent")
         return await desk.news()
     reply = Reply.of(**scene.facts)
+    if after and after.mute and after.windows:  # so that nothing under `changed` proves nothing
+        scene.warnings.append(MUTE)
     if after:
         reply.add(**action.read_back(scene, after)).add(**lines.delta(before, after), mark=desk.mark(after))
     elif action.quiet:

@@ -22,11 +22,10 @@ from dea.wire.reply import Reply
 
 MARKS = 16
 POLL = 0.1
-FIRST_WINDOW = 5
-"""Seconds for which the first call waits for a program that is still opening its window."""
+FIRST_WINDOW, FIRST_TREE = 5, 3
+"""Seconds for which the first call waits for a program to open a window, and then to offer its tree."""
 PATIENCE = (2, 10)
 """The least and the most seconds for which a program may give no answer at all."""
-MUTE = "The program has no accessibility tree: use ui_screenshot, keys, and clicks at @X,Y"
 _NO_WINDOW = "ui_inspect with wait=appears waits for one. Windows of other processes, or on Wayland, are not seen"
 
 P = ParamSpec("P")
@@ -86,7 +85,7 @@ class Desk:
         windows = await self.ask(Screen.windows)
         trees = await self.ask(Accessibility.read, windows, rows or range(0), patience(timeout)) if windows else {}
         if windows and not self._has_opened:  # the tree comes a little after the window
-            self._has_opened, self._opening = True, time.monotonic() + FIRST_WINDOW
+            self._has_opened, self._opening = True, time.monotonic() + FIRST_TREE
         if trees:
             self._opening = 0
         return View(windows, trees, self._numbers)

@@ -8,10 +8,10 @@ from typing import Any, Literal
 from dea.api import DeaError
 from dea.sessions.session import Session
 from dea.ui import lines
-from dea.ui.desk import MUTE, POLL, Desk, HaltedError, desk_of
+from dea.ui.desk import POLL, Desk, HaltedError, desk_of
 from dea.ui.elements import Element
 from dea.ui.selectors import Selector
-from dea.ui.view import View
+from dea.ui.view import MUTE, View
 from dea.wire.reply import Entries, Reply, Text, entries
 
 Awaited = Literal["appears", "gone", "changes"]

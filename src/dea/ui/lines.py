@@ -1,7 +1,7 @@
 """Elements as replies show them: one line each, or what differs between two views."""
 
 from collections.abc import Collection, Iterator, Sequence
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 from typing import Any, get_args
 
 from dea.api import DeaError
@@ -57,6 +57,9 @@ def delta(
 ) -> dict[str, Any]:
     """The fields of a reply; all of them empty if nothing differs. `only` holds the keys that are of interest."""
     old, new = _comparable(before, only), _comparable(after, only)
+    for key in old.keys() & new.keys():
+        if key in old and key in new and old[key].rows != new[key].rows:
+            _realign(old, old[key], new[key])
     changed = []
     for key, element in new.items():
         if key in old and not (element.role == "list" and _is_tucked_away(element)):
@@ -67,7 +70,7 @@ def delta(
                 for name in differing
             ]
     arrived = [it for it in _lacking(after, new, old) if not _is_tucked_away(it)]
-    left = _lacking(before, old, new)
+    left = [it for it in _lacking(before, old, new) if not _is_tucked_away(it)]
     focus = _focus(after)
     moved = "focus" in fields and focus and focus.key != getattr(_focus(before), "key", None)
     return {
@@ -110,6 +113,19 @@ def _is_tucked_away(element: Element) -> bool:
 
 def _comparable(view: View, only: Collection[str] | None) -> dict[str, Element]:
     return {key: it for key, it in view.elements.items() if (only is None or key in only) and not view.is_layout(it)}
+
+
+def _realign(old: dict[str, Element], before: Element, after: Element) -> None:
+    """A grid's rows are known by position. When their number changes, those that only shifted are found by name."""
+    was, now = ([row for row in grid.children if row.key.startswith(f"{grid.key}/")] for grid in (before, after))
+    for row in was:
+        if old.pop(row.key, None):
+            old[f"{row.key} before"] = row
+    blocks = SequenceMatcher(None, [row.name for row in was], [row.name for row in now], autojunk=False)
+    for start, to, size in blocks.get_matching_blocks():
+        for earlier, later in zip(was[start : start + size], now[to : to + size], strict=True):
+            if old.pop(f"{earlier.key} before", None):
+                old[later.key] = earlier
 
 
 def _lacking(view: View, ours: dict[str, Element], theirs: dict[str, Element]) -> list[Element]:

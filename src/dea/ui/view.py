@@ -9,6 +9,7 @@ from dea.ui import selectors
 from dea.ui.elements import Element, Point, Rect, Window
 from dea.ui.selectors import Selector, Term, quoted, short_id, term
 
+MUTE = "The program offers no accessibility tree: use ui_screenshot, keys, and clicks at @X,Y"
 CANDIDATES = 5
 NAME_IN_SELECTOR = 40
 _LAYOUT = ("pane", "scrollpane", "menu", "image", "separator")
@@ -128,6 +129,8 @@ class View:
 
     def not_found(self, selector: Selector, roots: Sequence[Element]) -> DeaError:
         message = f"No element matches {selector}"
+        if self.mute and not selector.point:
+            return DeaError("not_found", message, MUTE)
         if elsewhere := not selector.point and self.matches(selector, list(self.windows)):
             holders = list(dict.fromkeys(map(self.root, elsewhere)))
             return DeaError("not_found", f"{message} in this window", f"Pass window: {self._listing(holders)}")
