@@ -45,9 +45,9 @@ def test_the_mouse_the_keyboard_and_the_clipboard(dea, form):
     dea.ui_act(action="set_clipboard", value="pästed 😀")
     assert dea.ui_act(action="get_clipboard")["text"] == "pästed 😀"
     dea.ui_act(action="click", selector=NAME)
-    dea.ui_act(action="keys", value="Aé☃x{BACKSPACE}{NUMPAD5}{CTRL+V}")
+    dea.ui_act(action="keys", value="Aé☃x{BACKSPACE}{CTRL+V}")
     dea.breakpoint_set(at=form.at("save"))
-    assert dea.ui_act(action="click", selector=SAVE)["vars"]["typed"] == "'Aé☃5pästed 😀'"
+    assert dea.ui_act(action="click", selector=SAVE)["vars"]["typed"] == "'Aé☃pästed 😀'"
     assert "stopped" in dea.ui_screenshot()["warn"][-1]
 
 

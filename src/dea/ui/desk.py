@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import psutil
@@ -82,8 +82,9 @@ class Desk:
             raise HaltedError
 
     async def look(self, timeout: float, rows: range | None = None) -> View:
-        windows = await self.ask(Screen.windows)
-        trees = await self.ask(Accessibility.read, windows, rows or range(0), patience(timeout)) if windows else {}
+        with only_looking():
+            windows = await self.ask(Screen.windows)
+            trees = await self.ask(Accessibility.read, windows, rows or range(0), patience(timeout)) if windows else {}
         if windows and not self._has_opened:  # the tree comes a little after the window
             self._has_opened, self._opening = True, time.monotonic() + FIRST_TREE
         if trees:
@@ -189,6 +190,17 @@ async def desk_of(session: Session, what: str, *, stopped_too: bool = False) -> 
         _desks[session] = Desk(session, process)
         session.companions.push_async_callback(_desks[session].aclose)
     return _desks[session]
+
+
+@contextlib.contextmanager
+def only_looking() -> Iterator[None]:
+    """The loss of an answer to a mere question leaves nothing unknown."""
+    try:
+        yield
+    except DeaError as error:
+        if error.code != "outcome_unknown":
+            raise
+        raise DeaError("unavailable", error.message, "It was only looking: try again") from None
 
 
 def patience(timeout: float) -> float:

@@ -10,7 +10,7 @@ from typing import Any
 from dea.api import DeaError
 from dea.sessions.session import Session
 from dea.ui.actions import size_of
-from dea.ui.desk import Desk, HaltedError, desk_of
+from dea.ui.desk import Desk, HaltedError, desk_of, only_looking
 from dea.ui.drivers.camera import Camera, Photo
 from dea.ui.elements import Element, Rect, Window
 from dea.ui.selectors import Selector
@@ -36,23 +36,28 @@ async def screenshot(session: Session, shot: Shot) -> tuple[Reply, bytes]:
     expected = size_of(shot.expect) if shot.expect else None
     desk = await desk_of(session, "take a screenshot", stopped_too=True)
     try:
-        view, subject = await _aim(desk, shot)
-        window = view.window(subject)
-        if "minimized" in window.states:
-            raise DeaError("wrong_state", "The window is minimized", "Restore it with ui_act")
-        if not (area := view.exposed(subject)):
-            raise DeaError("wrong_state", f"{view.label(subject)} is not on the screen", "Use scroll_to in ui_act")
-        numbered = _worth_numbering(view, subject) if shot.annotate else {}
-        boxes = {view.number(element): box for element, box in list(numbered.items())[:MAX_NUMBERED]}
-        photo = await desk.call(Camera.shoot, window, area, boxes, lossless=shot.evidence, live=desk.running)
+        with only_looking():
+            return await _take(desk, shot, expected)
     except HaltedError:
         raise desk.refusal("find elements") from None
+
+
+async def _take(desk: Desk, shot: Shot, expected: tuple[int, int] | None) -> tuple[Reply, bytes]:
+    view, subject = await _aim(desk, shot)
+    window = view.window(subject)
+    if "minimized" in window.states:
+        raise DeaError("wrong_state", "The window is minimized", "Restore it with ui_act")
+    if not (area := view.exposed(subject)):
+        raise DeaError("wrong_state", f"{view.label(subject)} is not on the screen", "Use scroll_to in ui_act")
+    numbered = _worth_numbering(view, subject) if shot.annotate else {}
+    boxes = {view.number(element): box for element, box in list(numbered.items())[:MAX_NUMBERED]}
+    photo = await desk.call(Camera.shoot, window, area, boxes, lossless=shot.evidence, live=desk.running)
     reply = Reply.of(size=area.size, scale=photo.scale if photo.scale != 1 else None)
     reply.add(bounds=str(area.within(window.bounds)) if area != window.bounds else None)
     matched = expected in (None, (area.width, area.height))
     reply.add(expect=expected and ("matched" if matched else "mismatch"))
     if shot.evidence and matched:
-        reply.add(**_keep(session, photo, window, area))
+        reply.add(**_keep(desk.session, photo, window, area))
     legend = [view.label(element, f"#{view.number(element)}") for element in list(numbered)[:MAX_NUMBERED]]
     warnings = [
         *([photo.flaw] if photo.flaw else []),

@@ -65,11 +65,15 @@ class Automation:
         self._rows = range(0)
         self._handles: set[int] = set()
         uia.Logger.SetLogFile("")  # or it would write one in the current folder
+        try:
+            self._works = bool(uia.GetRootControl())
+        except (COMError, AttributeError, OSError):  # as under Wine. The mouse, the keys and pictures still work
+            self._works = False
 
     def read(self, windows: Sequence[Window], rows: range, patience: float) -> dict[int, Element]:
         self._controls, self._rows, self._handles = {}, rows, {window.handle for window in windows}
         trees = {}
-        for window in sorted(windows, key=lambda window: window.popup):
+        for window in sorted(windows, key=lambda window: window.popup) if self._works else ():
             with _unless_gone(patience):
                 if tree := self._element(uia.ControlFromHandle(window.handle), 0):
                     trees[window.handle] = tree
