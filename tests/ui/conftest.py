@@ -4,8 +4,8 @@ import pytest
 
 from ui import desktops, programs
 
-if sys.platform != "linux":  # these import Xlib
-    collect_ignore = ["test_keyboard.py", "test_provenance.py", "test_three_windows.py"]
+if sys.platform != "linux":  # these import what only Linux has
+    collect_ignore = ["test_keyboard.py", "test_provenance.py", "test_sessions.py", "test_three_windows.py"]
 
 
 @pytest.fixture(scope="session")

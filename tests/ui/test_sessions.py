@@ -3,11 +3,12 @@
 import asyncio
 import json
 import subprocess
-import sys
 import typing
 
 import psutil
 import pytest
+from jeepney import DBusAddress, Properties
+from jeepney.io.blocking import open_dbus_connection
 
 from dea.api import DeaError
 from dea.server.stdio import describe
@@ -37,6 +38,9 @@ def test_the_demo(dea, desktop):
     assert dea.ui_act(action="close")["exit_code"] == 0
     assert not survivors(family)
     dea.refuses("wrong_state", "ui_inspect")
+    with open_dbus_connection(desktop["DBUS_SESSION_BUS_ADDRESS"]) as bus:  # it was switched on for Qt
+        setting = Properties(DBusAddress("/org/a11y/bus", "org.a11y.Bus", "org.a11y.Status")).get("IsEnabled")
+        assert bus.send_and_get_reply(setting).body == (("b", False),)
 
 
 def test_the_fixed_demo_is_driven_with_proof_that_nobody_interfered(tmp_path, desktop):
@@ -86,7 +90,6 @@ def test_only_a_sole_remaining_window_is_taken(dea, desktop):
     assert programs.printed(dea, dea.ui_act(action="invoke", selector="id=hello", timeout=0), "\n") == ["Second"]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux names its display")
 def test_without_a_display_the_tools_are_unavailable(dea):
     (dea.project / "waits.py").write_text("input()")
     dea.session_start(program="waits.py", env=["DISPLAY"], timeout=0)

@@ -23,7 +23,7 @@ NAME, SAVE = "@50,20", "@50,80"
 @pytest.fixture
 def form(dea):
     source = shutil.copy(SOURCES / "win32_form.py", dea.project)
-    start = {"backend": "pdb", "program": source, "runtime": sys._base_executable}
+    start = {"backend": "pdb", "program": source, "runtime": sys.executable}
     return programs.show(dea, {}, Program(start, "win32_form.py", (SOURCES / "win32_form.py").read_text()))
 
 

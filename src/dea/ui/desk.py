@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import sys
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -100,7 +101,9 @@ class Desk:
 
     async def glance(self) -> View:
         """The windows alone, which can be had from a stopped program."""
-        return _inhabited(View(await self.call(Screen.windows), {}, self._numbers))
+        while not (windows := await self.call(Screen.windows)) and self.opening and self.running:
+            await self.session.wait(lambda: not self.running, POLL)
+        return _inhabited(View(windows, {}, self._numbers))
 
     def mark(self, view: View) -> int:
         number = self.last_mark + 1
@@ -180,11 +183,14 @@ async def desk_of(session: Session, what: str, *, stopped_too: bool = False) -> 
     if session.target.connect or session.target.core:
         raise DeaError("unsupported", f"Cannot {what}: the program is no local process", "Start it, or attach to it")
     await waiting.launched(session)
+    deadline = time.monotonic() + waiting.LAUNCH_DEADLINE
+    while not session.pid and session.state is State.RUNNING and time.monotonic() < deadline:
+        await session.wait(lambda: session.state is not State.RUNNING, POLL)  # a DAP adapter tells the id late
     if session.state is not State.RUNNING and not (stopped_too and session.state is State.STOPPED):
         raise _refusal(session, what)
     if session not in _desks:
         try:
-            process = psutil.Process(session.pid or -1)
+            process = _behind_launcher(psutil.Process(session.pid or -1))
         except (psutil.Error, ValueError):
             raise DeaError("unavailable", "The program's process cannot be found", "See session_list") from None
         _desks[session] = Desk(session, process)
@@ -220,6 +226,16 @@ def _inhabited(view: View) -> View:
     if not view.windows:
         raise DeaError("not_found", "The program has no window", _NO_WINDOW)
     return view
+
+
+def _behind_launcher(process: psutil.Process) -> psutil.Process:
+    """Windows has no exec, so a virtual environment's python.exe passes its arguments on to a child."""
+    if sys.platform == "win32":
+        with contextlib.suppress(psutil.Error, OSError):
+            arguments = process.cmdline()[1:]
+            if arguments and len(same := [it for it in process.children() if it.cmdline()[1:] == arguments]) == 1:
+                return same[0]
+    return process
 
 
 def _environment(session: Session, process: psutil.Process) -> Mapping[str, str]:

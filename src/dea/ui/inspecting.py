@@ -67,8 +67,7 @@ async def _wait(desk: Desk, query: Query, before: View | None) -> tuple[View, Vi
             before = before or view
             met = not lines.is_empty(_delta(desk, query, before, view))
         elif query.wait == "appears":
-            met = any(view.exposed(it) or it.row is not None or not it.bounds for it in _found(desk, query, view))
-            met = met and (late or not (view.mute and desk.opening))
+            met = bool(_found(desk, query, view)) and (late or not (view.mute and desk.opening))
         else:
             met = not _found(desk, query, view) and (not view.mute or not view.windows or not query.selector)
         if met:

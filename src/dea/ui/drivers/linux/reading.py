@@ -14,7 +14,7 @@ from dea.ui.drivers.linux.bus import NULL, Bus, Ref, RefusedError
 from dea.ui.elements import Element, Point, Rect, State
 
 MAX_TEXT = 1_000_000
-MAX_DEPTH = 100
+MAX_DEPTH, MAX_CHILDREN = 100, 5000
 ON_SCREEN, IN_WINDOW = 0, 1
 LABELLED_BY = 2
 NOWHERE = -30_000
@@ -219,6 +219,8 @@ class Reading:
             return  # GTK 3 calls visible what is on another page, or in a closed expander
         hidden_too = element.role in _POPPING and (hidden_too or "offscreen" not in element.states or not node.parent)
         refs = await self.bus.call(node.ref, "Accessible.GetChildren")
+        if len(refs) > MAX_CHILDREN:
+            element.rows, refs = len(refs), refs[:MAX_CHILDREN]
         children = await asyncio.gather(*(self.element(Ref(*ref), node, hidden_too=hidden_too) for ref in refs))
         element.children = [child.element for child in children if child]
         if element.role == "menu" and element.name and self.toolkit.gtk3:  # it is one with the item that opens it
