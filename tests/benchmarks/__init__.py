@@ -1,0 +1,1 @@
+"""The benchmark. docs/benchmark.md has its method and its results."""

@@ -1,0 +1,36 @@
+"""`nox -s bench -- [MEASURE...] [--backend NAME] [--record]`"""
+
+import argparse
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+from benchmarks import report
+from benchmarks.measures import MEASURES
+from benchmarks.workloads import subjects
+
+parser = argparse.ArgumentParser(prog="nox -s bench --")
+parser.add_argument("measures", nargs="*", help=", ".join(measure.__name__ for measure in MEASURES))
+parser.add_argument("--backend", action="append", help="measure only these")
+parser.add_argument("--record", action="store_true", help="write the results into docs/")
+arguments = parser.parse_args()
+chosen = [measure for measure in MEASURES if measure.__name__ in (arguments.measures or [measure.__name__])]
+if len(chosen) < len(arguments.measures) or (arguments.record and (arguments.measures or arguments.backend)):
+    parser.error("name measures that exist, and none with --record")
+
+present = {name: subject for name, subject in subjects().items() if name in (arguments.backend or [name])}
+results = defaultdict(lambda: defaultdict(list))
+with tempfile.TemporaryDirectory() as scratch:
+
+    def folder(name):
+        (path := Path(scratch, name).resolve()).mkdir(exist_ok=True)
+        return path
+
+    for measure in chosen:
+        print(f"Measuring {measure.__name__}", flush=True)
+        for what, whose, sample in measure(present, folder):
+            results[what][whose].append(sample)
+
+print(report.tables(results))
+if arguments.record:
+    report.record(results)

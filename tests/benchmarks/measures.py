@@ -1,0 +1,138 @@
+"""What is measured. Each measure yields samples, by what was measured and of whom."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from functools import partial
+
+import psutil
+
+from benchmarks import raw
+from benchmarks.pipe import Pipe
+from benchmarks.servers import DapMcp, Dea, McpDebugger
+from benchmarks.workloads import PROGRAMS, Workload, realistic, reference
+from harness.pythons import find_python
+
+RUNS = 5
+PEERS = {"dap-mcp": DapMcp, "mcp-debugger": McpDebugger}
+PYTHONS = ("3.11", "3.13")
+
+
+def milliseconds(work):
+    start = time.perf_counter()
+    work()
+    return 1000 * (time.perf_counter() - start)
+
+
+def contenders(backend):
+    ours = {f"dea {backend}": partial(Dea, backend=backend), f"raw {backend}": raw.RAW[backend]}
+    return ours | (PEERS if backend == "pdb" else {})
+
+
+def task(subjects, folder):
+    """Break at index 4096, see the locals, evaluate, step and see them again, end."""
+    for backend, subject in subjects.items():
+        for name, open in contenders(backend).items():
+            with open(reference(subject, folder(backend))) as debugger:
+                assert "8386560" in debugger.start()
+                assert "4095" in str(debugger.evaluate("index - 1"))
+                assert "4095" in debugger.step()
+                debugger.end()
+                yield "task tokens", name, debugger.tokens()
+                yield "task calls", name, len(debugger.replies)
+
+
+def steps(subjects, folder):
+    for backend, subject in subjects.items():
+        for workload in (build(subject, folder(backend)) for build in (reference, realistic)):
+            for name, open in contenders(backend).items():
+                with open(workload) as debugger:
+                    debugger.start()
+                    samples = [(len(debugger.replies), milliseconds(debugger.step)) for _ in range(workload.steps)]
+                    assert "exited" not in debugger.replies[-1]
+                    spent = [debugger.tokens(since) for since, _ in samples]
+                    for (_, took), ours, later in zip(samples, spent, [*spent[1:], 0], strict=True):
+                        yield f"{workload.name} step ms", name, took
+                        yield f"{workload.name} step tokens", name, ours - later
+                    debugger.end()
+
+
+def large(subjects, folder):
+    program = subjects["pdb"].prepare(folder("pdb"), PROGRAMS / "beside.py")
+    file = folder("pdb") / program.source
+    for size in (3, 100_000, 1_000_000):
+        with Dea(Workload("", file, file, program.line("start"), "index == 1", 0), "pdb") as dea:
+            dea.start(args=[str(size)])
+            for round in range(1, 51):
+                yield "step beside ms", f"{size:,} numbers", milliseconds(dea.step)
+                assert json.loads(dea.replies[-1])["changed"] == {f"numbers[{size - 1}]": [str(1 - round), str(-round)]}
+                yield "step beside ms", f"{size:,} numbers", milliseconds(dea.step)
+
+
+def spawning(subjects, folder):
+    workloads = [build(subjects["pdb"], folder("pdb")) for build in (reference, realistic)]
+    for _ in range(RUNS):
+        with Pipe([sys.executable, PROGRAMS / "empty_server.py"]) as empty:
+            yield "initialize ms", "empty server", 1000 * (empty.initialized - empty.spawned)
+        for workload in workloads:
+            for name, open in {"dea pdb": partial(Dea, backend="pdb"), **PEERS}.items():
+                with open(workload) as server:
+                    server.start()
+                    yield f"{workload.name} first stop ms", name, 1000 * (time.perf_counter() - server.spawned)
+                    yield "initialize ms", name, 1000 * (server.initialized - server.spawned)
+                    if name == "dea pdb" and workload.name == "realistic":
+                        assert len(server.replies[0]) > 191  # so both vocabularies are loaded
+                        yield "memory MB", name, psutil.Process(server.process.pid).memory_info().rss / 1e6
+                    server.end()
+
+
+def python_overhead(subjects, folder):
+    """The program times itself."""
+    program = subjects["pdb"].prepare(folder("pdb"), PROGRAMS / "hot.py")
+    file = folder("pdb") / program.source
+
+    def told(output):
+        return 1000 * float(re.search(r"seconds ([\d.e-]+)", output)[1])
+
+    for version in filter(find_python, PYTHONS):
+        python = find_python(version)
+        for work, mark, what in (("loop", "hot", "false condition"), ("calls", "cold", "no breakpoint")):
+            workload, measure = Workload("", file, file, program.line(mark), "index == -1", 0), f"{what} {version} ms"
+            for run in range(RUNS):
+                yield measure, "bare", told(subprocess.check_output([python, file, work], text=True))
+                with Dea(workload, "pdb") as dea:
+                    yield measure, "dea pdb", told(dea.start(runtime=python, args=[work]))
+                if work == "loop" and run < 3:
+                    with raw.Pdb(workload, work, python=python) as pdb:
+                        yield measure, "raw pdb", told(pdb.start())
+
+
+def native_conditions(subjects, folder):
+    """From a stop before the loop to the one at its last round."""
+    for backend, count in (("gdb", 20_000), ("lldb", 2000)):
+        if backend not in subjects or (backend == "gdb" and not shutil.which("gdbserver")):
+            continue
+        program, home = subjects[backend].prepare(folder(backend), PROGRAMS / "hot.c"), folder(backend)
+        before = Workload("", home / "hot", home / "hot.c", program.line("start"), "", 0)
+        last = replace(before, line=program.line("hot"), condition=f"index == {count}")
+        measure, total = f"{count} false conditions ms", str(count * (count - 1) // 2)
+        for _ in range(3):
+            with Dea(before, backend) as dea:
+                dea.start(args=[str(count)])
+                dea.call("breakpoint_set", at=f"hot.c:{last.line}", condition=last.condition)
+                yield measure, f"dea {backend}", milliseconds(partial(dea.call, "run_continue", timeout=300))
+                assert total in dea.replies[-1]
+            with raw.RAW[backend](before, str(count)) as plain:
+                plain.start()
+                plain.workload = last
+                commands = (f"break {last.line} if {last.condition}", "continue", "info locals")
+                go_on = partial(plain.say, *commands) if backend == "gdb" else plain.start
+                yield measure, f"raw {backend}", milliseconds(go_on)
+                assert total in plain.replies[-1]
+
+
+MEASURES = [task, steps, large, spawning, python_overhead, native_conditions]
