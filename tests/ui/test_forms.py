@@ -45,11 +45,17 @@ def test_a_button_leads_to_its_breakpoint(server, form):
     assert server.ui_inspect(selector="id=name", fields=["text"])["text"] == "Ada"
 
 
-def test_a_stop_inside_the_call_is_its_reply(server, form):
+def test_a_stop_inside_a_call_is_its_reply(server, form):
     server.breakpoint_set(at=form.at("edit"), once=True)
     assert form.is_at(server.ui_act(action="set_value", selector="id=name", value="Held"), "edit")
     server.run_continue(timeout=0)
     server.ui_inspect(wait="appears", selector="id=name text=Held")
+    server.breakpoint_set(at=form.at("save"), once=True)
+    if "stop" not in server.ui_act(action="invoke", selector="id=save", timeout=0):
+        waited = server.call("ui_inspect", wait="appears", selector="id=never")
+        assert form.is_at(waited, "save") or "session_wait" in waited["hint"]  # if the stop came even before
+    assert form.is_at(server.session_wait(), "save")
+    server.run_continue(timeout=0)
 
 
 def test_controls_answer_with_what_changed(server):

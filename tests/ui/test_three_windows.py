@@ -132,6 +132,8 @@ def test_another_process_is_neither_seen_nor_touched(trio, desktop):
 def test_a_wait_ends_with_the_change_or_the_timeout(trio):
     mark = trio.ui_inspect(depth=0)["mark"]
     trio.refuses("timeout", "ui_inspect", wait="gone", selector="id=later", timeout=0)
+    trio.ui_act(action="focus", selector="id=later", timeout=0)
+    trio.ui_inspect(wait="appears", selector="id=later state=focused")
     trio.ui_act(action="invoke", selector="id=later", timeout=0)
     assert trio.ui_inspect(wait="gone", selector="id=later")["elements"] == []
     assert trio.ui_inspect(since=mark, window="Second")["gone"] == ["id=later"]

@@ -18,7 +18,7 @@ from uiautomation import Control, PatternId
 
 MAX_TEXT = 1_000_000
 MAX_DEPTH = 100
-MAX_ITEMS = 100_000
+MAX_ITEMS = 5000
 BM_CLICK = 0xF5
 NO_ELEMENT, TIMED_OUT = 0x80040201, 0x80131505
 
@@ -151,11 +151,11 @@ class Automation:
 
 def _describe(control: Control, key: str) -> Element:
     kind = control.ControlTypeName.removesuffix("Control")
-    element = Element(key, ROLES.get(kind, kind.lower()), control.Name, control.AutomationId)
+    element = Element(key, ROLES.get(kind, kind.lower()), control.Name)
     if _pattern(control, PatternId.VirtualizedItemPattern) and not _is_real(control):
         element.states.add("offscreen")
         return element
-    box = control.BoundingRectangle
+    element.id, box = control.AutomationId, control.BoundingRectangle
     element.bounds = Rect(box.left, box.top, box.width(), box.height()) if box.width() > 0 < box.height() else None
     toggle, fold, item = (_pattern(control, CALLS[deed][0]) for deed in ("toggle", "expand", "select"))
     states: list[State | None] = [
