@@ -38,9 +38,6 @@ def test_the_demo(dea, desktop):
     assert dea.ui_act(action="close")["exit_code"] == 0
     assert not survivors(family)
     dea.refuses("wrong_state", "ui_inspect")
-    with open_dbus_connection(desktop["DBUS_SESSION_BUS_ADDRESS"]) as bus:  # it was switched on for Qt
-        setting = Properties(DBusAddress("/org/a11y/bus", "org.a11y.Bus", "org.a11y.Status")).get("IsEnabled")
-        assert bus.send_and_get_reply(setting).body == (("b", False),)
 
 
 def test_the_fixed_demo_is_driven_with_proof_that_nobody_interfered(tmp_path, desktop):
@@ -62,10 +59,15 @@ def test_the_fixed_demo_is_driven_with_proof_that_nobody_interfered(tmp_path, de
                 ordered = await call("ui_act", action="click", selector="id=order")
             assert ordered["changed"]["id=status.name"][1] == "Total: 48"
             assert (seen.verdict, seen.why) == ("CLEAN_PROVEN", None)
+            await call("breakpoint_set", at="on_order")  # it ends with a call to the program outstanding
+            assert "stop" in await call("ui_act", action="invoke", selector="id=order")
         finally:
             await workspace.sessions.close()
 
     asyncio.run(drive())
+    with open_dbus_connection(desktop["DBUS_SESSION_BUS_ADDRESS"]) as bus:  # it was switched on for Qt
+        setting = Properties(DBusAddress("/org/a11y/bus", "org.a11y.Bus", "org.a11y.Status")).get("IsEnabled")
+        assert bus.send_and_get_reply(setting).body == (("b", False),)
 
 
 def test_two_thousand_elements_are_paged(dea, desktop):

@@ -53,7 +53,7 @@ class Parts:
             raise DeaError("unavailable", f"There is no UI driver for {sys.platform}", "Use Linux or Windows")
         pid = self._program.pid if self._program else -1
         makers: dict[str, Callable[[], object]] = {
-            "Accessibility": lambda: parts.accessibility(pid),
+            "Accessibility": lambda: parts.accessibility(pid, self._parting),
             "Screen": lambda: parts.screen(pid),
             "Input": lambda: parts.input(self._signature),
             "Watcher": lambda: parts.watcher(self._signature),

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import threading
 import time
 from collections.abc import Coroutine
 from typing import Any, NamedTuple, TypeVar
@@ -14,6 +15,7 @@ from Xlib import X
 from dea.ui.drivers.linux.display import connect
 
 IN_FLIGHT = 100
+GLANCE = 0.1
 PROPERTIES = "org.freedesktop.DBus.Properties"
 ROOT = "/org/a11y/atspi/accessible/root"
 NULL = "/org/a11y/atspi/null"
@@ -38,7 +40,8 @@ class RefusedError(Exception):
 
 
 class Bus:
-    def __init__(self) -> None:
+    def __init__(self, parting: threading.Event) -> None:
+        self._parting = parting
         self._runner = asyncio.Runner()
         self._session: MessageBus | None = None
         self._bus: MessageBus | None = None
@@ -47,7 +50,7 @@ class Bus:
         self._switched_on = False
 
     def run(self, work: Coroutine[Any, Any, R], patience: float) -> R:
-        """Raises TimeoutError once no answer has come for `patience` seconds."""
+        """Raises TimeoutError once no answer has come for `patience` seconds, or the worker is ending."""
         return self._runner.run(self._watch(work, patience))
 
     async def call(self, ref: Ref, method: str, signature: str = "", *body: Any, on: MessageBus | None = None) -> Any:
@@ -83,7 +86,7 @@ class Bus:
 
     def close(self) -> None:
         if self._switched_on:
-            self.run(self._switch(False), 1)
+            self._runner.run(self._switch(False))
 
     async def _connect(self) -> None:
         if self._bus and self._bus.connected:
@@ -109,9 +112,9 @@ class Bus:
         self._heard = time.monotonic()
         task = asyncio.create_task(work)
         while not task.done():
-            if (left := self._heard + patience - time.monotonic()) <= 0:
+            await asyncio.wait([task], timeout=GLANCE)
+            if self._parting.is_set() or time.monotonic() > self._heard + patience:
                 break
-            await asyncio.wait([task], timeout=left)
         finished = task.done()
         if others := asyncio.all_tasks() - {asyncio.current_task()}:  # nothing may be sent after the call has ended
             for other in others:

@@ -1,5 +1,6 @@
 """The Linux driver's parts."""
 
+import threading
 from collections.abc import Callable
 
 from dea.ui.drivers.linux.input import FakeInput
@@ -8,7 +9,7 @@ from dea.ui.drivers.linux.tree import AtSpi
 from dea.ui.drivers.linux.watcher import RecordWatcher
 from dea.ui.drivers.protocol import Accessibility, Input, Screen, Watcher
 
-accessibility: Callable[[int], Accessibility] = AtSpi
+accessibility: Callable[[int, threading.Event], Accessibility] = AtSpi
 screen: Callable[[int], Screen] = XScreen
 input: Callable[[int], Input] = FakeInput
 watcher: Callable[[int], Watcher] = RecordWatcher

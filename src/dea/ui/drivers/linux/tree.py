@@ -1,6 +1,7 @@
 """The program's elements, through AT-SPI."""
 
 import contextlib
+import threading
 from collections.abc import Sequence
 
 from dea.ui.drivers import failures
@@ -16,9 +17,9 @@ KEPT_INTERFACES = 100_000
 class AtSpi:
     """Implements `Accessibility`."""
 
-    def __init__(self, pid: int) -> None:
+    def __init__(self, pid: int, parting: threading.Event) -> None:
         self._pid = pid
-        self._bus = Bus()
+        self._bus = Bus(parting)
         self._nodes: dict[str, Node] = {}
         self._toolkits: dict[str, Toolkit] = {}
         """By the name of the connection."""
