@@ -9,19 +9,23 @@ import sys
 from harness.subject import TESTS, Program, need
 
 SOURCES = TESTS / "programs" / "ui"
-GTK = ["-l:libgtk-3.so.0", "-l:libgdk-3.so.0", "-l:libgobject-2.0.so.0", "-l:libatk-1.0.so.0"]
+GTK = {
+    3: ["-l:libgtk-3.so.0", "-l:libgdk-3.so.0", "-l:libgobject-2.0.so.0", "-l:libatk-1.0.so.0"],
+    4: ["-l:libgtk-4.so.1", "-l:libglib-2.0.so.0"],
+}
 SLOW_START = 90
 
 
-def gtk(project):
-    need(ctypes.util.find_library("gtk-3"), "GTK 3")
+def gtk(project, name="form", version=3):
+    need(ctypes.util.find_library(f"gtk-{version}"), f"GTK {version}")
     need(shutil.which("gdb"), "gdb")
-    if not (project / "form").exists():
-        for name in ("form.c", "form.ui"):
-            shutil.copy(SOURCES / name, project)
+    source = f"{name}.c"
+    if not (project / name).exists():
+        for file in SOURCES.glob(f"{name}.*"):
+            shutil.copy(file, project)
         compiler = need(shutil.which("cc"), "a C compiler")
-        subprocess.run([compiler, "-g", "-O0", "-o", "form", "form.c", *GTK], cwd=project, check=True)
-    return Program({"backend": "gdb", "program": "form"}, "form.c", (project / "form.c").read_text())
+        subprocess.run([compiler, "-g", "-O0", "-o", name, source, *GTK[version]], cwd=project, check=True)
+    return Program({"backend": "gdb", "program": name}, source, (project / source).read_text())
 
 
 def qt(project, *args, source=SOURCES / "form.py", name="form.py"):

@@ -92,6 +92,11 @@ def test_only_a_sole_remaining_window_is_taken(dea, desktop):
     assert programs.printed(dea, dea.ui_act(action="invoke", selector="id=hello", timeout=0), "\n") == ["Second"]
 
 
+def test_a_hidden_entry_of_gtk_4_is_a_password(dea, desktop):
+    programs.show(dea, desktop | {"GSK_RENDERER": "cairo"}, programs.gtk(dea.project, "entries", 4), last="role=text")
+    assert programs.lines(dea, fields=["text"])[1:] == ["role=password", "role=text text='Ada'"]
+
+
 def test_without_a_display_the_tools_are_unavailable(dea):
     (dea.project / "waits.py").write_text("input()")
     dea.session_start(program="waits.py", env=["DISPLAY"], timeout=0)

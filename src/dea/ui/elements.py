@@ -87,7 +87,7 @@ class Element:
     name: str = ""
     id: str = ""
     text: str | None = None
-    """Never that of a password field, which drivers do not read."""
+    """Never that of a password field."""
     value: str | None = None
     selection: str | None = None
     states: set[State] = field(default_factory=set)

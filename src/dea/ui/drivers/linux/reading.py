@@ -16,7 +16,7 @@ from dea.ui.elements import Element, Point, Rect, State
 MAX_TEXT = 1_000_000
 MAX_DEPTH, MAX_CHILDREN = 100, 5000
 ON_SCREEN, IN_WINDOW = 0, 1
-LABELLED_BY = 2
+LABELLED_BY, BY_LINE = 2, 3
 NOWHERE = -30_000
 """GTK 3 puts what it does not show at the least integer."""
 
@@ -203,11 +203,19 @@ class Reading:
         elif "Text" in node.interfaces:
             length = min(await bus.get(node.ref, "Text.CharacterCount"), MAX_TEXT)
             text = await bus.call(node.ref, "Text.GetText", "ii", 0, length) if length > 0 else ""
+            if element.role == "text" and text and self.toolkit.gtk4 and await self._is_masked(node, text):
+                element.role = "password"
+                return
             if element.role == "text" or text not in ("", element.name):
                 element.text = text
             if element.role == "text" and text and await bus.call(node.ref, "Text.GetNSelections"):
                 start, end = sorted(await bus.call(node.ref, "Text.GetSelection", "i", 0))
                 element.selection = text[start:end] or None
+
+    async def _is_masked(self, node: Node, text: str) -> bool:
+        """GTK 4 gives away the text of an entry that hides it. Only its lines are given as they are drawn."""
+        drawn, _, _ = await self.bus.call(node.ref, "Text.GetStringAtOffset", "iu", 0, BY_LINE)
+        return len(set(drawn)) <= 1 and not (drawn and text.startswith(drawn)) and not text.startswith("\n")
 
     async def _children(self, node: Node, hidden_too: bool) -> None:
         element = node.element
