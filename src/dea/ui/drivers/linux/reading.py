@@ -215,7 +215,7 @@ class Reading:
     async def _is_masked(self, node: Node, text: str) -> bool:
         """GTK 4 gives away the text of an entry that hides it. Only its lines are given as they are drawn."""
         drawn, _, _ = await self.bus.call(node.ref, "Text.GetStringAtOffset", "iu", 0, BY_LINE)
-        return len(set(drawn)) <= 1 and not (drawn and text.startswith(drawn)) and not text.startswith("\n")
+        return len(set(drawn)) <= 1 and not text.startswith(drawn or "\n")
 
     async def _children(self, node: Node, hidden_too: bool) -> None:
         element = node.element
