@@ -74,17 +74,17 @@ def test_controls_answer_with_what_changed(server):
 
 
 def test_far_rows_are_read_selected_and_scrolled_to(server):
-    assert lines(server, selector="id=people row=4998-5010") == [
-        "id=people row=4998 'Person 4998 | 68' offscreen",
-        "id=people row=4999 'Person 4999 | 69' offscreen",
+    assert lines(server, selector="id=people row=998-1010") == [
+        "id=people row=998 'Person 998 | 68' offscreen",
+        "id=people row=999 'Person 999 | 69' offscreen",
     ]
-    assert "id=people has 5000" in server.refuses("not_found", "ui_inspect", selector="id=people row=5000")["hint"]
-    chosen = server.ui_act(action="select", selector="id=people row=2000")
-    assert chosen["changed"] == {"id=people.selection": ["", "2000"]}
+    assert "id=people has 1000" in server.refuses("not_found", "ui_inspect", selector="id=people row=1000")["hint"]
+    chosen = server.ui_act(action="select", selector="id=people row=700")
+    assert chosen["changed"] == {"id=people.selection": ["", "700"]}
     server.refuses("wrong_state", "ui_act", action="click", selector="id=people row=200")
     server.ui_act(action="scroll_to", selector="id=people row=200", timeout=0)
     clicked = server.ui_act(action="click", selector="id=people row=200 column=1")
-    assert clicked["changed"]["id=people.selection"] == ["2000", "200"]
+    assert clicked["changed"]["id=people.selection"] == ["700", "200"]
 
 
 def test_a_handler_may_wait_in_a_file_dialog(server, form):

@@ -28,6 +28,7 @@ from ui import programs
 
 def test_the_demo(dea, desktop):
     programs.show(dea, desktop, programs.qt(dea.project, source=DEMOS / "qt_order" / "buggy.py", name="order.py"))
+    assert dea.ui_inspect(selector="id=quantity", fields=["text"])["text"] == ""  # and not its label's
     dea.ui_act(action="keys", selector="id=quantity", value="3")
     dea.breakpoint_set(at="order.py:/status.setText/")
     assert dea.ui_act(action="invoke", selector="id=order")["vars"] == {"quantity": "'3'", "total": "'3333'"}

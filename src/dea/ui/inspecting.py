@@ -98,8 +98,10 @@ def _tree(desk: Desk, query: Query, view: View) -> dict[str, Any]:
         tops = view.matches(selector, tops) or [view.one(selector, tops)]
     elif selector:
         tops = [view.one(selector, tops)]
-    whole = tops[0].text or tops[0].name if selector and list(query.fields) == ["text"] and len(tops) == 1 else None
-    return {"elements": Entries(lines.listing(view, tops, query.depth, query.fields)), "text": whole and Text(whole)}
+    fields: dict[str, Any] = {"elements": Entries(lines.listing(view, tops, query.depth, query.fields))}
+    if selector and list(query.fields) == ["text"] and len(tops) == 1 and tops[0].role != "password":
+        fields["text"] = Text(tops[0].name if tops[0].text is None else tops[0].text)
+    return fields
 
 
 def _delta(desk: Desk, query: Query, before: View, view: View) -> dict[str, Any]:

@@ -55,7 +55,7 @@ int main(int argc, char **argv) {
     const char *ids[] = {"name", "secret", "save", "open", "agree", "amount", "color", "status", "people", "more", "tabs"};
     for (unsigned i = 0; i < sizeof ids / sizeof *ids; i++)
         atk_object_set_accessible_id(gtk_widget_get_accessible(get(ids[i])), ids[i]);
-    for (int i = 0; i < 5000; i++) {
+    for (int i = 0; i < 1000; i++) {
         char name[20], age[20];
         sprintf(name, "Person %d", i);
         sprintf(age, "%d", 20 + i % 50);

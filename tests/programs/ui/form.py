@@ -54,10 +54,10 @@ class Form(Window):
         tabs = self.add(QtWidgets.QTabWidget(), "tabs")
         for name in ("One", "Two"):
             tabs.addTab(QLabel(f"Page {name}"), name)
-        people = self.add(QtWidgets.QTableWidget(5000, 2), "people")
+        people = self.add(QtWidgets.QTableWidget(1000, 2), "people")
         people.setSelectionBehavior(people.SelectionBehavior.SelectRows)
         people.setHorizontalHeaderLabels(["Name", "Age"])
-        for row in range(5000):
+        for row in range(1000):
             for column, text in enumerate((f"Person {row}", str(20 + row % 50))):
                 people.setItem(row, column, QtWidgets.QTableWidgetItem(text))
         self.resize(400, 600)

@@ -11,23 +11,23 @@ from typing import Any
 
 from dbus_fast import Message, Variant
 from jeepney import DBusAddress, MessageType, Parser, new_method_call
-from jeepney.auth import BEGIN, make_auth_external
 from jeepney.bus import get_bus
+from jeepney.io.blocking import prep_socket
 
 from dea.ui.drivers.linux.bus import RefusedError
+
+GREETING = 5
 
 Line = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
 async def dial(address: str) -> Line | None:
-    with contextlib.suppress(OSError, RuntimeError, ValueError):  # in a sandbox its socket is out of reach
-        reader, writer = await asyncio.open_unix_connection(get_bus(address))
-        writer.write(b"\0" + make_auth_external())
-        if (await reader.readline()).startswith(b"OK "):
-            writer.write(BEGIN)
-            return reader, writer
-        writer.close()
-    return None
+    try:
+        return await asyncio.open_connection(sock=prep_socket(get_bus(address), timeout=GREETING))
+    except TimeoutError:
+        raise
+    except (OSError, RuntimeError, ValueError):  # in a sandbox its socket is out of reach
+        return None
 
 
 async def call(line: Line, message: Message) -> list[Any]:

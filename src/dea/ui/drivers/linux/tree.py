@@ -37,6 +37,8 @@ class AtSpi:
         try:
             return self._bus.run(deeds.perform(deed, value), patience)
         except TimeoutError:
+            if not deeds.sent:
+                raise failures.busy(patience) from None
             message = f"The program has not answered {deed} for {patience:g} s"
         except RefusedError as error:
             if not deeds.sent:
