@@ -57,8 +57,8 @@ class DapDebuggee(Debuggee):
     escape_filters: Sequence[str] = ()
     hides_condition_errors = True
     """Whether it may pass a failing condition in silence. dea then tests each one's first hit itself."""
-    steps_hide: tuple[type, ...] = (Line, Function)
-    """The kinds of breakpoint that it does not report when a step ends on one, and does not hit afterwards."""
+    steps_hide_hits = True
+    """Whether it may say nothing of a breakpoint that a step ends on."""
     silent_pause: float | None = None
     """If `stopped` may not follow `pause`: the seconds after which the program counts as paused anyway."""
 
@@ -323,9 +323,9 @@ class DapDebuggee(Debuggee):
 
     async def _stepped_onto(self, thread: int) -> list[Point]:
         """Coming back to the middle of a line from a call is no hit."""
-        for frame in await self.frames(thread, 0, 1) if self.steps_hide and self._left else ():
+        for frame in await self.frames(thread, 0, 1) if self.steps_hide_hits and self._left else ():
             before = self._left.get(frame.activation)
-            kinds = tuple(kind for kind in self.steps_hide if kind is Line or before is None)
+            kinds = Line if before else Line | Function
             points = await self.hit(frame, {"reason": "step"}) if before != frame.place else []
             return [it for it in points if isinstance(it.plan.sites[0], kinds) and it.breakpoint.id != STAND_IN]
         return []

@@ -201,3 +201,50 @@ def test_no_hit_is_lost_or_doubled_among_timeouts_pauses_and_steps(dea, debug):
         tool = chance.choice(["run_continue", "run_continue", "run_step" if "stop" in reply else "run_pause"])
         reply = dea.succeeds(tool, **({} if tool == "run_pause" else {"timeout": chance.choice([0, 0.002])}))
     assert sorted(hits) == sorted(str((worker, turn)) for worker in range(3) for turn in range(25))
+
+
+def test_a_condition_that_is_compiled_in_behaves_as_any_other(dea, write, python):
+    program = write(
+        """
+        class Box:
+            def __init__(self, size):
+                self.inner = size
+            @property
+            def size(self):
+                return self.inner  # @getter
+            def fill(self, count):
+                total = 0
+                for index in range(count):
+                    box = Box(index)  # @make
+                    total += index  # @add
+                return total
+        def main():
+            print(Box(0).fill(12), Box(0).fill(2), Box.fill.__code__.co_name)
+        main()
+        """
+    )
+    points = [f"{program.at('add')} if box.size % 4 == 3 or 1 // (index - 9) > 5", program.at("getter"), "throw"]
+    assert dea.session_start(**program.start, runtime=python, breakpoints=points)["vars"]["index"] == "3"
+    stops = [dea.run_step(kind="into") for _ in range(2)] + [dea.run_step(count=1) for _ in range(11)]
+    assert [stop["reason"] for stop in stops] == ["step"] * 11 + ["breakpoint", "step"]
+    assert [program.is_at(stop, "add") for stop in stops].count(True) == 4
+    stop = dea.run_continue()
+    assert (stop["reason"], program.is_at(stop, "add"), dea.value("index")) == ("condition_error", True, "9")
+    dea.breakpoint_set(at=program.at("add"), capture="index")
+    assert dea.run_continue()["changed"]["index"] == ["9", "11"]
+    assert [entry["hits"] for entry in dea.breakpoint_list()["breakpoints"]] == [3, 0, 0, 2]
+    dea.breakpoint_remove(id=1)
+    end = dea.run_continue()
+    assert (end["out"], end["captured"]) == ("66 1 fill\n", 4)
+
+
+def test_each_round_of_a_loop_is_one_hit_on_its_first_line(dea, debug):
+    program, _ = debug(
+        """
+        for n in range(3):  # @stop
+            pass
+        for n in range(3): pass  # @short
+        """
+    )
+    dea.breakpoint_set(at=program.at("short"))
+    assert sum("stop" in dea.run_continue() for _ in range(8)) == 7

@@ -31,7 +31,6 @@ class DelveAdapter(Adapter):
 
 class DelveDebuggee(DapDebuggee):
     uncaught_filters = ("unrecovered-panic", "runtime-fatal-throw")
-    steps_hide = (Line,)  # a step into a function ends ahead of the breakpoint on it
 
     def read_values(self) -> Values:
         return GoValues(self.adapter.client)

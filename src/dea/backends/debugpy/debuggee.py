@@ -47,7 +47,7 @@ class DebugpyDebuggee(DapDebuggee):
     throw_filters = ("raised",)
     escape_filters = ("userUnhandled",)
     hides_condition_errors = False
-    steps_hide = ()
+    steps_hide_hits = False
     silent_pause = 0.3  # while every thread is blocked in C; each stops as soon as it comes back to Python
     values: PythonValues
 

@@ -10,6 +10,7 @@ from typing import Any
 from .channel import Channel
 from .expressions import Expression
 from .files import File, file_named
+from .guards import Guarded, Guards
 from .outline import outline_of
 from .points import NOT_PYTHON, EscapePoint, FunctionPoint, LinePoint, Point, ThrowPoint, WithinPoint
 from .watches import WatchPoint
@@ -30,7 +31,7 @@ _OUTERMOST = ("<module>", "_run_module_as_main")
 class Site:
     """What the tracer needs to know of one code object."""
 
-    __slots__ = ("code", "entries", "file", "lines", "loops", "quiet", "repeats", "spawns", "user")
+    __slots__ = ("code", "entries", "file", "guarded", "lines", "loops", "quiet", "repeats", "spawns", "tests", "user")
 
     def __init__(self, code: CodeType, file: File, points: list[Point], user: bool) -> None:
         self.code = code  # held, so that its id names nothing else
@@ -46,6 +47,13 @@ class Site:
                 self.lines.setdefault(point.line, []).append(point)
                 self.loops = point.outline.loops
                 self.repeats |= point.outline.repeats(code, point.line)
+        self.tests = {
+            line: points[0].condition.code
+            for line, points in self.lines.items()
+            if len(points) == 1 and points[0].condition and points[0].condition.pure and not self.entries
+        }
+        """For a line with one breakpoint: its condition. While that is false, an engine need tell nobody."""
+        self.guarded: Guarded | None = None
         self.quiet = not (self.lines or self.entries or self.spawns or code.co_name in _OUTERMOST)
         """Whether its calls can pass unseen, unless a step or a stop is under way."""
 
@@ -63,6 +71,7 @@ class Breakpoints:
         self.until: WithinPoint | None = None
         self.pervasive = False
         """Whether any call of the user's may matter."""
+        self.guards = Guards()
         self.main: str | None = None
         names = [getattr(module, "__file__", None) for module in sys.modules.values()]
         self._loaded = dict.fromkeys(file_named(name) for name in names if isinstance(name, str))
@@ -110,7 +119,10 @@ class Breakpoints:
             if len(self.sites) > MAX_CODES:  # a program that makes code without end
                 self.sites.clear()
             user = file.user or (self._libraries and not file.own and not file.path.startswith("<"))
-            site = self.sites[id(code)] = Site(code, file, points, user)
+            site = Site(code, file, points, user)
+            if guarded := self.guards.installed.get(id(code)):
+                site.guarded, site.tests = guarded, {}
+            self.sites[id(code)] = site
             if points is not self._points:  # the agent's thread changed them meanwhile
                 site = None
         return site
@@ -132,4 +144,5 @@ class Breakpoints:
         self.watches = [point for point in points if isinstance(point, WatchPoint)]
         self.until = next((point for point in points if isinstance(point, WithinPoint)), None)
         self.pervasive = bool(self.throws or self.escapes or self.watches)
+        self.guards.arrange([point for point in points if isinstance(point, LinePoint)])
         self.sites.clear()

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import ast
 from types import CodeType
 from typing import Any
 
 from .channel import RefusalError
 
 FILE = "<condition>"
+_HARMLESS = ("len", "abs", "isinstance")
 
 
 class Expression:
-    __slots__ = ("code", "nested", "text")
+    __slots__ = ("code", "nested", "pure", "text")
 
     def __init__(self, text: str, role: str) -> None:
         self.text = text
@@ -21,6 +23,8 @@ class Expression:
             cause = f"The {role} {text} is not an expression: {getattr(error, 'msg', error)}"
             raise RefusalError("bad_argument", cause, "Write it in Python, as after an if") from None
         self.nested = any(isinstance(it, CodeType) for it in self.code.co_consts)
+        self.pure = not self.nested and all(map(_is_pure, ast.walk(ast.parse(text, mode="eval"))))
+        """Whether it can be evaluated twice for one hit, as the fast ways do when it is true."""
 
     def value(self, outer: dict[str, Any], inner: Any) -> Any:
         """Given the globals and the locals."""
@@ -35,3 +39,9 @@ def is_unbound(error: BaseException) -> bool:
     while traceback and traceback.tb_next:
         traceback = traceback.tb_next
     return isinstance(error, NameError) and bool(traceback and traceback.tb_frame.f_code.co_filename == FILE)
+
+
+def _is_pure(node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):
+        return isinstance(node.func, ast.Name) and node.func.id in _HARMLESS
+    return not isinstance(node, (ast.NamedExpr, ast.ListComp, ast.SetComp, ast.DictComp, ast.Starred))

@@ -19,3 +19,11 @@ def with_headroom(work: Callable[..., Any], *arguments: Any) -> Any:
             sys.setrecursionlimit(sys.getrecursionlimit() - HEADROOM)
         except RecursionError:
             pass
+
+
+def at_any_depth(work: Callable[..., Any], *arguments: Any) -> Any:
+    """For work that has no effect until it is all but done, and so can be tried twice."""
+    try:
+        return work(*arguments)
+    except RecursionError:
+        return with_headroom(work, *arguments)

@@ -27,7 +27,7 @@ class Monitoring:
         tracer, events = self._tracer, monitoring.events
         self._on(events.PY_START, lambda frame, *_: tracer.on_call(frame, fresh=True))
         self._on(events.PY_RESUME, lambda frame, *_: tracer.on_call(frame, fresh=False))
-        self._on(events.LINE, tracer.on_line)
+        monitoring.register_callback(self._tool, events.LINE, self._line_callback())
         self._on(events.JUMP, self._on_jump)
         self._on(events.PY_RETURN, lambda frame, _, value: tracer.on_return(frame, value, suspending=False))
         self._on(events.PY_YIELD, lambda frame, _, value: tracer.on_return(frame, value, suspending=True))
@@ -71,14 +71,43 @@ class Monitoring:
 
         monitoring.register_callback(self._tool, event, callback)
 
+    def _line_callback(self) -> Callable[[CodeType, int], Any]:
+        tracer, world, breakpoints, caller = self._tracer, self._tracer.world, self._tracer.breakpoints, sys._getframe
+        sites = breakpoints.sites
+
+        def callback(code: CodeType, line: int) -> Any:
+            """A false condition pays for the first `try` alone."""
+            frame = caller(1)
+            try:
+                if not (
+                    tracer.step
+                    or world.held
+                    or breakpoints.watches
+                    or eval(sites[id(code)].tests[line], frame.f_globals, frame.f_locals)
+                ):
+                    return None
+            except Exception:  # noqa: BLE001 - there is no such test, or it fails: the tracer will see to that
+                pass
+            try:
+                return None if tracer.on_line(frame, line) else DISABLE
+            except RecursionError:
+                with_headroom(tracer.on_line, frame, line)
+                return None
+
+        return callback
+
     def _on_jump(self, frame: FrameType, source: int, destination: int) -> bool:
         """A loop that is all on one line never changes line, so each of its rounds is reported as one."""
         if destination > source:
             return False
-        line = next((line for start, end, line in frame.f_code.co_lines() if start <= destination < end), None)  # type: ignore[attr-defined,unused-ignore]
-        if line != frame.f_lineno:
+        line = _line_at(frame.f_code, destination)
+        if line != _line_at(frame.f_code, source):  # on 3.12, the frame itself is at the destination already
             return False
-        if line in self._tracer.breakpoints.site(frame.f_code).loops:
+        if line and line in self._tracer.breakpoints.site(frame.f_code).loops:
             return self._tracer.on_line(frame, line)
         self._tracer.world.gate(frame)
         return bool(self._tracer.world.held)
+
+
+def _line_at(code: Any, offset: int) -> int | None:
+    return next((line for start, end, line in code.co_lines() if start <= offset < end), None)

@@ -29,7 +29,7 @@ class Outline:
         with open(path, "rb") as file:
             tree = ast.parse(file.read(), path)
         code = compile(tree, path, "exec", dont_inherit=True)
-        self.lines = sorted({line for inner in _nested(code) for line in lines_of(inner)})
+        self.lines = sorted({line for inner in nested(code) for line in lines_of(inner)})
         self.functions: list[Definition] = []
         self.loops: set[int] = set()
         self.spans: dict[int, int] = {}
@@ -41,9 +41,12 @@ class Outline:
         line = next((function.body for function in self.functions if function.header <= line < function.body), line)
         return self._next_code(line)
 
+    def around(self, line: int) -> Definition | None:
+        return next((it for it in reversed(self.functions) if it.body <= line <= it.last), None)
+
     def function_at(self, line: int) -> str:
-        around = [function for function in self.functions if function.body <= line <= function.last]
-        return around[-1].names[-1] if around else "<module>"
+        function = self.around(line)
+        return function.names[-1] if function else "<module>"
 
     def repeats(self, code: CodeType, line: int) -> frozenset[int]:
         """The offsets at which one pass through a statement comes back to its first line.
@@ -105,8 +108,8 @@ def lines_of(code: CodeType) -> set[int]:
     return {line for _, line in findlinestarts(code) if line}
 
 
-def _nested(code: CodeType) -> Iterator[CodeType]:
+def nested(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _nested(constant)
+            yield from nested(constant)

@@ -26,13 +26,13 @@ class Point:
         self.why: str | None = None
         """Why it is pending; None once it is bound."""
         self._test, self._count = rule or (">=", 1)
-        self._condition = Expression(condition, "condition") if condition else None
+        self.condition = Expression(condition, "condition") if condition else None
         self.capture: list[Expression | None] | None = None
         """What it records in place of stopping. None among them is for all the locals."""
 
     def stops(self, frame: FrameType) -> bool:
         """Counts a hit if the condition holds. Raises what the condition raises."""
-        condition = self._condition
+        condition = self.condition
         if condition and not condition.value(frame.f_globals, frame.f_locals):
             return False
         self.hits += 1

@@ -15,8 +15,9 @@ from .breakpoints import Breakpoints, Site
 from .captures import CaptureError, Recorder
 from .channel import Channel
 from .copies import preview
+from .guards import NOWHERE
 from .jobs import MAIN_THREAD
-from .limits import with_headroom
+from .limits import at_any_depth, with_headroom
 from .marks import Mark
 from .points import Point, is_fault
 from .stacks import Level, callers, live_stack, unwound
@@ -73,12 +74,19 @@ class Tracer:
         return bool(site.entries or site.spawns or self.world.held)
 
     def on_line(self, frame: FrameType, line: int) -> bool:
-        if self.world.held:
+        if self.world.held and line != NOWHERE:
             self.world.gate(frame)
         site = self.breakpoints.site(frame.f_code)
         points: Sequence[Point] = site.lines.get(line, ()) if frame.f_lasti not in site.repeats else ()
+        if self._awaits_definitions(site):
+            self.breakpoints.guards.install(site.file.real, frame.f_globals)
+        if (guarded := site.guarded) and frame.f_lasti in guarded.offsets:
+            needed = any(point.condition is not guarded.conditions[line] for point in points)
+            if line == NOWHERE or not (needed or site.entries or self._in_motion(site)):
+                return False
+            if guarded.defers(frame, line):
+                return True
         if site.entries and id(frame) in self._entering:
-            self._entering.discard(id(frame))
             points = [*points, *site.entries]
         if (until := self.breakpoints.until) and until.frame is frame:
             points = [*points, until]
@@ -87,6 +95,7 @@ class Tracer:
             step = self.step
             if step and step.ends_at_line(frame, site):
                 self._end_step(step, frame, live_stack(frame))
+        self._entering.discard(id(frame))
         site = self.breakpoints.site(frame.f_code)
         return line in site.lines or bool(site.entries) or self._in_motion(site)
 
@@ -113,6 +122,8 @@ class Tracer:
 
     def on_raise(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
         """Comes in the frame that raises, and again in each that the exception reaches."""
+        if (guarded := self.breakpoints.site(frame.f_code).guarded) and frame.f_lasti in guarded.offsets:
+            return
         if self.step and frame is self.step.frame and is_fault(error):
             self.step.exception = error
         points = [point for point in self.breakpoints.throws if point.catches(error)]
@@ -193,9 +204,12 @@ class Tracer:
     # Decisions.
 
     def _wants_lines(self, site: Site) -> bool:
-        if site.lines or site.entries or self._in_motion(site):
+        if site.lines or site.entries or self._in_motion(site) or self._awaits_definitions(site):
             return not site.file.own
         return site.user and self.breakpoints.pervasive
+
+    def _awaits_definitions(self, site: Site) -> bool:
+        return site.code.co_name == "<module>" and bool(self.breakpoints.guards.waiting.get(site.file.real))
 
     def _in_motion(self, site: Site) -> bool:
         step = self.step
@@ -251,25 +265,25 @@ class Tracer:
         seen: dict[str, Any] | None = None,
     ) -> bool:
         """Stops if any of them is due, or any of the watches in `seen`. Says whether it did."""
-        if self.world.exempt():
+        if self.world.exempt() or self.breakpoints.guards.is_testing(frame):
             return False
         fields, hit, changes = seen or {}, [], []
         for point in [*fields.pop("watches"), *points] if fields else points:
             try:
                 if isinstance(point, WatchPoint):
                     change, point.change = point.change, None
-                    if change and point.stops(point.owner or frame):
+                    if change and at_any_depth(point.stops, point.owner or frame):
                         hit.append(point.id)
                         changes.append(change)
-                elif not point.stops(frame):
+                elif not at_any_depth(point.stops, frame):
                     pass
                 elif point.capture:
-                    self._recorder.record(point, frame, self.world.number(get_ident()))
+                    at_any_depth(self._recorder.record, point, frame, self.world.number(get_ident()))
                 else:
                     hit.append(point.id)
             except (Exception, SystemExit) as failure:
                 if isinstance(failure, RecursionError) and not failure.__context__:
-                    raise  # the program is at its limit; the engine tries again with room
+                    raise  # there was no room even to begin; the engine tries again with some
                 message = str(failure) if isinstance(failure, CaptureError) else exceptions.describe(failure)
                 self._stop(frame, live_stack(frame), reason="condition_error", breakpoints=[point.id], message=message)
                 return True
@@ -280,7 +294,8 @@ class Tracer:
 
     def _end_step(self, step: Step, frame: FrameType, levels: Iterable[Level], **fields: Any) -> None:
         reason = "entry" if step.kind == "entry" else "step"
-        self._stop(frame, levels, step.exception, step=step, reason=reason, **fields)
+        if not self.breakpoints.guards.is_testing(frame):
+            self._stop(frame, levels, step.exception, step=step, reason=reason, **fields)
 
     def _stop(
         self,

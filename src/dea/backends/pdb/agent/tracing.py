@@ -28,7 +28,7 @@ class Tracing:
         return self._main() is None
 
     def start(self) -> None:
-        Mark.trace = self._on_event
+        Mark.trace = self._frame_tracer()
         self._tracer.catch_fatal()  # now as well, for when tracing has been lost by then
         threading.settrace(self._call_tracer())
         sys.settrace(main := self._call_tracer())
@@ -70,11 +70,28 @@ class Tracing:
         elif frame.f_back is None:  # the outermost frame: an exception that leaves it is fatal
             self.watch(frame)
 
-    def _on_event(self, mark: Mark, frame: FrameType, event: str, argument: Any) -> None:
-        try:
-            self._dispatch(mark, frame, event, argument)
-        except RecursionError:
-            with_headroom(self._dispatch, mark, frame, event, argument)
+    def _frame_tracer(self) -> Callable[[Mark, FrameType, str, Any], None]:
+        tracer, world, breakpoints = self._tracer, self._tracer.world, self._tracer.breakpoints
+        sites = breakpoints.sites
+
+        def on_event(mark: Mark, frame: FrameType, event: str, argument: Any) -> None:
+            """Every line of a function with a breakpoint in it pays for the first `try`."""
+            try:
+                if event == "line" and not (tracer.step or world.held or breakpoints.watches):
+                    site, line = sites[id(frame.f_code)], frame.f_lineno
+                    if line in site.lines:
+                        if not eval(site.tests[line], frame.f_globals, frame.f_locals):
+                            return
+                    elif site.lines and not site.entries:
+                        return
+            except Exception:  # noqa: BLE001 - there is no such test, or it fails: the tracer will see to that
+                pass
+            try:
+                self._dispatch(mark, frame, event, argument)
+            except RecursionError:
+                with_headroom(self._dispatch, mark, frame, event, argument)
+
+        return on_event
 
     def _dispatch(self, mark: Mark, frame: FrameType, event: str, argument: Any) -> None:
         tracer = self._tracer
