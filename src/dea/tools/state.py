@@ -1,5 +1,6 @@
 """The `state_*` tools."""
 
+import asyncio
 from typing import Literal
 
 from pydantic import Field
@@ -84,7 +85,7 @@ async def state_output(workspace: Workspace, args: Output) -> Reply:
         raise DeaError("bad_argument", f"since is past the last mark, {output.mark}", "Use a mark of this session")
     text = output.since(args.since, args.stream)
     if args.search:
-        text = Pattern(args.search, "search").matching_lines(text)
+        text = await asyncio.to_thread(Pattern(args.search, "search").matching_lines, text)
     if args.tail is not None:
         text = last_lines(text, args.tail)
     reply = Reply.of(text=Text(text), mark=output.mark, dropped=output.dropped_since(args.since) or None)
