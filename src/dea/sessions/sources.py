@@ -1,6 +1,5 @@
 """The program's source files: finding them, reading them, and naming places in them."""
 
-import codecs
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -8,12 +7,12 @@ from itertools import islice
 from pathlib import Path
 
 from dea.api import DeaError, Place, Target
+from dea.sessions.texts import read_text
 
 MAX_FOLDERS = 5000
 """How many folders of the project are searched for a file that was given by the end of its path."""
-MAX_SOURCE = 20_000_000
 MAX_FUNCTION = 60
-_NOT_SOURCE = {"node_modules", "site-packages", "__pycache__"}
+NOT_SOURCE = {"node_modules", "site-packages", "__pycache__"}
 
 
 class Sources:
@@ -87,7 +86,7 @@ class Sources:
 
     def _possible_names(self, file: str) -> Iterator[str]:
         for path in (Path(file), Path(os.path.realpath(file))):
-            if path.is_relative_to(self._root) and _NOT_SOURCE.isdisjoint(path.parts):
+            if path.is_relative_to(self._root) and NOT_SOURCE.isdisjoint(path.parts):
                 yield path.relative_to(self._root).as_posix()
         parts = Path(file).parts
         for length in range(2, len(parts)):
@@ -97,8 +96,7 @@ class Sources:
 
     def _ending_in(self, name: str) -> Iterator[str]:
         ending = os.sep + os.path.normpath(name)
-        for folder, subfolders, files in islice(os.walk(self._root), MAX_FOLDERS):
-            subfolders[:] = [sub for sub in subfolders if sub[0] != "." and sub not in _NOT_SOURCE]
+        for folder, files in files_under(self._root):
             path = os.path.join(folder, os.path.basename(ending))
             if os.path.basename(ending) in files and path.endswith(ending):
                 yield path
@@ -106,18 +104,15 @@ class Sources:
 
 def read_lines(file: str) -> list[str]:
     """Splits only where compilers count a line: not at form feeds or Unicode separators."""
-    try:
-        if not os.path.isfile(file):
-            return []
-        with open(file, "rb") as source:
-            data = source.read(MAX_SOURCE)
-    except OSError:
-        return []
-    try:
-        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("latin-1")
-    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
+    text = read_text(file)
+    return [] if text is None else text.removesuffix("\n").split("\n")
+
+
+def files_under(root: Path) -> Iterator[tuple[str, list[str]]]:
+    """The project's folders, as far as `MAX_FOLDERS`, each with the names of its files."""
+    for folder, subfolders, files in islice(os.walk(root), MAX_FOLDERS):
+        subfolders[:] = [sub for sub in subfolders if sub[0] != "." and sub not in NOT_SOURCE]
+        yield folder, files
 
 
 def _short_function(name: str) -> str:

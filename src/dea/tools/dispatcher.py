@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from dea.api import DeaError
-from dea.tools import breakpoint, machine, run, session, start, state, trace, ui
+from dea.tools import breakpoint, machine, run, search, session, start, state, trace, ui
 from dea.tools.tool import Tool, Workspace
 from dea.wire.guard import Answer
 from dea.wire.reply import Reply
@@ -35,6 +35,7 @@ SETS: dict[str, list[Tool]] = {
     ],
     "machine": [machine.state_machine, machine.debugger_command],
     "trace": trace.TOOLS,
+    "search": [search.code_search],
     "ui": ui.TOOLS,
 }
 

@@ -1,0 +1,99 @@
+"""The files that a search may read: inside the project root, and not ignored by git."""
+
+import contextlib
+import math
+import os
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from dea.api import DeaError
+from dea.search.ignores import Ignores
+from dea.sessions.sources import NOT_SOURCE, read_lines
+
+_PASSED_OVER = {".git", ".hg", ".svn", *NOT_SOURCE}
+
+
+@dataclass(frozen=True)
+class _Rules:
+    """Those of one ignore file."""
+
+    folder: str
+    ignores: Ignores
+
+    def verdict(self, path: str, *, folder: bool = False) -> bool | None:
+        return self.ignores.verdict(path[len(self.folder) :].replace(os.sep, "/"), folder=folder)
+
+
+def inside(root: Path, path: str | Path) -> Path:
+    """The real path, which links may have led elsewhere."""
+    spelled = Path(os.path.abspath(root / path))
+    # Merely resolving a network path makes Windows send the user's credentials to its host.
+    real = Path(os.path.realpath(spelled)) if spelled.drive.lower() == root.drive.lower() else spelled
+    if not real.is_relative_to(root):
+        raise DeaError("bad_argument", f"{path} is outside the project root", f"The search stays in {root}")
+    return real
+
+
+def files(root: Path, path: str | None, deadline: float = math.inf) -> Iterator[str]:
+    """In order. `path` is a file, a folder or a glob; a file or a folder is searched even if it is ignored.
+
+    Past the deadline it raises `TimeoutError`.
+    """
+    start = inside(root, path or ".")
+    if os.path.isfile(start):
+        return iter([str(start)])
+    if os.path.isdir(start):
+        return _walk(root, start, deadline)
+    if not (path and set(path) & set("*?[")):
+        raise DeaError("not_found", f"No file or folder {path}", f"Relative paths start at {root}")
+    glob = _Rules(os.path.join(root, ""), Ignores([path.replace("\\", "/").removeprefix("./")]))
+    return filter(glob.verdict, _walk(root, root, deadline))
+
+
+def _walk(root: Path, start: Path, deadline: float) -> Iterator[str]:
+    pending = [(os.path.join(start, ""), _inherited(root, start))]
+    while pending:
+        folder, inherited = pending.pop()
+        rules = [*_read(folder, ".gitignore"), *inherited]
+        subfolders = []
+        for entry in _entries(folder):
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            # No link is followed: what it leads to is either outside, or found under its own name.
+            if entry.is_dir(follow_symlinks=False):
+                if _is_own_folder(entry) and not _is_ignored(rules, entry.path, folder=True):
+                    subfolders.append((entry.path + os.sep, rules))
+            elif entry.is_file(follow_symlinks=False) and not _is_ignored(rules, entry.path, folder=False):
+                yield entry.path
+        pending += reversed(subfolders)
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
+        return sorted((entry for entry in entries if entry.name not in _PASSED_OVER), key=lambda entry: entry.name)
+    return []
+
+
+def _is_own_folder(entry: os.DirEntry[str]) -> bool:
+    """Not a virtual environment, nor one of Windows' junctions, which pass for folders."""
+    return os.path.realpath(entry) == entry.path and not os.path.exists(os.path.join(entry, "pyvenv.cfg"))
+
+
+def _is_ignored(rules: Sequence[_Rules], path: str, *, folder: bool) -> bool:
+    """The nearest ignore file that has a rule about it decides."""
+    return next((verdict for it in rules if (verdict := it.verdict(path, folder=folder)) is not None), False)
+
+
+def _inherited(root: Path, start: Path) -> list[_Rules]:
+    """The rules from above a folder, nearest first, as far up as its repository goes, or else the project."""
+    top = next((folder for folder in (start, *start.parents) if os.path.exists(folder / ".git")), root)
+    above = [os.path.join(folder, "") for folder in start.parents if folder.is_relative_to(top)]
+    nearer = [rules for folder in above for rules in _read(folder, ".gitignore")]
+    return nearer + _read(os.path.join(top, ""), ".git/info/exclude")
+
+
+def _read(folder: str, name: str) -> list[_Rules]:
+    lines = [] if os.path.islink(folder + name) else read_lines(folder + name)
+    return [_Rules(folder, Ignores(lines))] if lines else []
