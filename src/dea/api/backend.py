@@ -165,6 +165,10 @@ class Debuggee(ABC):
         """For `Feature.SOURCES`: the files that the loaded code was built from."""
         raise NotImplementedError
 
+    async def builds(self) -> Mapping[str, Collection[str]]:
+        """The loaded binaries, each with the sources it was built from, so that dea can tell a stale build."""
+        return {}
+
     async def command(self, command: str, arguments: Mapping[str, Any] | None, frame: Frame | None) -> str:
         """For `Feature.RAW_COMMAND`: the debugger's own command, and what it prints.
 

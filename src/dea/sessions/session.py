@@ -168,6 +168,7 @@ class Session:
         self.baselines = Baselines(self.backend, self.debuggee)
         self.breakpoints.debuggee = self.debuggee
         self.launched = True
+        await self.sources.freshness.learn(self.debuggee)
         for id, request in requests.items():
             try:
                 await self.breakpoints.add(request, id)

@@ -89,8 +89,7 @@ def test_sources_that_were_built_elsewhere(dea, build):
 def test_a_source_that_is_newer_than_its_binary(dea, build):
     bank = build("bank.c", output="old")
     os.utime(dea.project / "old", (0, 0))
-    dea.session_start(**bank.start, breakpoints=["printf"])
-    assert re.match("bank.c is newer than old", dea.whole(dea.breakpoint_set(at=bank.at("end")))["warn"][0])
+    assert re.match("bank.c is newer than old", dea.whole(dea.session_start(**bank.start))["warn"][0])
 
 
 def test_a_raw_watchpoint_stops_and_a_raw_call_does_not_move(dea, bank, backend):

@@ -91,8 +91,8 @@ class Code:
                 return [Line(place.file or "", line) for line in sorted(lines)]
         return []
 
-    def sources(self) -> list[str]:
-        return sorted({self._paths.ours(file) for _, symbols in self._with_symbols() for file in symbols.files})
+    def builds(self) -> dict[str, list[str]]:
+        return {str(it.path): list(map(self._paths.ours, symbols.files)) for it, symbols in self._with_symbols()}
 
     def lineage(self, type: str) -> list[tuple[str, Assembly, int]]:
         """A type and then its bases, each by name, assembly and row. Empty if no file that dea can read has it."""

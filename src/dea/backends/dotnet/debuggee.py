@@ -145,7 +145,10 @@ class DotnetDebuggee(DapDebuggee):
         return sorted(modules, key=lambda module: not module.symbols)
 
     async def sources(self) -> Sequence[str]:
-        return self.code.sources()
+        return sorted({file for files in self.code.builds().values() for file in files})
+
+    async def builds(self) -> dict[str, list[str]]:
+        return self.code.builds()
 
 
 def _describe(details: Body) -> str:

@@ -154,13 +154,16 @@ class GdbDebuggee(NativeDebuggee):
             self._ended = True
             await self._mi.console("kill")
 
-    async def _source_files(self) -> list[str]:
-        files, wanted = [], True
+    async def builds(self) -> dict[str, list[str]]:
+        files: dict[str, list[str]] = {}
+        binary = str(self._target.program)
         for line in (await self._mi.console("info sources", LOAD_DEADLINE)).splitlines():
-            if line.endswith(":"):  # the binary that the next ones belong to
-                wanted = not is_system(line.removeprefix("target:"))
-            elif wanted:
-                files += [os.path.normpath(name) for name in line.split(", ") if os.path.isabs(name)]
+            if line.endswith(":") and not line.startswith("Source files"):  # GDB 10 does not name the binaries
+                binary = line.removeprefix("target:").removesuffix(":")
+            elif not is_system(binary):
+                files.setdefault(binary, []).extend(
+                    os.path.normpath(it) for it in line.split(", ") if os.path.isabs(it)
+                )
         return files
 
     async def _add(self, breakpoint: Breakpoint) -> Binding:

@@ -157,8 +157,8 @@ class LldbDebuggee(NativeDebuggee):
             return str(await self.ask("command", command=command, thread=frame.thread, index=frame.index))
         return str(await self.ask("command", command=command, thread=None, index=0))
 
-    async def _source_files(self) -> list[str]:
-        return list(await self._slowly("source_files"))
+    async def builds(self) -> dict[str, list[str]]:
+        return dict(await self._slowly("source_files"))
 
     async def _detach(self) -> None:
         await self.ask("detach")

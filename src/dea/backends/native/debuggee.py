@@ -84,8 +84,8 @@ class NativeDebuggee(EmbeddedDebuggee):
     async def _command(self, command: str, frame: Frame | None) -> str: ...
 
     @abstractmethod
-    async def _source_files(self) -> list[str]:
-        """Those of the program, and of its libraries other than the system's."""
+    async def builds(self) -> dict[str, list[str]]:
+        """Of the program, and of its libraries other than the system's."""
 
     @abstractmethod
     async def _detach(self) -> None: ...
@@ -179,7 +179,7 @@ class NativeDebuggee(EmbeddedDebuggee):
         return [Module(path, read_binary(Path(path)).debug_info if Path(path).is_file() else None) for path in paths]
 
     async def sources(self) -> Sequence[str]:
-        files = await self._source_files()
+        files = [file for files in (await self.builds()).values() for file in files]
         return sorted({file for file in files if Path(file).is_file()}, key=lambda it: (not is_user_source(it), it))
 
     async def close(self) -> None:

@@ -185,11 +185,14 @@ class LldbInspector(Machine):
     def module_paths(self) -> list[str]:
         return [path for module in self._target.modules if (path := stacks.path_of(module.file)) and path != "[vdso]"]
 
-    def source_files(self) -> list[str]:
-        modules = [it for it in self._target.modules if not is_system(stacks.path_of(it.file))]
-        units = [unit for module in modules for unit in module.compile_units]
-        specs = (unit.GetSupportFileAtIndex(index) for unit in units for index in range(unit.GetNumSupportFiles()))
-        return list({path for spec in specs if (path := stacks.path_of(spec))})
+    def source_files(self) -> dict[str, list[str]]:
+        files = {}
+        for module in self._target.modules:
+            if (binary := stacks.path_of(module.file)) and not is_system(binary):
+                units = module.compile_units
+                specs = (unit.GetSupportFileAtIndex(n) for unit in units for n in range(unit.GetNumSupportFiles()))
+                files[binary] = list({path for spec in specs if (path := stacks.path_of(spec))})
+        return files
 
     def _watchpoints(self) -> list[Any]:
         return [trap for traps in self._traps.values() for trap in traps if isinstance(trap, lldb.SBWatchpoint)]
