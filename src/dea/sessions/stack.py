@@ -31,7 +31,7 @@ async def frames(session: Session, thread: int | None, *, full: bool) -> Reply:
     return Reply.of(**acknowledge(session, stop), frames=Pairs(listed))
 
 
-async def threads(session: Session) -> Reply:
+async def threads(session: Session, *, delivers: bool = True) -> Reply:
     groups: dict[tuple[str, ...], dict[str, Any]] = {}
     async with session.turn:
         stop = current_stop(session)
@@ -46,7 +46,7 @@ async def threads(session: Session) -> Reply:
             stack = tuple(_label(session, frame) for frame in halt.frames if frame.user or frame is shown)
             groups.setdefault(stack, entry)["ids"].append(thread.id)
     listed = [part for group in groups.values() for part in _split(group)]
-    return Reply.of(**acknowledge(session, stop), threads=Entries(listed))
+    return Reply.of(**(acknowledge(session, stop) if delivers else {}), threads=Entries(listed))
 
 
 def _split(group: dict[str, Any], size: int = 16) -> list[dict[str, Any]]:

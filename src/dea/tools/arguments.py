@@ -91,7 +91,7 @@ def _unwrapped(given: Mapping[str, Any]) -> Mapping[str, Any]:
 def _coerced(name: str, value: Any, kind: type) -> Any:
     """Numbers and booleans given as strings are left to pydantic."""
     if kind is str:
-        return json.dumps(value) if name == "arguments" and isinstance(value, dict) else _text(name, value)
+        return json.dumps(value) if name in ("arguments", "plan") and isinstance(value, dict) else _text(name, value)
     if kind is not list:
         return value
     value = _from_json(value, "[{" if name in _KEYED_LISTS else "[")

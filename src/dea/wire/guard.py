@@ -27,16 +27,16 @@ class Answer:
 
 class Guard:
     def __init__(self, budget: int = tokens.DEFAULT_BUDGET) -> None:
-        self._budget = budget
+        self.budget = budget
         self._cursors: OrderedDict[str, Reply | Answer] = OrderedDict()
         """What is still to be packed; or, once it has been read, the page, to give again unchanged."""
         self._held = 0
 
     def release(self, reply: Reply) -> Answer:
         cursor = ids.fresh(self._cursors)
-        page = pack(reply, self._budget, cursor)
-        if not tokens.fits(page.text, self._budget):
-            log.error("a reply does not fit %d tokens: %.2000s", self._budget, page.text)
+        page = pack(reply, self.budget, cursor)
+        if not tokens.fits(page.text, self.budget):
+            log.error("a reply does not fit %d tokens: %.2000s", self.budget, page.text)
             failure = {"error": "limit", "message": "The reply does not fit", "hint": "Raise --budget"}
             return Answer(encode(failure), error=True)
         if page.rest:
