@@ -63,6 +63,12 @@ def _parser() -> argparse.ArgumentParser:
     demo.add_argument("--backend", default="pdb", metavar="NAME", help="default: %(default)s")
     demo.set_defaults(run=_demo)
 
+    check = commands.add_parser("check", help="run plans: exit 0 if they pass, 1 if one fails, 2 if one is invalid")
+    check.add_argument("plans", nargs="+", metavar="PLAN", help="a JSON or YAML file")
+    check.add_argument("--junit", type=Path, metavar="FILE", help="also write the results as JUnit XML")
+    check.add_argument("--evidence", type=Path, metavar="DIR", help="default: .dea/runs in the project root")
+    check.set_defaults(run=_check)
+
     setup = commands.add_parser("setup", help="connect an MCP client, or install a debugger")
     what = setup.add_mutually_exclusive_group(required=True)
     what.add_argument("backend", nargs="?", metavar="BACKEND", help="install its debugger, such as netcoredbg")
@@ -97,6 +103,14 @@ def _demo(arguments: argparse.Namespace) -> int:
     from dea.cli.demo import demo
 
     return asyncio.run(demo(arguments.backend))
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    from dea.cli.check import check
+    from dea.server.project import nearest_root
+
+    project = _folder(setting) if (setting := os.environ.get("DEA_PROJECT")) else nearest_root(Path.cwd())
+    return asyncio.run(check(arguments.plans, project, arguments.junit, arguments.evidence))
 
 
 def _setup(arguments: argparse.Namespace) -> int:

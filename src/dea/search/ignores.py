@@ -31,7 +31,7 @@ class Ignores:
     def verdict(self, path: str, *, folder: bool) -> bool | None:
         """Whether a path, relative and with slashes, is ignored. None if no rule is about it."""
         match = (self._folders if folder else self._files).fullmatch(path, concurrent=True, timeout=1)
-        return match and match.lastgroup == "ignored"
+        return match.lastgroup == "ignored" if match else None
 
 
 def _translate(glob: str) -> str:

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from dea.api import DeaError
 from dea.search.ignores import Ignores
-from dea.sessions.sources import NOT_SOURCE, read_lines
+from dea.sessions.folders import NOT_SOURCE
+from dea.sessions.sources import read_lines
 
 _PASSED_OVER = {".git", ".hg", ".svn", *NOT_SOURCE}
 

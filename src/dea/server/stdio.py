@@ -15,6 +15,8 @@ from mcp.server.stdio import stdio_server
 
 from dea import __version__
 from dea.server.project import client_root, nearest_root
+from dea.server.prompts import Prompts
+from dea.server.resources import Resources
 from dea.tools.dispatcher import INSTRUCTIONS, Dispatcher
 from dea.tools.tool import Tool, Workspace
 from dea.wire.guard import Guard
@@ -26,20 +28,31 @@ Context = ServerRequestContext[Any]
 
 async def serve(root: Path | None, sets: Collection[str], budget: int) -> None:
     """Serves until the client closes stdin. With no `root`, the client's or the nearest is used."""
-    workspace = Workspace(root or nearest_root(Path.cwd()), Guard(budget))
-    handlers = _Handlers(Dispatcher(workspace, sets), ask_for_root=root is None)
+    workspace = Workspace(root or nearest_root(Path.cwd()), Guard(budget), sets=sets)
+    dispatcher = Dispatcher(workspace)
+    handlers = _Handlers(dispatcher, ask_for_root=root is None)
+    resources, prompts = Resources(workspace), Prompts(dispatcher.tools)
     server = Server(
         "dea",
         version=__version__,
         instructions=INSTRUCTIONS,
         on_list_tools=handlers.list_tools,
         on_call_tool=handlers.call_tool,
+        on_list_resources=resources.list,
+        on_list_resource_templates=resources.list_templates,
+        on_read_resource=resources.read,
+        on_subscribe_resource=resources.subscribe,
+        on_unsubscribe_resource=resources.unsubscribe,
+        on_subscriptions_listen=resources.listen,
+        on_list_prompts=prompts.list,
+        on_get_prompt=prompts.get,
     )
     try:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
     finally:
-        await workspace.sessions.close()
+        resources.close()
+        await workspace.close()
 
 
 def describe(tool: Tool) -> types.Tool:

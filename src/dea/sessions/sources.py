@@ -1,26 +1,26 @@
 """The program's source files: finding them, reading them, and naming places in them."""
 
 import os
-import time
+import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
 from dea.api import DeaError, Place, Target
+from dea.sessions.folders import NOT_SOURCE, files_under
+from dea.sessions.freshness import Freshness
 from dea.sessions.texts import read_text
+from dea.wire.previews import ELLIPSIS
 
-MAX_FOLDERS = 5000
-"""How many folders of the project are searched for a file that was given by the end of its path."""
 MAX_FUNCTION = 60
-NOT_SOURCE = {"node_modules", "site-packages", "__pycache__"}
+_MATCH = re.compile(r"(?P<file>.+?):(?P<line>[0-9]{1,9}) (?P<text>.+)")
 
 
 class Sources:
     def __init__(self, target: Target, warn: Callable[[str], None]) -> None:
         self._root = target.root
         self._folders = [target.root, target.cwd, *([target.program.parent] if target.program else [])]
-        self._warn = warn
-        self._started = time.time()
+        self.freshness = Freshness(target, self.name, warn)
         self._lines: dict[str, list[str]] = {}
         self._names: dict[str, str] = {}
         self._files: dict[str, str] = {}
@@ -71,18 +71,7 @@ class Sources:
         return lines[place.line - 1].strip() if 0 < place.line <= len(lines) else None
 
     def check_fresh(self, place: Place) -> None:
-        if not place.file:
-            return
-        try:
-            edited = os.path.getmtime(place.file)
-            loaded = os.path.getmtime(place.binary) if place.binary else self._started
-        except OSError:
-            return
-        if place.binary and edited > loaded:
-            binary = os.path.basename(place.binary)
-            self._warn(f"{self.name(place.file)} is newer than {binary}: rebuild, or lines may be wrong")
-        elif self._started < edited <= time.time():
-            self._warn(f"{self.name(place.file)} changed after the start: session_restart runs the new code")
+        self.freshness.check(place)
 
     def _possible_names(self, file: str) -> Iterator[str]:
         for path in (Path(file), Path(os.path.realpath(file))):
@@ -108,11 +97,14 @@ def read_lines(file: str) -> list[str]:
     return [] if text is None else text.removesuffix("\n").split("\n")
 
 
-def files_under(root: Path) -> Iterator[tuple[str, list[str]]]:
-    """The project's folders, as far as `MAX_FOLDERS`, each with the names of its files."""
-    for folder, subfolders, files in islice(os.walk(root), MAX_FOLDERS):
-        subfolders[:] = [sub for sub in subfolders if sub[0] != "." and sub not in NOT_SOURCE]
-        yield folder, files
+def without_source(location: str, root: Path) -> str:
+    """A match of `code_search` as its `FILE:LINE` alone, since an `if` in its text would read as a condition."""
+    if found := _MATCH.fullmatch(location):
+        lines, number, text = read_lines(str(root / found["file"])), int(found["line"]), found["text"]
+        line = lines[number - 1].strip() if 0 < number <= len(lines) else ""
+        if text == line or (text != text.strip(ELLIPSIS) and text.strip(ELLIPSIS) in line):
+            return f"{found['file']}:{number}"
+    return location
 
 
 def _short_function(name: str) -> str:

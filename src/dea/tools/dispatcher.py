@@ -1,14 +1,24 @@
 """The tool table, and the one way from a call to its answer."""
 
+import contextlib
+import json
 import logging
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from difflib import get_close_matches
+from functools import partial
 from typing import Any
 
 from dea.api import DeaError
-from dea.tools import breakpoint, machine, run, search, session, start, state, trace, ui
+from dea.sessions import locations
+from dea.sessions.patterns import Pattern
+from dea.sessions.roster import Roster
+from dea.sessions.session import Session
+from dea.sessions.sources import without_source
+from dea.tools import breakpoint, machine, plan, run, search, session, start, state, trace, ui
+from dea.tools.arguments import Arguments, SessionArguments
 from dea.tools.tool import Tool, Workspace
 from dea.wire.guard import Answer
+from dea.wire.records import Call
 from dea.wire.reply import Reply
 
 log = logging.getLogger(__name__)
@@ -37,6 +47,7 @@ SETS: dict[str, list[Tool]] = {
     "trace": trace.TOOLS,
     "search": [search.code_search],
     "ui": ui.TOOLS,
+    "plan": [plan.plan_run],
 }
 
 INSTRUCTIONS = """\
@@ -53,24 +64,72 @@ a stop that comes then is held, and the next run_* or session_wait returns it as
 sid is optional while one session is live. With omitted comes a cursor for state_page. Read warn and hint."""
 
 
+_LOCATIONS = {"session_start": "breakpoints", "breakpoint_set": "at", "run_continue": "to"}
+_PATTERNS = ("wait_for", "search")
+_ABOUT_NO_SESSION = ("plan_run", "session_capabilities", "state_page")
+
+
 class Dispatcher:
-    def __init__(self, workspace: Workspace, sets: Collection[str] = SETS) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
+        sets = SETS if workspace.sets is None else workspace.sets
         self.tools = {tool.name: tool for name, tools in SETS.items() if name in sets for tool in tools}
 
+    @property
+    def sessions(self) -> Roster:
+        return self.workspace.sessions
+
     async def call(self, name: str, arguments: Mapping[str, Any]) -> Answer:
+        return (await self.exchange(name, arguments)).answer
+
+    async def exchange(self, name: str, arguments: Mapping[str, Any]) -> Call:
+        guard, asked = self.workspace.guard, None
         try:
-            tool = self._find(name)
-            result = await tool.handler(self.workspace, tool.arguments.read(arguments))
-            answer = result if isinstance(result, Answer) else self.workspace.guard.release(result)
+            tool, args = self._read(name, arguments)
+            arguments = args.model_dump(exclude_unset=True)
+            if isinstance(args, SessionArguments) and name not in _ABOUT_NO_SESSION:
+                asked = self._session(args.sid)
+            result = await tool.handler(self.workspace, args)
+            answer = result if isinstance(result, Answer) else guard.release(result)
+            reply = result if isinstance(result, Reply) else Reply(json.loads(answer.text), answer.error)
         except DeaError as error:
-            answer = self.workspace.guard.release(Reply.failure(error))
+            answer = guard.release(reply := Reply.failure(error))
         except Exception as error:
             log.exception("%s failed", name)
             failure = DeaError("internal", repr(error), "This is a fault in dea; dea serve --log FILE records it")
-            answer = self.workspace.guard.release(Reply.failure(failure))
-        log.info("%s %.500r -> %s", name, arguments, answer.text)
-        return answer
+            answer = guard.release(reply := Reply.failure(failure))
+        sid = reply.fields.get("sid") or (arguments.get("b") if not reply.error else None)
+        answering = self._session(sid) if sid else asked
+        call = Call(name, dict(arguments), reply, answer, answering.sid if answering else None)
+        self.workspace.journal.add(call, asked, answering)
+        if log.isEnabledFor(logging.INFO):
+            log.info("%s", call.line())
+        return call
+
+    def check(self, name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments as the tool would read them. Raises what can be told without making the call."""
+        read = self._read(name, arguments)[1].model_dump(exclude_unset=True)
+        places = read.get(_LOCATIONS.get(name, ""), [])
+        for place in [places] if isinstance(places, str) else places:
+            locations.parse(place)
+        for argument in read.keys() & _PATTERNS:
+            Pattern(read[argument], argument)
+        return read
+
+    def _read(self, name: str, arguments: Mapping[str, Any]) -> tuple[Tool, Arguments]:
+        tool = self._find(name)
+        args = tool.arguments.read(arguments)
+        if name in _LOCATIONS and (given := getattr(args, _LOCATIONS[name])):
+            bare = partial(without_source, root=self.workspace.root)
+            args = args.model_copy(
+                update={_LOCATIONS[name]: bare(given) if isinstance(given, str) else list(map(bare, given))}
+            )
+        return tool, args
+
+    def _session(self, sid: str | None) -> Session | None:
+        with contextlib.suppress(DeaError):
+            return self.sessions.find(sid)
+        return None
 
     def _find(self, name: str) -> Tool:
         if name not in self.tools:

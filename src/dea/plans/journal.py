@@ -1,0 +1,121 @@
+"""The calls that were made on each session, with what a replay can expect of their replies."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from dea.api import Feature
+from dea.sessions.session import Session
+from dea.wire.previews import ELLIPSIS
+from dea.wire.records import Call, unpacked
+from dea.wire.reply import Entries, Field
+
+MAX_CALLS = 400
+MAX_SESSIONS = 64
+MAX_VALUES = 12
+MAX_TEXT = 400
+
+_STEADY = ("reason", "exception", "signal", "state", "exit_code")
+_FINDINGS = ("at", "returned", "value", "len", "total", "same", "text")
+_VARYING = re.compile(rf"0x[0-9a-fA-F]{{6}}|{ELLIPSIS}")
+"""An address; or a value that is cut, and could be cut elsewhere."""
+_UNDER_WAY = ("building", "starting", "running")
+
+
+@dataclass(frozen=True)
+class Note:
+    order: int
+    sid: str
+    tool: str
+    arguments: dict[str, Any]
+    expect: dict[str, Any]
+    gave: dict[str, Any]
+    """The fields of its reply that a later call may give back."""
+
+
+@dataclass
+class Conversation:
+    """About one session."""
+
+    notes: list[Note] = field(default_factory=list)
+    previous: "Conversation | None" = None
+    """That of the session which this one restarted."""
+    inherited: frozenset[int] = frozenset()
+    """The breakpoints that it took over from there."""
+    complete: bool = True
+    running: bool = False
+    adrift: bool = False
+    """Whether it was paused wherever it happened to be, so that its values will differ next time."""
+
+
+class Journal:
+    def __init__(self) -> None:
+        self.conversations: dict[str, Conversation] = {}
+        self.latest: str | None = None
+        self._order = 0
+
+    def add(self, call: Call, asked: Session | None, answering: Session | None) -> None:
+        """`asked` is the session that the call meant, and `answering` the one that its reply is about."""
+        if call.reply.error or not answering:
+            return
+        if answering.sid not in self.conversations:
+            previous = self.conversations.get(asked.sid) if asked and call.tool == "session_restart" else None
+            if call.tool != "session_start" and not previous:
+                return
+            inherited = frozenset(asked.breakpoints.requests() if asked and previous else ())
+            self.conversations[answering.sid] = Conversation(previous=previous, inherited=inherited)
+            if len(self.conversations) > MAX_SESSIONS:
+                del self.conversations[next(iter(self.conversations))]
+        talk, self.latest = self.conversations[answering.sid], answering.sid
+        talk.complete = len(talk.notes) < MAX_CALLS
+        if talk.complete:
+            self._order += 1
+            talk.notes.append(_note(self._order, talk, call, answering))
+
+
+def _note(order: int, talk: Conversation, call: Call, session: Session) -> Note:
+    fields, tool, arguments = call.reply.fields, call.tool, dict(call.arguments)
+    is_report = "sid" in fields and ("stop" in fields or "state" in fields)
+    # A stop that came after its call had timed out may come sooner next time. Waiting is right in either case.
+    late = is_report and talk.running and tool != "run_pause" and not arguments.keys() & {"input", "eof", "to"}
+    if (late and tool == "run_continue") or (fields.get("pending") and tool.startswith("run_")):
+        tool, arguments = "session_wait", {name: arguments[name] for name in ("wait_for",) if name in arguments}
+    if tool == "session_wait" and fields.get("pending"):
+        arguments.pop("timeout", None)
+    if is_report:
+        talk.running = fields.get("state") in _UNDER_WAY
+        talk.adrift = fields.get("reason") == "pause" or (talk.adrift and fields.get("reason") == "step")
+    expect = {}
+    if not (is_report and talk.running):
+        expect = dict(_values(fields, _STEADY))
+    if not (talk.running or talk.adrift):
+        expect |= _values(fields, _FINDINGS)
+        # At a stop in machine code, the locals that are not assigned yet hold whatever was on the stack.
+        unassigned = Feature.MEMORY in session.backend.features and "path" not in arguments
+        expect |= _variables(fields, ["changed"] if unassigned else ["vars", "new", "changed"], late=late)
+    return Note(order, session.sid, tool, arguments, expect, {it: fields[it] for it in ("bp", "mark") if it in fields})
+
+
+def _values(fields: dict[str, Any], names: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
+    for name in names:
+        part = fields.get(name)
+        if (
+            part is not None
+            and not (isinstance(part, Field) and part.size > MAX_TEXT)
+            and _is_steady(it := unpacked(part))
+        ):
+            yield name, it
+
+
+def _variables(fields: dict[str, Any], names: list[str], *, late: bool) -> Iterator[tuple[str, Any]]:
+    for name in names:
+        if isinstance(part := fields.get(name), Entries) and (name == "vars" or not late):
+            for path, value in unpacked(dict(part.items[:MAX_VALUES])).items():
+                path, value = (f"{path}.1", value[-1]) if name == "changed" else (path, value)
+                if _is_steady(value):
+                    yield f"{name}.{path}", value
+
+
+def _is_steady(value: Any) -> bool:
+    return isinstance(value, int) or (isinstance(value, str) and not _VARYING.search(value))

@@ -1,0 +1,186 @@
+"""One run of a plan, in a task of its own: its steps, its proofs, and a cleanup that always happens."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from dea.api import DeaError
+from dea.plans import evidence, paths, steps
+from dea.plans.caller import Facilities, Witness
+from dea.plans.plan import Plan
+from dea.plans.steps import Outcome
+from dea.sessions import targets
+from dea.sessions.freshness import Judgement
+from dea.sessions.session import Session
+from dea.sessions.states import State
+
+log = logging.getLogger(__name__)
+
+CLEANUP_SECONDS = 60
+CONTEXT = 3
+"""Source lines on each side of a stop."""
+CLEAN = "CLEAN_PROVEN"
+DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY")
+
+
+class Run:
+    def __init__(
+        self,
+        plan: Plan,
+        facilities: Facilities,
+        project: Path,
+        folder: Path,
+        on_step: Callable[[Outcome], None] = lambda outcome: None,
+    ) -> None:
+        self.plan = plan
+        self.folder = folder
+        self.record: dict[str, Any] = {}
+        """The evidence, as last written."""
+        self._facilities = facilities
+        self._workspaces = (plan.root, project)
+        self._on_step = on_step
+        self._caller = facilities.caller(plan.root)
+        self._outcomes = [Outcome(*numbered) for numbered in plan.script.numbered()]
+        self._replies: dict[str, dict[str, Any]] = {}
+        self._freshness: dict[Session, Judgement] = {}
+        self._surveyed: set[Session] = set()
+        self._witnesses: list[Witness] = []
+        self._faults: list[str] = []
+        """What fails the run, though no step is to blame."""
+        self._began, self._clock = datetime.now(UTC), time.monotonic()
+        self._stopped = False
+        self._steps: asyncio.Task[None] | None = None
+        self.task = asyncio.create_task(self._run())
+
+    def stop(self) -> None:
+        """Cancels the steps. The cleanup then runs as usual."""
+        if not self._steps or self._steps.cancel():
+            self._stopped = True
+
+    async def _run(self) -> None:
+        await self._write("running")
+        try:
+            async with contextlib.AsyncExitStack() as conditions:
+                conditions.push_async_callback(self._end_sessions)
+                if self.plan.script.forbid_global_input:
+                    conditions.enter_context(self._facilities.forbid_global_input())
+                conditions.push_async_callback(self._clean_up)
+                for env in self._displays() if self.plan.script.prove_input else ():
+                    self._witnesses.append(await conditions.enter_async_context(self._facilities.witness(env)))
+                self._steps = asyncio.create_task(self._take_steps())
+                await asyncio.wait([self._steps])
+                if not self._steps.cancelled():
+                    self._steps.result()
+        except Exception as error:  # the run must still end in a verdict
+            log.exception("the plan %s broke off", self.plan.name)
+            self._faults.append(f"The run broke off, by a fault in dea: {error!r}")
+        await self._write(self._conclude())
+
+    async def _take_steps(self) -> None:
+        deadline = time.monotonic() + self.plan.script.timeout
+        for outcome in self._outcomes[: 0 if self._stopped else len(self.plan.script.steps)]:
+            await self._take(outcome, deadline, f"The plan's timeout of {self.plan.script.timeout:g} s ran out")
+            if outcome.result != "passed":
+                return
+
+    async def _clean_up(self) -> None:
+        for outcome in self._outcomes[len(self.plan.script.steps) :]:
+            await self._take(outcome, time.monotonic() + CLEANUP_SECONDS, f"It took more than {CLEANUP_SECONDS} s")
+
+    async def _end_sessions(self) -> None:
+        roster = self._caller.sessions
+        for error in await asyncio.gather(*map(roster.terminate, list(roster)), return_exceptions=True):
+            if error:
+                self._faults.append(f"The cleanup failed: {error}")
+
+    async def _take(self, outcome: Outcome, deadline: float, too_slow: str) -> None:
+        began = time.monotonic()
+        outcome.started, outcome.result = began - self._clock, "stopped"
+        try:
+            async with asyncio.timeout(deadline - began):
+                await steps.perform(outcome, self._caller, self._replies)
+                await self._look_at_session(outcome)
+        except TimeoutError:
+            outcome.fail(too_slow)
+        finally:
+            outcome.seconds = time.monotonic() - began
+            if outcome.step.name:
+                self._replies[outcome.step.name] = outcome.reply
+            self._on_step(outcome)
+
+    async def _look_at_session(self, outcome: Outcome) -> None:
+        sid = outcome.call and outcome.call.sid
+        session = next((it for it in self._caller.sessions if it.sid == sid and it.launched), None)
+        if not session:
+            return
+        if "stop" in outcome.reply and (frame := session.frame) and frame.place.file and (line := frame.place.line):
+            lines = list(enumerate(session.sources.lines(frame.place.file), 1))
+            outcome.source = {str(n): text for n, text in lines[max(line - CONTEXT - 1, 0) : line + CONTEXT]}
+        if session.state is State.STOPPED and session not in self._surveyed:  # its libraries are loaded by now
+            self._surveyed.add(session)
+            async with session.turn:
+                await session.sources.freshness.learn(session.debuggee)
+        if session.state is State.EXITED and session in self._freshness and "exit_code" not in outcome.reply:
+            return  # it ended earlier, and a later build does not make that run stale
+        judged = self._freshness[session] = session.sources.freshness.judge(self._workspaces)
+        if judged.verdict == "stale" and self.plan.script.fresh is not False and outcome.part == "step":
+            outcome.fail(f"The program is stale: {judged.why}")
+
+    def _displays(self) -> list[Mapping[str, str]]:
+        """An environment for each display that a session of the plan uses."""
+        envs = []
+        for step in self.plan.script.steps:
+            if step.call == "session_start":
+                arguments = self._caller.check(step.call, paths.substitute(step.arguments, lambda name, path: "1"))
+                with contextlib.suppress(DeaError):  # the step will say so
+                    envs.append(targets.environment(arguments.get("env", [])))
+        distinct = {tuple(map(env.get, DISPLAY_VARIABLES)): env for env in envs or [targets.environment([])]}
+        return list(distinct.values())
+
+    def _conclude(self) -> str:
+        failed = any(outcome.result == "failed" for outcome in self._outcomes)
+        if self._stopped and not (failed or self._faults):
+            return "stopped"
+        if self.plan.script.fresh:
+            doubts = [it.why for it in self._freshness.values() if it.verdict != "fresh"]
+            self._faults += (
+                f"Freshness is not proven: {why}" for why in (doubts if self._freshness else ["Nothing ran"])
+            )
+        if (seen := self._provenance()) and seen["verdict"] != CLEAN:
+            self._faults.append(f"Input is {seen['verdict']}: {seen['why']}")
+        return "failed" if failed or self._faults else "passed"
+
+    def _provenance(self) -> dict[str, Any] | None:
+        worst = min(self._witnesses, key=lambda it: (it.verdict == CLEAN, it.verdict), default=None)
+        return {"verdict": worst.verdict, "why": worst.why} if worst else None
+
+    async def _write(self, verdict: str) -> None:
+        sessions = [
+            {
+                "sid": it.sid,
+                "backend": it.backend.name,
+                "program": it.title,
+                "freshness": judged.verdict,
+                "why": judged.why,
+            }
+            for it, judged in self._freshness.items()
+        ]
+        summary = {
+            "verdict": verdict,
+            "started": self._began.isoformat(timespec="seconds"),
+            "seconds": round(time.monotonic() - self._clock, 3),
+            "faults": self._faults,
+            "provenance": self._provenance(),
+            "sessions": sessions,
+        }
+        self.record = evidence.record(self.plan, summary, self._outcomes)
+        try:
+            await asyncio.to_thread(evidence.write, self.folder, self.record, self._outcomes)
+        except OSError as error:
+            self.record["faults"].append(f"The evidence could not be written: {error}")
+            self.record["verdict"] = "failed" if verdict == "passed" else verdict

@@ -1,0 +1,16 @@
+"""The folders of a project that hold its own source."""
+
+import os
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+MAX_FOLDERS = 5000
+NOT_SOURCE = {"node_modules", "site-packages", "__pycache__"}
+
+
+def files_under(root: Path) -> Iterator[tuple[str, list[str]]]:
+    """Each folder, as far as `MAX_FOLDERS`, with the names of its files."""
+    for folder, subfolders, files in islice(os.walk(root), MAX_FOLDERS):
+        subfolders[:] = [sub for sub in subfolders if sub[0] != "." and sub not in NOT_SOURCE]
+        yield folder, files

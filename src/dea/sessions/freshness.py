@@ -1,0 +1,156 @@
+"""Whether the program that runs is the one in the workspace, built from its sources as they are now."""
+
+import contextlib
+import filecmp
+import os
+import time
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+from dea.api import DeaError, Debuggee, Place, Target, is_user_source
+from dea.sessions.folders import files_under
+
+WARNINGS = 2
+CLOCK_SLACK = 1.0
+"""Linux gives the start of a process from a boot time in whole seconds, so up to one too early."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Literal["fresh", "stale", "unproven"]
+    why: str
+
+
+class Freshness:
+    def __init__(self, target: Target, name: Callable[[str], str], warn: Callable[[str], None]) -> None:
+        self._target = target
+        self._name = name
+        self._warn = warn
+        self._started = time.time()
+        self._builds: dict[str, set[str]] = {}
+        """The user's sources, by the binary that was built from them."""
+        self._scripts: set[str] = set()
+        """Sources that are run as they are, as far as any has been seen."""
+        self._mismatches: list[str] = []
+        self._launched = False
+
+    async def learn(self, debuggee: Debuggee) -> None:
+        """At the launch, and at any stop: warns of what is stale among all that is loaded."""
+        with contextlib.suppress(DeaError):  # it then stays unproven
+            for binary, files in (await debuggee.builds()).items():
+                if own := set(filter(is_user_source, files)):
+                    self._builds.setdefault(binary, set()).update(own)
+        if not self._launched:
+            self._launched = True
+            self._identify()
+        for fault in islice(self._faults(), WARNINGS):
+            self._warn(fault)
+
+    def check(self, place: Place) -> None:
+        """Warns if the source of a stop or a breakpoint is not the code that runs there."""
+        if not place.file:
+            return
+        if is_user_source(place.file):
+            (self._builds.setdefault(place.binary, set()) if place.binary else self._scripts).add(place.file)
+        if fault := self._fault(place.file, place.binary):
+            self._warn(fault)
+
+    def judge(self, workspaces: Collection[Path]) -> Judgement:
+        if fault := next(self._faults(), None):
+            return Judgement("stale", fault)
+        sources = self._scripts.union(*self._builds.values())
+        ours = [file for file in sources if any(_is_under(file, folder) for folder in workspaces)]
+        if doubt := self._doubt(sources, ours):
+            return Judgement("unproven", doubt)
+        built = ", ".join(sorted(map(os.path.basename, self._builds))[:3])
+        return Judgement("fresh", f"No source is newer than {built or 'the process'} ({len(sources)} checked)")
+
+    def _doubt(self, sources: Collection[str], ours: Collection[str]) -> str | None:
+        if self._target.connect or self._target.core:
+            return "It is not a process on this machine"
+        if not ours:
+            return f"It runs {min(sources)}, from outside the workspace" if sources else "None of its sources is known"
+        if not self._builds and self._target.program and b"\0" in self._target.head():
+            return f"Its debugger does not tell what {self._target.program.name} was built from"
+        if self._builds or self._target.launches:
+            return None
+        # Which modules an interpreter has loaded is not known, so any could be one of them.
+        suffixes = tuple({Path(file).suffix for file in ours} - {""})
+        for folder, names in files_under(self._target.root):
+            for file in (os.path.join(folder, name) for name in names if name.endswith(suffixes)):
+                if self._changed_since_start(file):
+                    return f"{self._name(file)} changed after the start, and may have been loaded before"
+        return None
+
+    def _faults(self) -> Iterator[str]:
+        yield from self._mismatches
+        for binary, files in self._builds.items():
+            if self._changed_since_start(binary):
+                yield f"{os.path.basename(binary)} was rebuilt after the start: {self._remedy}"
+            yield from filter(None, (self._fault(file, binary) for file in sorted(files)))
+        yield from filter(None, (self._fault(file, None) for file in sorted(self._scripts)))
+
+    def _fault(self, file: str, binary: str | None) -> str | None:
+        with contextlib.suppress(OSError):
+            if binary and os.path.getmtime(file) > os.path.getmtime(binary):
+                return f"{self._name(file)} is newer than {os.path.basename(binary)}: rebuild, or lines may be wrong"
+        return (
+            f"{self._name(file)} changed after the start: {self._remedy}" if self._changed_since_start(file) else None
+        )
+
+    def _changed_since_start(self, file: str) -> bool:
+        with contextlib.suppress(OSError):
+            return self._started < os.path.getmtime(file) <= time.time()  # a time to come is another clock's
+        return False
+
+    @property
+    def _remedy(self) -> str:
+        return "session_restart runs the new code" if self._target.launches else "the process runs the old code"
+
+    def _identify(self) -> None:
+        program = self._target.program
+        self._started = time.time()  # a build came before
+        if self._target.attach:
+            self._identify_process(self._target.attach)
+        elif program and not self._builds and b"\0" not in self._target.head() and is_user_source(str(program)):
+            self._scripts.add(str(program))
+        for binary, files in self._builds.items():
+            if not any(_is_under(file, self._target.root) for file in files):
+                self._mismatches += islice(self._other_checkout(binary, files), 1)
+
+    def _identify_process(self, pid: int) -> None:
+        import psutil  # slow to import, and only an attach needs it
+
+        with contextlib.suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            self._started = process.create_time() + CLOCK_SLACK
+            if not self._builds:
+                arguments = (os.path.join(process.cwd(), argument) for argument in process.cmdline()[1:])
+                self._scripts.update(islice(filter(is_user_source, map(os.path.normpath, arguments)), 1))
+                return
+            exe, program = process.exe(), self._target.program
+            # An assembly is run by a host, which is no build of the user's.
+            build = str(program) if program and program.suffix == Path(exe).suffix else exe
+            image = f"/proc/{pid}/exe"  # which is still the old file, once that has been replaced
+            hosted = Path(exe).stem != Path(build).stem and not _is_among(build, self._builds)
+            if not hosted and not filecmp.cmp(image if os.path.exists(image) else exe, build):
+                self._mismatches.append(f"Process {pid} runs another build than {self._name(build)}: start it again")
+
+    def _other_checkout(self, binary: str, files: Collection[str]) -> Iterator[str]:
+        """Sources elsewhere that have a namesake in the project, with other content."""
+        for file in map(Path, sorted(files)):
+            twins = (self._target.root.joinpath(*file.parts[start:]) for start in range(1, len(file.parts)))
+            with contextlib.suppress(OSError):
+                if (twin := next(filter(os.path.isfile, twins), None)) and not filecmp.cmp(file, twin):
+                    yield f"{os.path.basename(binary)} was built from {file}, not from {self._name(str(twin))}"
+
+
+def _is_under(file: str, folder: Path) -> bool:
+    return Path(os.path.realpath(file)).is_relative_to(os.path.realpath(folder))
+
+
+def _is_among(file: str, others: Collection[str]) -> bool:
+    return os.path.realpath(file) in map(os.path.realpath, others)
