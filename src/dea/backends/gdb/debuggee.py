@@ -157,7 +157,11 @@ class GdbDebuggee(NativeDebuggee):
     async def builds(self) -> dict[str, list[str]]:
         files: dict[str, list[str]] = {}
         binary = str(self._target.program)
-        for line in (await self._mi.console("info sources", LOAD_DEADLINE)).splitlines():
+        try:
+            listing = await self._mi.console("info sources", LOAD_DEADLINE)
+        except MiError:  # no symbols are loaded
+            return {}
+        for line in listing.splitlines():
             if line.endswith(":") and not line.startswith("Source files"):  # GDB 10 does not name the binaries
                 binary = line.removeprefix("target:").removesuffix(":")
             elif not is_system(binary):
