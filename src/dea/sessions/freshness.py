@@ -127,17 +127,16 @@ class Freshness:
         with contextlib.suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
             self._started = process.create_time() + CLOCK_SLACK
+            exe, program, root = process.exe(), self._target.program, self._target.root
+            build = str(program) if program and _is_among(str(program), self._builds) else exe
+            # Else the executable is an interpreter, or the host of an assembly.
+            if Path(build).suffix == Path(exe).suffix and (_is_among(build, self._builds) or _is_under(exe, root)):
+                image = f"/proc/{pid}/exe"  # which is still the old file, once that has been replaced
+                if not filecmp.cmp(image if os.path.exists(image) else exe, build):
+                    self._mismatches.append(f"Process {pid} runs another build than {self._name(build)}: start it anew")
             if not self._builds:
-                arguments = (os.path.join(process.cwd(), argument) for argument in process.cmdline()[1:])
-                self._scripts.update(islice(filter(is_user_source, map(os.path.normpath, arguments)), 1))
-                return
-            exe, program = process.exe(), self._target.program
-            # An assembly is run by a host, which is no build of the user's.
-            build = str(program) if program and program.suffix == Path(exe).suffix else exe
-            image = f"/proc/{pid}/exe"  # which is still the old file, once that has been replaced
-            hosted = Path(exe).stem != Path(build).stem and not _is_among(build, self._builds)
-            if not hosted and not filecmp.cmp(image if os.path.exists(image) else exe, build):
-                self._mismatches.append(f"Process {pid} runs another build than {self._name(build)}: start it again")
+                arguments = (os.path.normpath(os.path.join(process.cwd(), it)) for it in process.cmdline()[1:])
+                self._scripts.update(islice(filter(is_user_source, arguments), 1))
 
     def _other_checkout(self, binary: str, files: Collection[str]) -> Iterator[str]:
         """Sources elsewhere that have a namesake in the project, with other content."""
