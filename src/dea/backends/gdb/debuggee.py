@@ -157,8 +157,8 @@ class GdbDebuggee(NativeDebuggee):
     async def builds(self) -> dict[str, list[str]]:
         files: dict[str, list[str]] = {}
         binary = str(self._target.program)
-        try:
-            listing = await self._mi.console("info sources", LOAD_DEADLINE)
+        try:  # the filter drops the system libraries' thousands of relative names, which take a second to parse
+            listing = await self._mi.console("info sources ^[^.]", LOAD_DEADLINE)
         except MiError:  # no symbols are loaded
             return {}
         for line in listing.splitlines():
