@@ -255,6 +255,11 @@ def test_other_encodings_give_the_right_lines(tmp_path, encoding):
         assert Search(tmp_path, None).answer(query, kind).fields["matches"].items == ["a.cs:2 class Café {"]
 
 
+def test_a_definition_is_found_in_a_file_that_does_not_parse(tmp_path):
+    write(tmp_path, {"a.py": "x = '\0'\ndef half(n,:\n    return (n\nhalf(1)\n"})
+    assert places(tmp_path, "half", "symbol") == ["a.py:2"]
+
+
 def test_a_long_line_shows_the_part_that_matches(tmp_path):
     write(tmp_path, {"min.js": "x;" * 5000 + "needle" + ";y" * 5000})
     (match,) = Search(tmp_path, None).answer("needle", "text").fields["matches"].items

@@ -35,16 +35,23 @@ def parse(text: str, *, is_json: bool) -> Any:
             data = _Yaml().value(yaml.compose(text, yaml.BaseLoader))
         _check_depth(data, 0)
     except json.JSONDecodeError as error:
-        raise DocumentError(f"not JSON at line {error.lineno}, column {error.colno}: {error.msg}") from None
+        raise DocumentError(
+            f"not JSON at line {error.lineno}, column {error.colno}, {_near(text, error.pos)}: {error.msg}"
+        ) from None
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
-        place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+        place = f" at line {mark.line + 1}, column {mark.column + 1}, {_near(text, mark.index)}" if mark else ""
         raise DocumentError(f"not YAML{place}: {', '.join(filter(None, (error.context, error.problem)))}") from None
     except RecursionError:
         raise DocumentError("it is nested too deeply") from None
     except (yaml.YAMLError, OverflowError, ValueError) as error:  # the last two: an escape that is no character
         raise DocumentError(str(error).partition("\n")[0]) from None
     return data
+
+
+def _near(text: str, index: int) -> str:
+    """Spelled so that a tab or a no-break space shows."""
+    return f"near {text[max(index - 12, 0) : index + 12]!a}"
 
 
 def _bare(text: str) -> Any:

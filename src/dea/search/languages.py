@@ -1,6 +1,7 @@
 """What a name is in each language's syntax tree: a definition, or a use."""
 
 import importlib
+import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -131,7 +132,7 @@ _PYTHON = Syntax(
 )
 _CPP = Syntax(["tree_sitter_cpp"], _c)
 
-BY_SUFFIX = {
+_BY_SUFFIX = {
     **dict.fromkeys((".py", ".pyi", ".pyw"), _PYTHON),
     **dict.fromkeys((".cc", ".cpp", ".cxx", ".c++", ".hh", ".hpp", ".hxx", ".inl", ".ipp", ".tpp"), _CPP),
     **dict.fromkeys((".cs", ".csx"), Syntax(["tree_sitter_c_sharp"], _csharp)),
@@ -145,3 +146,7 @@ GUESSED_DEFINITION = (
     r"|^[ \t]*(?!(?:if|while|for|switch|return|else|new)\b)(?:[\w<>\[\],.*&?]+ +)*NAME *\([^()\n]*\)[^;=(){}\n]*\{"
     r"|\bNAME *[:=] *(?:async +)?(?:function\b|\([^()\n]*\) *=>)"
 )
+
+
+def syntax_of(file: str) -> Syntax | None:
+    return _BY_SUFFIX.get(os.path.splitext(file)[1].lower())

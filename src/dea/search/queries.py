@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dea.api import DeaError, Line, Target
 from dea.search import tree
-from dea.search.languages import Role
+from dea.search.languages import Role, syntax_of
 from dea.search.symbols import Finder, Occurrence, Symbol
 from dea.sessions import locations
 from dea.sessions.patterns import Pattern
@@ -112,7 +112,7 @@ class Search:
         return matches
 
     def _read(self, file: str, name: str) -> str:
-        text = read_text(file) or ""
+        text = read_text(file, is_source=bool(syntax_of(file))) or ""
         if len(text) >= MAX_BYTES // 4 and os.path.getsize(file) > MAX_BYTES:
             self._warnings.append(f"Cut in {name}: only its first {MAX_BYTES // 10**6} MB were searched")
         return text
@@ -154,9 +154,9 @@ class Search:
 
     def _lines(self, file: str, first: int, last: int) -> Reply:
         name = self._sources.name(str(real := tree.inside(self._root, file)))
-        if not (lines := read_lines(str(real))):
+        if read_text(real, is_source=bool(syntax_of(file))) is None:
             raise DeaError("bad_argument", f"{name} is binary, or cannot be read", "Give a source file")
-        first = max(first, 1)
+        lines, first = read_lines(str(real)), max(first, 1)
         end = min(last, len(lines), first + MAX_LINES - 1)
         if end - first + 1 == MAX_LINES and end < len(lines):
             self._warnings.append(f"Cut at line {end}, of {len(lines)}: ask for a further range")

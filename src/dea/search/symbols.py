@@ -10,7 +10,7 @@ from typing import Self
 from tree_sitter import Node, Parser, Tree
 
 from dea.api import DeaError
-from dea.search.languages import BY_SUFFIX, GUESSED_DEFINITION, Role, Syntax, grammar
+from dea.search.languages import GUESSED_DEFINITION, Role, Syntax, grammar, syntax_of
 from dea.sessions.patterns import Pattern
 
 MAX_PARSED = 2_000_000
@@ -68,7 +68,7 @@ class Finder:
     def occurrences(self, file: str, text: str) -> Iterator[Occurrence]:
         if not self._word.search(text):
             return
-        syntax = BY_SUFFIX.get(PurePath(file).suffix.lower())
+        syntax = syntax_of(file)
         if not syntax or len(text) > MAX_PARSED:
             yield from self._guess(file, text)
         elif not self._definitions or self._may_define(syntax, text):
@@ -79,19 +79,23 @@ class Finder:
         return not all(syntax.is_local(lines, number - 1) for number, _ in self._lines_like(syntax.defining, text))
 
     def _by_syntax(self, syntax: Syntax, file: str, data: bytes) -> Iterator[Occurrence]:
-        root = self._parse(syntax, data).root_node
+        root, guessed = self._parse(syntax, data).root_node, None
         for match in self._word_in_bytes.finditer(data):
             self._check_time()
             node = root.descendant_for_byte_range(*match.span())
             if not node or not _is_name(node, match.span()):
                 continue
             role, whole = syntax.classify(node)
+            line = node.start_point[0] + data.count(b"\n", node.start_byte, match.start()) + 1
+            if self._definitions and role is Role.USE and _is_damaged(node):
+                if guessed is None:
+                    guessed = {it.line for it in self._guess(file, data.decode())}
+                role = Role.GUESS if line in guessed else role
             if self._definitions:
                 wanted = role is not Role.USE and self._is_owned(file, _owners(node, whole))
             else:
                 wanted = role is not Role.DEFINITION
             if wanted:
-                line = node.start_point[0] + data.count(b"\n", node.start_byte, match.start()) + 1
                 yield Occurrence(role, line, max(line, whole.end_point[0] + bool(whole.end_point[1])))
 
     def _guess(self, file: str, text: str) -> Iterator[Occurrence]:
@@ -148,6 +152,13 @@ def _is_name(node: Node, span: tuple[int, int]) -> bool:
     """Not a part of a comment or a string. The body of a C macro is not parsed, so all of it counts."""
     named = node.type.endswith("identifier") or node.type in ("destructor_name", "primitive_type")
     return node.type == "preproc_arg" or (named and node.byte_range == span)
+
+
+def _is_damaged(node: Node) -> bool:
+    """In a statement that did not parse, as happens around macros and in code that is being written."""
+    while node.parent and not node.type.endswith(("statement", *_SCOPES, "ERROR")):
+        node = node.parent
+    return node.has_error
 
 
 def _owners(name: Node, whole: Node) -> list[str]:

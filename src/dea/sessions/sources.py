@@ -93,7 +93,7 @@ class Sources:
 
 def read_lines(file: str) -> list[str]:
     """Splits only where compilers count a line: not at form feeds or Unicode separators."""
-    text = read_text(file)
+    text = read_text(file, is_source=True)
     return [] if text is None else text.removesuffix("\n").split("\n")
 
 

@@ -21,15 +21,15 @@ _DECLARED = re.compile(rb"(?:[^\n]*\n)?[ \t]*#[^\n]*?coding[:=][ \t]*([-\w.]+)")
 _WESTERN = {0xDC00 + byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(0x80, 0x100)}
 
 
-def read_text(file: str | Path) -> str | None:
-    """With a line feed at the end of each line. None for what is missing, unreadable or binary."""
+def read_text(file: str | Path, *, is_source: bool = False) -> str | None:
+    """With a line feed at the end of each line. None for what is missing, unreadable, or binary and no source."""
     try:
         if not os.path.isfile(file):
             return None
         with open(file, "rb") as source:
             head = source.read(HEAD)
             encoding = _wide_encoding(head)
-            if "\0" in head.decode(encoding or "latin-1", "replace"):
+            if not is_source and "\0" in head.decode(encoding or "latin-1", "replace"):
                 return None
             data = head + source.read(MAX_BYTES - HEAD) if len(head) == HEAD else head
     except OSError:
