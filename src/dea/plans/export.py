@@ -78,13 +78,14 @@ class _Script:
                 arguments[name] = self._reference(value, "sid", value)
             elif name in ("since", "id", "bp"):
                 arguments[name] = self._reference(note.sid, "mark" if name == "since" else "bp", value, note.tool)
-        expect = {path: paths.escape(value) for path, value in note.expect.items()}
+        expect = paths.escape(note.expect)
         return {name: part for name, part in {"call": note.tool, "with": arguments, "expect": expect}.items() if part}
 
     def _reference(self, sid: str, field: str, value: Any, tool: str = "") -> Any:
         """To the step that gave a value which will be another next time."""
         for number, (note, step) in enumerate(self._steps, 1):
-            giver = note.tool == ("breakpoint_set" if field == "bp" else tool)
+            family = "breakpoint_set" if field == "bp" else "ui_" if tool.startswith("ui_") else tool
+            giver = note.tool.startswith(family)
             if note.sid == sid and (field == "sid" or (giver and str(note.gave.get(field)) == str(value))):
                 return f"${{{step.setdefault('name', f'step{number}')}.{field}}}"
         return value

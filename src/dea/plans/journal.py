@@ -9,7 +9,7 @@ from dea.api import Feature
 from dea.sessions.session import Session
 from dea.wire.previews import ELLIPSIS
 from dea.wire.records import Call, unpacked
-from dea.wire.reply import Entries, Field
+from dea.wire.reply import Entries, Field, Pairs
 
 MAX_CALLS = 400
 MAX_SESSIONS = 64
@@ -94,6 +94,12 @@ def _note(order: int, talk: Conversation, call: Call, session: Session) -> Note:
         # At a stop in machine code, the locals that are not assigned yet hold whatever was on the stack.
         unassigned = Feature.MEMORY in session.backend.features and "path" not in arguments
         expect |= _variables(fields, ["changed"] if unassigned else ["vars", "new", "changed"], late=late)
+    elif tool.startswith("ui_") and not is_report:  # a window that has settled is steady, though its program runs
+        expect |= _variables(fields, ["changed"], late=False)
+    for name in ("elements", "rows") if tool != "ui_screenshot" and not talk.adrift else ():
+        if isinstance(part := fields.get(name), Entries) and (name == "elements" or not talk.running):
+            steady = [it for it in unpacked(part.items[:MAX_VALUES]) if _is_steady(it)]
+            expect |= {name: {"contains": steady}} if steady else {}
     return Note(order, session.sid, tool, arguments, expect, {it: fields[it] for it in ("bp", "mark") if it in fields})
 
 
@@ -110,7 +116,7 @@ def _values(fields: dict[str, Any], names: tuple[str, ...]) -> Iterator[tuple[st
 
 def _variables(fields: dict[str, Any], names: list[str], *, late: bool) -> Iterator[tuple[str, Any]]:
     for name in names:
-        if isinstance(part := fields.get(name), Entries) and (name == "vars" or not late):
+        if isinstance(part := fields.get(name), Pairs) and (name == "vars" or not late):
             for path, value in unpacked(dict(part.items[:MAX_VALUES])).items():
                 path, value = (f"{path}.1", value[-1]) if name == "changed" else (path, value)
                 if _is_steady(value):
@@ -118,4 +124,6 @@ def _variables(fields: dict[str, Any], names: list[str], *, late: bool) -> Itera
 
 
 def _is_steady(value: Any) -> bool:
+    if isinstance(value, list):
+        return all(map(_is_steady, value))
     return isinstance(value, int) or (isinstance(value, str) and not _VARYING.search(value))

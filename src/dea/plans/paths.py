@@ -45,6 +45,8 @@ def substitute(data: Any, resolve: Callable[[str, str], Any]) -> Any:
 
 def escape(data: Any) -> Any:
     """What `substitute` turns back into the data."""
+    if isinstance(data, dict):
+        return {key: escape(part) for key, part in data.items()}
     if isinstance(data, list):
         return list(map(escape, data))
     return f"${data}" if isinstance(data, str) and _REFERENCE.fullmatch(data) else data

@@ -19,7 +19,7 @@ MAX_STEPS = 500
 SHAPE = 'A plan is {"version":1,"steps":[{"call":TOOL,"with":{...},"expect":{PATH:VALUE}}]}'
 
 _NOT_IN_PLANS = {"plan_run": "a plan cannot run plans", "state_page": "expect already sees every page"}
-_ANY_VALUE = "1"
+ANY_VALUE = "1"
 """Stands for a reference while a plan is checked, as an argument of any type takes it."""
 _MESSAGES = {"model_type": "should be a map", "dict_type": "should be a map", "missing": "is missing"}
 
@@ -140,7 +140,7 @@ def _step_faults(step: Step, names: set[str], caller: Caller) -> Iterator[str]:
     def placeholder(name: str, path: str) -> str:
         if name not in names:
             unknown.append(name)
-        return _ANY_VALUE
+        return ANY_VALUE
 
     arguments, expect = (paths.substitute(part, placeholder) for part in (step.arguments, step.expect))
     yield from (f"${{{name}…}}: no earlier step has that name" for name in unknown)

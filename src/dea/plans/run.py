@@ -4,17 +4,16 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from dea.api import DeaError
 from dea.plans import evidence, paths, steps
-from dea.plans.caller import Facilities, Witness
-from dea.plans.plan import Plan
+from dea.plans.caller import Facilities
+from dea.plans.plan import ANY_VALUE, Plan
+from dea.plans.provenance import CLEAN, Provenance
 from dea.plans.steps import Outcome
-from dea.sessions import targets
 from dea.sessions.freshness import Judgement
 from dea.sessions.session import Session
 from dea.sessions.states import State
@@ -24,8 +23,6 @@ log = logging.getLogger(__name__)
 CLEANUP_SECONDS = 60
 CONTEXT = 3
 """Source lines on each side of a stop."""
-CLEAN = "CLEAN_PROVEN"
-DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY")
 
 
 class Run:
@@ -49,7 +46,7 @@ class Run:
         self._replies: dict[str, dict[str, Any]] = {}
         self._freshness: dict[Session, Judgement] = {}
         self._surveyed: set[Session] = set()
-        self._witnesses: list[Witness] = []
+        self._provenance = Provenance(facilities)
         self._faults: list[str] = []
         """What fails the run, though no step is to blame."""
         self._began, self._clock = datetime.now(UTC), time.monotonic()
@@ -70,8 +67,8 @@ class Run:
                 if self.plan.script.forbid_global_input:
                     conditions.enter_context(self._facilities.forbid_global_input())
                 conditions.push_async_callback(self._clean_up)
-                for env in self._displays() if self.plan.script.prove_input else ():
-                    self._witnesses.append(await conditions.enter_async_context(self._facilities.witness(env)))
+                if self.plan.script.prove_input:
+                    await self._provenance.watch(self._starts(), conditions)
                 self._steps = asyncio.create_task(self._take_steps())
                 await asyncio.wait([self._steps])
                 if not self._steps.cancelled():
@@ -118,6 +115,8 @@ class Run:
         session = next((it for it in self._caller.sessions if it.sid == sid and it.launched), None)
         if not session:
             return
+        if session not in self._freshness:
+            self._provenance.admit(session.target)
         if "stop" in outcome.reply and (frame := session.frame) and frame.place.file and (line := frame.place.line):
             lines = list(enumerate(session.sources.lines(frame.place.file), 1))
             outcome.source = {str(n): text for n, text in lines[max(line - CONTEXT - 1, 0) : line + CONTEXT]}
@@ -131,16 +130,10 @@ class Run:
         if judged.verdict == "stale" and self.plan.script.fresh is not False and outcome.part == "step":
             outcome.fail(f"The program is stale: {judged.why}")
 
-    def _displays(self) -> list[Mapping[str, str]]:
-        """An environment for each display that a session of the plan uses."""
-        envs = []
+    def _starts(self) -> Iterator[dict[str, Any]]:
         for step in self.plan.script.steps:
             if step.call == "session_start":
-                arguments = self._caller.check(step.call, paths.substitute(step.arguments, lambda name, path: "1"))
-                with contextlib.suppress(DeaError):  # the step will say so
-                    envs.append(targets.environment(arguments.get("env", [])))
-        distinct = {tuple(map(env.get, DISPLAY_VARIABLES)): env for env in envs or [targets.environment([])]}
-        return list(distinct.values())
+                yield self._caller.check(step.call, paths.substitute(step.arguments, lambda name, path: ANY_VALUE))
 
     def _conclude(self) -> str:
         failed = any(outcome.result == "failed" for outcome in self._outcomes)
@@ -151,13 +144,9 @@ class Run:
             self._faults += (
                 f"Freshness is not proven: {why}" for why in (doubts if self._freshness else ["Nothing ran"])
             )
-        if (seen := self._provenance()) and seen["verdict"] != CLEAN:
+        if (seen := self._provenance.verdict()) and seen["verdict"] != CLEAN:
             self._faults.append(f"Input is {seen['verdict']}: {seen['why']}")
         return "failed" if failed or self._faults else "passed"
-
-    def _provenance(self) -> dict[str, Any] | None:
-        worst = min(self._witnesses, key=lambda it: (it.verdict == CLEAN, it.verdict), default=None)
-        return {"verdict": worst.verdict, "why": worst.why} if worst else None
 
     async def _write(self, verdict: str) -> None:
         sessions = [
@@ -175,7 +164,7 @@ class Run:
             "started": self._began.isoformat(timespec="seconds"),
             "seconds": round(time.monotonic() - self._clock, 3),
             "faults": self._faults,
-            "provenance": self._provenance(),
+            "provenance": self._provenance.verdict(),
             "sessions": sessions,
         }
         self.record = evidence.record(self.plan, summary, self._outcomes)

@@ -64,6 +64,7 @@ async def perform(outcome: Outcome, caller: Caller, earlier: Mapping[str, dict[s
         asked = set(map(paths.field_of, expect))
         for name, part in call.reply.fields.items():
             outcome.reply[name] = await _all_pages(name, part) if name in asked else unpacked(part)
+        await _follow_cursor(outcome.reply, caller)
         await asyncio.to_thread(_measure, outcome, call, expect)
     except DeaError as error:
         outcome.fail(error.message)
@@ -80,6 +81,15 @@ def _measure(outcome: Outcome, call: Call, expect: dict[str, Any]) -> None:
     for path, expected in expect.items():
         actual = paths.lookup(outcome.reply, path)
         outcome.checks.append(Check(path, expected, actual, expectations.holds(expected, actual)))
+
+
+async def _follow_cursor(reply: dict[str, Any], caller: Caller) -> None:
+    """For a tool that packs its reply by itself."""
+    while cursor := reply.pop("cursor", None):
+        del reply["omitted"]
+        for name, part in (await caller.exchange("state_page", {"cursor": cursor})).reply.fields.items():
+            before = reply.get(name, type(part)())
+            reply[name] = before | part if isinstance(part, dict) else before + part
 
 
 async def _all_pages(name: str, part: Any) -> Any:
