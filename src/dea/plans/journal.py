@@ -15,6 +15,7 @@ MAX_CALLS = 400
 MAX_SESSIONS = 64
 MAX_VALUES = 12
 MAX_TEXT = 400
+PATIENCE = 20
 
 _STEADY = ("reason", "exception", "signal", "state", "exit_code")
 _FINDINGS = ("at", "returned", "value", "len", "total", "same", "text")
@@ -81,10 +82,10 @@ def _note(order: int, talk: Conversation, call: Call, session: Session) -> Note:
     late = is_report and talk.running and tool != "run_pause" and not arguments.keys() & {"input", "eof", "to"}
     if (late and tool == "run_continue") or (fields.get("pending") and tool.startswith("run_")):
         tool, arguments = "session_wait", {name: arguments[name] for name in ("wait_for",) if name in arguments}
-    if tool == "session_wait" and fields.get("pending"):
-        arguments.pop("timeout", None)
     if is_report:
         talk.running = fields.get("state") in _UNDER_WAY
+        if not talk.running and arguments.get("timeout", PATIENCE) < PATIENCE:  # it was enough only this time
+            del arguments["timeout"]
         talk.adrift = fields.get("reason") == "pause" or (talk.adrift and fields.get("reason") == "step")
     expect = {}
     if not (is_report and talk.running):
