@@ -100,6 +100,8 @@ def _note(order: int, talk: Conversation, call: Call, session: Session) -> Note:
     for name in ("elements", "rows") if tool != "ui_screenshot" and not talk.adrift else ():
         if isinstance(part := fields.get(name), Entries) and (name == "elements" or not talk.running):
             steady = [it for it in unpacked(part.items[:MAX_VALUES]) if _is_steady(it)]
+            if name == "elements":  # the focus is the window manager's to give
+                steady = [it.removesuffix(" focused") for it in steady]
             expect |= {name: {"contains": steady}} if steady else {}
     return Note(order, session.sid, tool, arguments, expect, {it: fields[it] for it in ("bp", "mark") if it in fields})
 

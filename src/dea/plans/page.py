@@ -50,8 +50,9 @@ def render(record: dict[str, Any], images: Mapping[str, bytes]) -> str:
 
 def _facts(record: dict[str, Any]) -> Iterator[list[str]]:
     tokens = [step["tokens"] for step in record["steps"] if "reply" in step]
+    calls = "1 call" if len(tokens) == 1 else f"{len(tokens)} calls"
     yield ["Plan", record["plan"].get("file", "given inline")]
-    yield ["Run", f"{record['started']}, {record['seconds']:.2f} s, {len(tokens)} calls, {sum(tokens)} reply tokens"]
+    yield ["Run", f"{record['started']}, {record['seconds']:.2f} s, {calls}, {sum(tokens)} reply tokens"]
     for it in record["sessions"]:
         yield [
             f"Session {it['sid']}",
@@ -123,7 +124,7 @@ def _fields(reply: dict[str, Any], has_source: bool) -> Iterator[list[str]]:
 def _change(change: Any) -> str:
     if not (isinstance(change, list) and len(change) == 2):
         return spell(change)
-    return _tag("span", _tag("del", spell(change[0])), " → ", _tag("ins", spell(change[1])))
+    return _tag("span", _tag("del", spell(change[0]) or '""'), " → ", _tag("ins", spell(change[1]) or '""'))
 
 
 def _checks(checks: list[dict[str, Any]]) -> Html:

@@ -46,6 +46,7 @@ class Run:
         self._replies: dict[str, dict[str, Any]] = {}
         self._freshness: dict[Session, Judgement] = {}
         self._surveyed: set[Session] = set()
+        self._ended: set[Session] = set()
         self._provenance = Provenance(facilities)
         self._faults: list[str] = []
         """What fails the run, though no step is to blame."""
@@ -124,8 +125,11 @@ class Run:
             self._surveyed.add(session)
             async with session.turn:
                 await session.sources.freshness.learn(session.debuggee)
-        if session.state is State.EXITED and session in self._freshness and "exit_code" not in outcome.reply:
-            return  # it ended earlier, and a later build does not make that run stale
+        if session.state is State.EXITED:
+            earlier = session in self._ended or (session in self._freshness and "state" not in outcome.reply)
+            self._ended.add(session)
+            if earlier:  # a later build does not make that run stale
+                return
         judged = self._freshness[session] = session.sources.freshness.judge(self._workspaces)
         if judged.verdict == "stale" and self.plan.script.fresh is not False and outcome.part == "step":
             outcome.fail(f"The program is stale: {judged.why}")

@@ -27,6 +27,7 @@ CONTEXT = 5
 MAX_LINES = 1000
 MAX_LINE = 400
 
+_FILE = re.compile(r"(?![/\\]{2})[^*?|^$]+\.\w+")
 _PLACE = re.compile(r"(?P<file>.+?):(?:(?P<first>[0-9]{1,9})(?:-(?P<last>[0-9]{1,9})|:[0-9]+)?(?:\s.*)?|/.+/)")
 
 
@@ -61,7 +62,8 @@ class Search:
 
     def _likely_kind(self, query: str) -> str:
         place = _PLACE.fullmatch(query)
-        if self._sources.find(place["file"] if place else query) and (place or "." in query):
+        name = place["file"] if place else query
+        if _FILE.fullmatch(name) and self._sources.find(name):
             return "source"
         return "symbol" if Symbol.parse(query) else "text"
 

@@ -62,13 +62,13 @@ class Freshness:
         if fault := next(self._faults(), None):
             return Judgement("stale", fault)
         sources = self._scripts.union(*self._builds.values())
-        ours = [file for file in sources if any(_is_under(file, folder) for folder in workspaces)]
+        ours = any(_is_under(file, folder) for file in sources for folder in workspaces)
         if doubt := self._doubt(sources, ours):
             return Judgement("unproven", doubt)
         built = ", ".join(sorted(map(os.path.basename, self._builds))[:3])
         return Judgement("fresh", f"No source is newer than {built or 'the process'} ({len(sources)} checked)")
 
-    def _doubt(self, sources: Collection[str], ours: Collection[str]) -> str | None:
+    def _doubt(self, sources: Collection[str], ours: bool) -> str | None:
         if self._target.connect or self._target.core:
             return "It is not a process on this machine"
         if not ours:
@@ -78,7 +78,7 @@ class Freshness:
         if self._builds or self._target.launches:
             return None
         # Which modules an interpreter has loaded is not known, so any could be one of them.
-        suffixes = tuple({Path(file).suffix for file in ours} - {""})
+        suffixes = tuple({Path(file).suffix for file in sources} - {""})
         for folder, names in files_under(self._target.root):
             for file in (os.path.join(folder, name) for name in names if name.endswith(suffixes)):
                 if self._changed_since_start(file):
