@@ -63,6 +63,7 @@ public record Person(string Surname); // @Person @Surname
 class Greeter {
     const int Limit = 3; // @Limit
     public string Prefix { get; set; } // @Prefix
+    void IDisposable.Dispose() {} // @Dispose
     [Obsolete]
     public string Greet<T>(string name) { // @Greet @Demo.App.Greeter.Greet(string)
         int Limit = 4;
@@ -129,7 +130,7 @@ def test_a_symbol_is_found_where_it_is_defined_and_nowhere_else(project, name):
         ("RATE", "shop/cart.py", [2, 11]),
         ("grow", "list.c", [2, 6, 12]),
         ("lid", "shape.h", [5, 6]),
-        ("Prefix", "Greeter.cs", [10]),
+        ("Prefix", "Greeter.cs", [11]),
         ("Greet", "Greeter.cs", []),
         ("render", "app.js", [5]),
     ],
@@ -173,6 +174,12 @@ def test_a_refusal_names_the_cause(project, query, kind, path, code, cause):
     with pytest.raises(DeaError, match=cause) as refusal:
         Search(project, path).answer(query, kind)
     assert refusal.value.code == code
+
+
+def test_a_name_that_its_class_lacks_is_looked_for_in_all(project):
+    reply = Search(project, None).answer("Order.items", "symbol").fields
+    assert [match.split()[0] for match in reply["matches"].items] == ["shop/cart.py:6"]
+    assert reply["warn"].items == ["None was found in Order: this is every items"]
 
 
 def test_path_is_a_file_a_folder_or_a_glob(project):

@@ -30,7 +30,7 @@ class Syntax:
     """Modules. A later one is tried if the file does not parse with the first."""
     classify: Callable[[Node], tuple[Role, Node]]
     """For a name: its role, and the whole of what it defines."""
-    defining: str = r"NAME"
+    defining: str
     """A regex that every definition of NAME matches, which spares parsing most files that only use it."""
     is_local: Callable[[Sequence[str], int], bool] = lambda lines, index: False
     """Spares more: whether a line plainly defines nothing but locals."""
@@ -130,14 +130,16 @@ _PYTHON = Syntax(
     r"\b(?:def|class|type)\s+NAME\b|(?:^|[;:]|= )[ \t(]*(?:[\w.]+, *)*(?:self\.|cls\.)?NAME[\w., ]*\)? *(?::|=(?!=))",
     _is_python_local,
 )
-_CPP = Syntax(["tree_sitter_cpp"], _c)
+_NO_MEMBER = r"(?<!\.|->)NAME"
+_CPP = Syntax(["tree_sitter_cpp"], _c, _NO_MEMBER)
+_CSHARP = Syntax(["tree_sitter_c_sharp"], _csharp, r"(?<!\.)NAME|^[^=(]*[\w>?\]] +[\w.<>, ]+\.NAME")
 
 _BY_SUFFIX = {
     **dict.fromkeys((".py", ".pyi", ".pyw"), _PYTHON),
     **dict.fromkeys((".cc", ".cpp", ".cxx", ".c++", ".hh", ".hpp", ".hxx", ".inl", ".ipp", ".tpp"), _CPP),
-    **dict.fromkeys((".cs", ".csx"), Syntax(["tree_sitter_c_sharp"], _csharp)),
-    ".c": Syntax(["tree_sitter_c"], _c),
-    ".h": Syntax(["tree_sitter_cpp", "tree_sitter_c"], _c),
+    **dict.fromkeys((".cs", ".csx"), _CSHARP),
+    ".c": Syntax(["tree_sitter_c"], _c, _NO_MEMBER),
+    ".h": Syntax(["tree_sitter_cpp", "tree_sitter_c"], _c, _NO_MEMBER),
 }
 
 GUESSED_DEFINITION = (

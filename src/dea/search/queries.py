@@ -94,6 +94,10 @@ class Search:
         matches = self._collect(find)
         if not definitions:
             return sorted(matches, key=lambda match: match.occurrence.role is Role.GUESS)
+        if symbol.owners and not matches and not self._warnings:  # it may be inherited, or a macro may hide its class
+            if matches := self._named(symbol.name, definitions=True):
+                self._warnings.append(f"None was found in {symbol.owners[-1]}: this is every {symbol.name}")
+            return matches
         defined = [match for match in matches if match.occurrence.role is not Role.PROTOTYPE]
         return sorted(defined or matches, key=lambda match: match.occurrence.role)
 

@@ -68,6 +68,8 @@ class Finder:
     def occurrences(self, file: str, text: str) -> Iterator[Occurrence]:
         if not self._word.search(text):
             return
+        if self._definitions and not all(owner in text or owner in file for owner in self._symbol.owners):
+            return
         syntax = syntax_of(file)
         if not syntax or len(text) > MAX_PARSED:
             yield from self._guess(file, text)
@@ -99,8 +101,6 @@ class Finder:
                 yield Occurrence(role, line, max(line, whole.end_point[0] + bool(whole.end_point[1])))
 
     def _guess(self, file: str, text: str) -> Iterator[Occurrence]:
-        if self._definitions and not all(owner in text or owner in file for owner in self._symbol.owners):
-            return
         defining = {
             number for number, line in self._lines_like(GUESSED_DEFINITION, text) if not _LINE_COMMENT.match(line)
         }
