@@ -143,7 +143,7 @@ class Run:
         failed = any(outcome.result == "failed" for outcome in self._outcomes)
         if self._stopped and not (failed or self._faults):
             return "stopped"
-        if self.plan.script.fresh:
+        if self.plan.script.fresh and not failed:
             doubts = [it.why for it in self._freshness.values() if it.verdict != "fresh"]
             self._faults += (
                 f"Freshness is not proven: {why}" for why in (doubts if self._freshness else ["Nothing ran"])
