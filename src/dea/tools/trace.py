@@ -4,6 +4,8 @@ from pydantic import Field
 
 from dea.api import DeaError
 from dea.sessions import divergence, queries
+from dea.sessions.roster import Roster
+from dea.sessions.session import Session
 from dea.tools.arguments import Arguments, Index, SessionArguments
 from dea.tools.tool import Workspace, tool
 from dea.wire.reply import Reply
@@ -37,19 +39,21 @@ class Diff(Arguments):
     b: str | None = None
     ignore: list[str] = Field([], description="Columns")
 
+    def pair(self, roster: Roster) -> tuple[Session, Session]:
+        a, b = (roster.find(sid) if sid else None for sid in (self.a, self.b))
+        others = [session for session in roster if session.trace.sources and session not in (a, b)]
+        if len(others) < (a, b).count(None):
+            hint = "Run the other case in a session of its own, or session_restart, before session_terminate"
+            raise DeaError("not_found", "trace_diff needs two sessions with capture breakpoints", hint)
+        b = b or others.pop()
+        return a or others.pop(), b
+
 
 @tool(read_only=True)
 async def trace_diff(workspace: Workspace, args: Diff) -> Reply:
     """The first row at which two sessions' traces differ, as [a, b]: good input against bad, old code against
     new."""
-    roster = workspace.sessions
-    a, b = (roster.find(sid) if sid else None for sid in (args.a, args.b))
-    others = [session for session in roster if session.trace.sources and session not in (a, b)]
-    if len(others) < (a, b).count(None):
-        hint = "Run the other case in a session of its own, or session_restart, before session_terminate"
-        raise DeaError("not_found", "trace_diff needs two sessions with capture breakpoints", hint)
-    b = b or others.pop()
-    return await divergence.compare(a or others.pop(), b, args.ignore)
+    return await divergence.compare(*args.pair(workspace.sessions), args.ignore)
 
 
 TOOLS = [trace_query, trace_diff]
