@@ -80,3 +80,17 @@ def test_a_native_session_expects_nothing_of_unassigned_locals(dea, folder):
     exported = dea.plan_run(action="export")
     assert "vars." not in (dea.project / exported["path"]).read_text()
     assert replay(dea, exported)["verdict"] == "passed"
+
+
+def test_a_comparison_brings_both_sessions(dea, folder):
+    (folder / "halves.py").write_text("import sys\nfor n in range(int(sys.argv[1]), 4):\n    half = n // 2\n    pass\n")
+    start = {"program": f"{folder.name}/halves.py", "breakpoints": [f"{folder.name}/halves.py:4 capture n, half"]}
+    first = dea.session_start(**start, args=["0"])["sid"]
+    dea.session_start(**start, args=["1"])
+    assert dea.trace_query(sid=first, where="n > 1")["total"] == 2
+    assert dea.trace_diff()["same"] == 0
+    exported = dea.plan_run(action="export")
+    assert calls(dea, exported) == ["session_start", "session_start", "trace_query", "trace_diff"]
+    assert replay(dea, exported)["verdict"] == "passed"
+    (folder / "halves.py").write_text((folder / "halves.py").read_text().replace("n // 2", "n // 3"))
+    assert {"step": 3, "path": "rows"}.items() <= replay(dea, exported).items()

@@ -1,23 +1,17 @@
+import re
 import shutil
-import subprocess
-import sys
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import psutil
 
+from dea.cli.main import main
 from harness.subject import TESTS
 
 DEMO = TESTS.parent / "demos/python_offbyone"
 ECHO = "print('ready')\nwhile line := input():\n    print('got', line)\n"
 START = ("session_start", {"program": "echo.py", "wait_for": "ready"}, {"state": "running"})
 FOREVER = ("session_wait", {"timeout": 600})
-
-
-def check(folder, *arguments):
-    return subprocess.run(
-        [sys.executable, "-m", "dea", "check", *arguments], cwd=folder, capture_output=True, text=True
-    )
 
 
 def test_a_plan_fails_on_the_fault_and_passes_on_the_fix(dea, folder, record):
@@ -31,23 +25,20 @@ def test_a_plan_fails_on_the_fault_and_passes_on_the_fix(dea, folder, record):
     assert dea.plan_run(plan=f"{folder.name}/buggy.plan.yaml")["verdict"] == "passed"
 
 
-def test_dea_check_exits_with_the_verdict_and_writes_junit(tmp_path):
-    plans = [str(DEMO / f"{name}.plan.yaml") for name in ("buggy", "fixed")]
-    failed = check(tmp_path, *plans, "--junit", "out/junit.xml", "--evidence", "runs")
-    assert failed.returncode == 1
-    assert 'vars.item: expected 4096, got "4095"' in failed.stdout
-    suites = ElementTree.parse(tmp_path / "out/junit.xml").getroot()
-    assert [(it.get("name"), it.get("tests"), it.get("failures")) for it in suites] == [
-        ("buggy", "2", "1"),
-        ("fixed", "2", "0"),
-    ]
+def test_dea_check_exits_with_the_verdict_and_writes_junit(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    buggy, fixed = (str(DEMO / f"{name}.plan.yaml") for name in ("buggy", "fixed"))
+    assert main(["check", buggy, fixed, "--junit", "out/junit.xml", "--evidence", "runs"]) == 1
+    assert 'vars.item: expected 4096, got "4095"' in capsys.readouterr().out
+    suites = ElementTree.parse("out/junit.xml").getroot()
+    counts = [(it.get("name"), it.get("tests"), it.get("failures")) for it in suites]
+    assert counts == [("buggy", "2", "1"), ("fixed", "2", "0")]
     assert "4095" in suites.find(".//failure").get("message")
-    assert check(tmp_path, plans[1], "--evidence", "runs").returncode == 0
+    assert main(["check", fixed, "--evidence", "runs"]) == 0
     (tmp_path / "bad.json").write_text('{"steps": [{"call": "run_step\\u0001"}]}')
-    invalid = check(tmp_path, plans[1], "bad.json", "--junit", "junit.xml", "--evidence", "runs")
-    assert (invalid.returncode, invalid.stdout) == (2, "")
-    assert "bad.json: step 1, call: " in invalid.stderr
-    assert ElementTree.parse(tmp_path / "junit.xml").getroot().get("errors") == "1"
+    assert main(["check", fixed, "bad.json", "--junit", "junit.xml", "--evidence", "runs"]) == 2
+    assert "bad.json: step 1, call: " in capsys.readouterr().err
+    assert ElementTree.parse("junit.xml").getroot().get("errors") == "1"
     assert len(list((tmp_path / "runs").iterdir())) == 3
 
 
@@ -154,3 +145,12 @@ def test_the_page_shows_the_run_and_program_text_stays_text(dea, run, folder):
         "tokens",
     ):
         assert shown in page.text
+
+
+def test_the_manuals_example_of_output_and_trace_rows(dea, folder):
+    shutil.copytree(DEMO, folder, dirs_exist_ok=True)
+    text = re.findall(r"```yaml\n(.*?)```", (TESTS.parent / "docs/plans.md").read_text("utf-8"), re.DOTALL)[1]
+    assert dea.plan_run(plan=f"root: {folder.name}\n{text}", timeout=60)["verdict"] == "passed"
+    (folder / "fixed.py").write_text((folder / "fixed.py").read_text().replace("item = index", "item = index ^ 1"))
+    failed = dea.plan_run(plan=f"root: {folder.name}\n{text}", timeout=60)
+    assert (failed["call"], failed["path"], failed["actual"]) == ("trace_query", "total", "100")

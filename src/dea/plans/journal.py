@@ -79,7 +79,7 @@ def _note(order: int, talk: Conversation, call: Call, session: Session) -> Note:
     fields, tool, arguments = call.reply.fields, call.tool, dict(call.arguments)
     is_report = "sid" in fields and ("stop" in fields or "state" in fields)
     # A stop that came after its call had timed out may come sooner next time. Waiting is right in either case.
-    late = is_report and talk.running and tool != "run_pause" and not arguments.keys() & {"input", "eof", "to"}
+    late = is_report and talk.running and tool != "run_pause" and not arguments.keys() & {"input", "eof", "to", "until"}
     if (late and tool == "run_continue") or (fields.get("pending") and tool.startswith("run_")):
         tool, arguments = "session_wait", {name: arguments[name] for name in ("wait_for",) if name in arguments}
     if is_report:

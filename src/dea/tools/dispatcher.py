@@ -90,6 +90,9 @@ class Dispatcher:
             arguments = args.model_dump(exclude_unset=True)
             if isinstance(args, SessionArguments) and name not in _ABOUT_NO_SESSION:
                 asked = self._session(args.sid)
+            elif isinstance(args, trace.Diff):  # an export has to know both
+                first, asked = args.pair(self.sessions)
+                arguments = {**arguments, "a": first.sid, "b": asked.sid}
             result = await tool.handler(self.workspace, args)
             answer = result if isinstance(result, Answer) else guard.release(result)
             reply = result if isinstance(result, Reply) else Reply(json.loads(answer.text), answer.error)
@@ -99,8 +102,7 @@ class Dispatcher:
             log.exception("%s failed", name)
             failure = DeaError("internal", repr(error), "This is a fault in dea; dea serve --log FILE records it")
             answer = guard.release(reply := Reply.failure(failure))
-        sid = reply.fields.get("sid") or (arguments.get("b") if not reply.error else None)
-        answering = self._session(sid) if sid else asked
+        answering = self._session(reply.fields["sid"]) if "sid" in reply.fields else asked
         call = Call(name, dict(arguments), reply, answer, answering.sid if answering else None)
         self.workspace.journal.add(call, asked, answering)
         if log.isEnabledFor(logging.INFO):
