@@ -5,7 +5,8 @@ from typing import Literal
 from dea.api import DeaError
 from dea.ui.desk import POLL
 from dea.ui.drivers.hands import Hands
-from dea.ui.elements import Element, Point
+from dea.ui.drivers.protocol import Deed
+from dea.ui.elements import Element, Point, State
 from dea.ui.keys import Stroke
 from dea.ui.scene import Scene
 from dea.ui.selectors import Selector, Term, short_id, term
@@ -31,7 +32,11 @@ async def set_value(scene: Scene) -> None:
 async def focus(scene: Scene, element: Element) -> None:
     await scene.send(Hands.activate, scene.view.window(element))
     if element not in scene.view.windows:
-        await scene.must(element, "focus")
+        await _or_click(scene, element, "focus", ("text", "password"))
+
+
+async def toggle(scene: Scene) -> None:
+    await _or_click(scene, scene.usable(), "toggle", ("checkbox", "radio"))
 
 
 async def select(scene: Scene) -> None:
@@ -60,6 +65,7 @@ async def fold(deed: Literal["expand", "collapse"], scene: Scene) -> None:
     elif not await scene.perform(element, deed):
         scene.fall_back()
         await _click(scene, element, last=False)
+        await scene.await_view(lambda: _has(scene, element, "focused"), "The row did not take the focus")
         scene.unfinished = False
         await scene.send(Hands.type, scene.view.window(element), [Stroke("+" if deed == "expand" else "-")], ())
 
@@ -93,6 +99,15 @@ async def choose_file(scene: Scene) -> None:
     await scene.must(button, "invoke")
 
 
+async def _or_click(scene: Scene, element: Element, deed: Deed, roles: tuple[str, ...]) -> None:
+    """`roles` are those to which a click does just that."""
+    if element.role not in roles:
+        await scene.must(element, deed)
+    elif not await scene.perform(element, deed):
+        scene.fall_back()
+        await _click(scene, element, last=not scene.unfinished)
+
+
 def _name_field(dialog: Element, *, by_id: bool = False) -> Element | None:
     fields = [it for it in dialog.walk() if it.role == "text" and not it.states & {"offscreen", "readonly"}]
     return next((it for it in fields if short_id(it) in _FILE_NAME_IDS), None if by_id else next(iter(fields), None))
@@ -102,6 +117,10 @@ def _accept_button(dialog: Element) -> Element | None:
     buttons = [it for it in dialog.walk() if it.role == "button" and not it.states & {"offscreen", "disabled"}]
     named = (it for it in buttons if it.id == _ACCEPT_ID or it.name in _ACCEPT_NAMES)
     return next(named, None) or next((it for it in buttons if "default" in it.states), None)
+
+
+def _has(scene: Scene, element: Element, state: State) -> bool:
+    return state in scene.view.elements.get(element.key, element).states
 
 
 def _is_open(scene: Scene, box: Element) -> bool:

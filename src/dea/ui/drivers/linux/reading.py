@@ -16,6 +16,7 @@ from dea.ui.elements import Element, Point, Rect, State
 MAX_TEXT = 1_000_000
 MAX_DEPTH = 100
 ON_SCREEN, IN_WINDOW = 0, 1
+LABELLED_BY = 2
 NOWHERE = -30_000
 """GTK 3 puts what it does not show at the least integer."""
 
@@ -34,10 +35,11 @@ _ROLES = {
     "listitem": (32,),
     "menu": (33, 41),
     "menuitem": (8, 35, 45),
-    "pane": (0, 20, 24, 30, 39, 46, 49, 53, 67, 68, 85, 99),
+    "pane": (0, 20, 24, 30, 39, 46, 53, 67, 68, 85, 99),
     "password": (40,),
     "radio": (44,),
     "row": (90,),
+    "scrollpane": (49,),
     "spinner": (52,),
     "tab": (37,),
     "table": (55,),
@@ -72,6 +74,7 @@ _STATES: dict[Bit, State] = {
     Bit.INDETERMINATE: "mixed",
     Bit.DEFAULT: "default",
 }
+_FIELDS = ("text", "password", "spinner", "slider")
 _POPPING = ("menu", "menuitem", "combobox")
 """What these hold can be chosen while they are closed, so it is read although it is not visible."""
 
@@ -104,8 +107,12 @@ class Toolkit:
         return self.name == "Qt"
 
     @property
+    def gtk3(self) -> bool:
+        return self.name == "gtk"
+
+    @property
     def gtk4(self) -> bool:
-        """It knows no place on the screen, and marks nothing as showing. GTK 3 calls itself "gtk"."""
+        """It knows no place on the screen, and marks nothing as showing."""
         return self.name == "GTK"
 
 
@@ -141,7 +148,7 @@ class Reading:
         role = ROLES.get(await bus.call(ref, "Accessible.GetRole"))
         role = role or (await bus.call(ref, "Accessible.GetRoleName")).replace(" ", "")
         element = Element(key, role, await bus.get(ref, "Accessible.Name"), states=self._states(role, bits))
-        if role == "scrollbar" and "offscreen" in element.states:
+        if "offscreen" in element.states and not hidden_too and not _may_scroll_in(role, parent):
             return None
         if ref not in self.toolkit.interfaces:
             names = await bus.call(ref, "Accessible.GetInterfaces")
@@ -149,6 +156,8 @@ class Reading:
         self.nodes[key] = node = Node(ref, element, self.toolkit.interfaces[ref], parent)
         if "Component" in node.interfaces and "offscreen" not in element.states:
             element.bounds = await self.extents(ref)
+            if self.toolkit.gtk4 and not element.bounds and role != "pane":  # on a page that is not shown
+                return None
         if not (parent and "Table" in parent.interfaces):
             await self._identify(node)
             await self._contents(node)
@@ -171,12 +180,19 @@ class Reading:
         return states | {state for state, holds in implied.items() if holds}
 
     async def _identify(self, node: Node) -> None:
+        element = node.element
+        if self.toolkit.gtk4 and re.fullmatch(r"(Gtk|Adw)[A-Z]\w+", element.name):  # its class, for want of a name
+            element.name = ""
+        if element.role in _FIELDS and not element.name:
+            for kind, labels in await self.bus.call(node.ref, "Accessible.GetRelationSet"):
+                if kind == LABELLED_BY and labels:
+                    element.name = await self.bus.get(Ref(*labels[0]), "Accessible.Name")
         with contextlib.suppress(RefusedError):  # older toolkits have no ids
             path = await self.bus.get(node.ref, "Accessible.AccessibleId")
             # Qt names what has no name by its class, and a part of a widget by that widget.
             unnamed = self.toolkit.qt and re.match(r"qt_|Q[A-Z]", path.rpartition(".")[2])
             if not unnamed and not (node.parent and path == node.parent.element.id):
-                node.element.id = path
+                element.id = path
 
     async def _contents(self, node: Node) -> None:
         bus, element = self.bus, node.element
@@ -185,7 +201,8 @@ class Reading:
         if "Value" in node.interfaces and element.role != "pane":
             element.value = f"{await bus.get(node.ref, 'Value.CurrentValue'):.12g}"
         elif "Text" in node.interfaces:
-            text = (await bus.call(node.ref, "Text.GetText", "ii", 0, -1))[:MAX_TEXT]
+            length = min(await bus.get(node.ref, "Text.CharacterCount"), MAX_TEXT)
+            text = await bus.call(node.ref, "Text.GetText", "ii", 0, length) if length > 0 else ""
             if element.role == "text" or text not in ("", element.name):
                 element.text = text
             if element.role == "text" and text and await bus.call(node.ref, "Text.GetNSelections"):
@@ -204,8 +221,10 @@ class Reading:
         refs = await self.bus.call(node.ref, "Accessible.GetChildren")
         children = await asyncio.gather(*(self.element(Ref(*ref), node, hidden_too=hidden_too) for ref in refs))
         element.children = [child.element for child in children if child]
-        if element.role == "menu" and element.name:  # GTK 3 makes one of a menu and the item that opens it
+        if element.role == "menu" and element.name and self.toolkit.gtk3:  # it is one with the item that opens it
             element.role = "menuitem"
+        elif element.role in ("menu", "tabs") and self.toolkit.qt:  # named after the program, or the current tab
+            element.name = ""
 
     async def _grid(self, node: Node) -> None:
         bus, grid = self.bus, node.element
@@ -216,8 +235,9 @@ class Reading:
         middle = await self._middle_row(node) if count > grids.NEARBY else None
         wanted = grids.wanted_rows(count, self.rows, middle, selected)
         headers = await asyncio.gather(*(self._header(node, column) for column in columns if len(columns) > 1))
+        grid.children = [header for header in headers if header]
         rows = await asyncio.gather(*(self._row(node, row, columns) for row in wanted))
-        grid.children = [child for child in (*headers, *rows) if child]
+        grid.children += [row for row in rows if row]
 
     async def _middle_row(self, node: Node) -> int | None:
         if not (bounds := node.element.bounds):
@@ -252,8 +272,16 @@ class Reading:
         for cell in cells:  # in GTK 3, a cell with an icon and a text has them as children
             parts, cell.element.children, cell.row = cell.element.children, [], row
             cell.element.name = cell.element.name or " ".join(part.name for part in parts if part.name)
+            cell.element.states |= {"checked"} & {state for part in parts for state in part.states}
+            if "focused" not in node.element.states:  # it is only the current one
+                cell.element.states.discard("focused")
         if not cells:
             return None
         element = grids.row_of(node.element, row, [cell.element for cell in cells])
         self.nodes |= {cell.element.key: cell for cell in cells} | {element.key: cells[0]}
         return element
+
+
+def _may_scroll_in(role: str, parent: Node | None) -> bool:
+    """GTK 3 tells what is scrolled out of sight from what is hidden in no other way."""
+    return role != "scrollbar" and any(it.element.role == "scrollpane" for it in (parent.lineage() if parent else ()))
