@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from dea.api import DeaError, Target
 from dea.sessions import locations, placing, targets, waiting
@@ -37,6 +36,7 @@ class Start(Arguments):
     timeout: Seconds = DEFAULT_TIMEOUT
 
     def target(self, root: Path) -> Target:
+        self.check_combination()
         cwd, env = targets.find_folder(root, self.cwd), targets.environment(self.env)
         program = targets.find_program(root, cwd, self.program, env) if self.program else None
         if self.program and not self.build:  # which may be what makes it
@@ -60,8 +60,7 @@ class Start(Arguments):
             stop_on_entry=self.stop_on_entry,
         )
 
-    @model_validator(mode="after")
-    def _check_combination(self) -> Self:
+    def check_combination(self) -> None:
         ways = [name for name in ("attach", "connect", "core") if getattr(self, name)]
         clashing = ways + [name for name in _FOR_LAUNCHES if ways and getattr(self, name)]
         if self.program and self.module:
@@ -71,7 +70,6 @@ class Start(Arguments):
         if not (ways or self.program or self.module or self.build):
             hint = "Give program, module, attach, connect or core"
             raise DeaError("bad_argument", "There is nothing to debug", hint)
-        return self
 
 
 @tool()
