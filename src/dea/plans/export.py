@@ -64,10 +64,10 @@ class _Script:
             self.warnings.append(f"Only the first {MAX_STEPS} calls are kept")
         return [step for _, step in self._steps[:MAX_STEPS]]
 
-    def _notes_of(self, talk: Conversation) -> Iterator[Note]:
-        if not talk.complete:
+    def _notes_of(self, conversation: Conversation) -> Iterator[Note]:
+        if not conversation.complete:
             self.warnings.append(f"Only the first {MAX_CALLS} calls of a session are kept")
-        return _as_if_started(talk) if talk.previous else iter(talk.notes)
+        return _as_if_started(conversation) if conversation.previous else iter(conversation.notes)
 
     def _step(self, note: Note) -> dict[str, Any]:
         arguments = {name: paths.escape(value) for name, value in note.arguments.items() if name != "sid"}
@@ -94,32 +94,36 @@ class _Script:
 def _compared(journal: Journal, sid: str) -> list[str]:
     """Not those that were restarted into one of the others: the code has changed since."""
     members = [sid]
-    for talk in journal.conversations.values():
-        for note in talk.notes:
+    for conversation in journal.conversations.values():
+        for note in conversation.notes:
             pair = [note.arguments.get(name, "") for name in ("a", "b")]
             if sid in pair:
                 members += (it for it in pair if it in journal.conversations and it not in members)
-    earlier = [talk for it in members for talk in _ancestors(journal.conversations[it])]
-    return [it for it in members if it == sid or not any(journal.conversations[it] is talk for talk in earlier)]
+    earlier = [conversation for it in members for conversation in _ancestors(journal.conversations[it])]
+    return [
+        it
+        for it in members
+        if it == sid or not any(journal.conversations[it] is conversation for conversation in earlier)
+    ]
 
 
-def _ancestors(talk: Conversation) -> list[Conversation]:
+def _ancestors(conversation: Conversation) -> list[Conversation]:
     found: list[Conversation] = []
-    while talk.previous:
-        found.insert(0, talk := talk.previous)
+    while conversation.previous:
+        found.insert(0, conversation := conversation.previous)
     return found
 
 
-def _as_if_started(talk: Conversation) -> Iterator[Note]:
+def _as_if_started(conversation: Conversation) -> Iterator[Note]:
     """A restarted session, without the runs before it, which were of the code as it was then."""
-    start, *before = (note for earlier in _ancestors(talk) for note in earlier.notes)
-    restart, *rest = talk.notes
+    start, *before = (note for earlier in _ancestors(conversation) for note in earlier.notes)
+    restart, *rest = conversation.notes
     waits = {name: value for name, value in restart.arguments.items() if name in ("wait_for", "timeout")}
     arguments = {name: value for name, value in start.arguments.items() if name != "wait_for"}
     initial = range(1, len(arguments.get("breakpoints", [])) + 1)
     removals = (replace(start, tool="breakpoint_remove", arguments={"id": id}, gave={"bp": id}) for id in initial)
-    changes = [it for it in removals if it.gave["bp"] not in talk.inherited]
-    changes += (it for it in before if it.tool == "breakpoint_set" and it.gave["bp"] in talk.inherited)
+    changes = [it for it in removals if it.gave["bp"] not in conversation.inherited]
+    changes += (it for it in before if it.tool == "breakpoint_set" and it.gave["bp"] in conversation.inherited)
     held = bool(changes) and not arguments.get("stop_on_entry")
     if held:  # at its entry, until it has the breakpoints that were set later
         yield replace(restart, tool="session_start", arguments=arguments | {"stop_on_entry": True}, expect={})

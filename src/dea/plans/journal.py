@@ -68,42 +68,50 @@ class Journal:
             self.conversations[answering.sid] = Conversation(previous=previous, inherited=inherited)
             if len(self.conversations) > MAX_SESSIONS:
                 del self.conversations[next(iter(self.conversations))]
-        talk, self.latest = self.conversations[answering.sid], answering.sid
-        talk.complete = len(talk.notes) < MAX_CALLS
-        if talk.complete:
+        conversation, self.latest = self.conversations[answering.sid], answering.sid
+        conversation.complete = len(conversation.notes) < MAX_CALLS
+        if conversation.complete:
             self._order += 1
-            talk.notes.append(_note(self._order, talk, call, answering))
+            conversation.notes.append(_note(self._order, conversation, call, answering))
 
 
-def _note(order: int, talk: Conversation, call: Call, session: Session) -> Note:
+def _note(order: int, conversation: Conversation, call: Call, session: Session) -> Note:
     fields, tool, arguments = call.reply.fields, call.tool, dict(call.arguments)
     is_report = "sid" in fields and ("stop" in fields or "state" in fields)
     # A stop that came after its call had timed out may come sooner next time. Waiting is right in either case.
-    late = is_report and talk.running and tool != "run_pause" and not arguments.keys() & {"input", "eof", "to", "until"}
+    late = (
+        is_report
+        and conversation.running
+        and tool != "run_pause"
+        and not arguments.keys() & {"input", "eof", "to", "until"}
+    )
     if (late and tool == "run_continue") or (fields.get("pending") and tool.startswith("run_")):
         tool, arguments = "session_wait", {name: arguments[name] for name in ("wait_for",) if name in arguments}
     if is_report:
-        talk.running = fields.get("state") in _UNDER_WAY
-        if not talk.running and arguments.get("timeout", PATIENCE) < PATIENCE:  # it was enough only this time
+        conversation.running = fields.get("state") in _UNDER_WAY
+        if not conversation.running and arguments.get("timeout", PATIENCE) < PATIENCE:  # it was enough only this time
             del arguments["timeout"]
-        talk.adrift = fields.get("reason") == "pause" or (talk.adrift and fields.get("reason") == "step")
-    expect = {}
-    if not (is_report and talk.running):
-        expect = dict(_values(fields, _STEADY))
-    if not (talk.running or talk.adrift):
+        conversation.adrift = fields.get("reason") == "pause" or (
+            conversation.adrift and fields.get("reason") == "step"
+        )
+    expect = {} if is_report and conversation.running else dict(_values(fields, _STEADY))
+    if tool.startswith("ui_") and not is_report:  # a window that has settled is steady, though its program runs
+        expect |= _variables(fields, ["changed"], late=False)
+        expect |= _listed(fields, "elements") if tool == "ui_inspect" else {}
+    elif not (conversation.running or conversation.adrift):
         expect |= _values(fields, _FINDINGS)
         # At a stop in machine code, the locals that are not assigned yet hold whatever was on the stack.
         unassigned = Feature.MEMORY in session.backend.features and "path" not in arguments
         expect |= _variables(fields, ["changed"] if unassigned else ["vars", "new", "changed"], late=late)
-    elif tool.startswith("ui_") and not is_report:  # a window that has settled is steady, though its program runs
-        expect |= _variables(fields, ["changed"], late=False)
-    for name in ("elements", "rows") if tool != "ui_screenshot" and not talk.adrift else ():
-        if isinstance(part := fields.get(name), Entries) and (name == "elements" or not talk.running):
-            steady = [it for it in unpacked(part.items[:MAX_VALUES]) if _is_steady(it)]
-            if name == "elements":  # the focus is the window manager's to give
-                steady = [it.removesuffix(" focused") for it in steady]
-            expect |= {name: {"contains": steady}} if steady else {}
+        expect |= _listed(fields, "rows")
     return Note(order, session.sid, tool, arguments, expect, {it: fields[it] for it in ("bp", "mark") if it in fields})
+
+
+def _listed(fields: dict[str, Any], name: str) -> dict[str, Any]:
+    items = unpacked(part.items[:MAX_VALUES]) if isinstance(part := fields.get(name), Entries) else []
+    # Which element has the focus is up to the window manager.
+    steady = [it.removesuffix(" focused") if isinstance(it, str) else it for it in items if _is_steady(it)]
+    return {name: {"contains": steady}} if steady else {}
 
 
 def _values(fields: dict[str, Any], names: tuple[str, ...]) -> Iterator[tuple[str, Any]]:

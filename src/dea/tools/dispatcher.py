@@ -111,7 +111,10 @@ class Dispatcher:
 
     def check(self, name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments as the tool would read them. Raises what can be told without making the call."""
-        read = self._read(name, arguments)[1].model_dump(exclude_unset=True)
+        _, args = self._read(name, arguments)
+        if isinstance(args, start.Start):
+            args.check_combination()
+        read = args.model_dump(exclude_unset=True)
         places = read.get(_LOCATIONS.get(name, ""), [])
         for place in [places] if isinstance(places, str) else places:
             locations.parse(place)
