@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import psutil
@@ -22,11 +22,10 @@ from dea.wire.reply import Reply
 
 MARKS = 16
 POLL = 0.1
-FIRST_WINDOW = 5
-"""Seconds for which the first call waits for a program that is still opening its window."""
+FIRST_WINDOW, FIRST_TREE = 5, 3
+"""Seconds for which the first call waits for a program to open a window, and then to offer its tree."""
 PATIENCE = (2, 10)
 """The least and the most seconds for which a program may give no answer at all."""
-MUTE = "The program has no accessibility tree: use ui_screenshot, keys, and clicks at @X,Y"
 _NO_WINDOW = "ui_inspect with wait=appears waits for one. Windows of other processes, or on Wayland, are not seen"
 
 P = ParamSpec("P")
@@ -83,10 +82,11 @@ class Desk:
             raise HaltedError
 
     async def look(self, timeout: float, rows: range | None = None) -> View:
-        windows = await self.ask(Screen.windows)
-        trees = await self.ask(Accessibility.read, windows, rows or range(0), patience(timeout)) if windows else {}
+        with only_looking():
+            windows = await self.ask(Screen.windows)
+            trees = await self.ask(Accessibility.read, windows, rows or range(0), patience(timeout)) if windows else {}
         if windows and not self._has_opened:  # the tree comes a little after the window
-            self._has_opened, self._opening = True, time.monotonic() + FIRST_WINDOW
+            self._has_opened, self._opening = True, time.monotonic() + FIRST_TREE
         if trees:
             self._opening = 0
         return View(windows, trees, self._numbers)
@@ -190,6 +190,17 @@ async def desk_of(session: Session, what: str, *, stopped_too: bool = False) -> 
         _desks[session] = Desk(session, process)
         session.companions.push_async_callback(_desks[session].aclose)
     return _desks[session]
+
+
+@contextlib.contextmanager
+def only_looking() -> Iterator[None]:
+    """The loss of an answer to a mere question leaves nothing unknown."""
+    try:
+        yield
+    except DeaError as error:
+        if error.code != "outcome_unknown":
+            raise
+        raise DeaError("unavailable", error.message, "It was only looking: try again") from None
 
 
 def patience(timeout: float) -> float:
