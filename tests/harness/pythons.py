@@ -16,7 +16,8 @@ def find_python(version):
     if sys.version.startswith(f"{version}."):
         return sys.executable
     homes = [*filter(None, os.environ.get("DEA_TEST_PYTHONS", "").split(os.pathsep)), Path.home() / ".pyenv/versions"]
-    installed = (str(python) for home in homes for python in sorted(Path(home).glob(f"*/bin/python{version}")))
+    pattern = f"{version}*/python.exe" if os.name == "nt" else f"*/bin/python{version}"
+    installed = (str(python) for home in homes for python in sorted(Path(home).glob(pattern)))
     for python in filter(None, (*installed, shutil.which(f"python{version}"))):
         if subprocess.run([python, "-c", ""], capture_output=True).returncode == 0:
             return python

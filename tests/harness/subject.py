@@ -1,5 +1,6 @@
 """The subjects of the built-in backends, whose programs are in tests/programs and demos."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -32,7 +33,7 @@ class CSubject(Subject):
         need(shutil.which("cc"), "a C compiler")
 
     def build(self, source):
-        binary = source.with_suffix("")
+        binary = source.with_suffix(".exe" if os.name == "nt" else "")
         if not binary.exists():
             subprocess.run(["cc", "-g", "-O0", "-pthread", "-o", binary, source], check=True)
         return {"program": binary.name}

@@ -5,7 +5,7 @@ from dea.api.breakpoints import Address, Binding, Breakpoint, Escape, Function, 
 from dea.api.delta import Snapshots, compare
 from dea.api.errors import DeaError, ErrorCode
 from dea.api.events import Crashed, Event, Exited, Forked, Notice, Printed, Rebound, Resumed, Spawned
-from dea.api.host import CHANNEL_VARIABLE, Command, Completed, Host, Launcher, Process
+from dea.api.host import CHANNEL_VARIABLE, DETACH_GRACE, Command, Completed, Host, Launcher, Process
 from dea.api.installations import Release, data_folder
 from dea.api.machine import Instruction, Module
 from dea.api.requests import DEADLINE, Requests
@@ -19,6 +19,7 @@ __all__ = [
     "API_VERSION",
     "CHANNEL_VARIABLE",
     "DEADLINE",
+    "DETACH_GRACE",
     "PREVIEW_WIDTH",
     "WHOLE_WIDTH",
     "Address",

@@ -9,7 +9,12 @@ from typing import Protocol
 from dea.api.events import Event, Exited
 
 CHANNEL_VARIABLE = "DEA_CHANNEL"
-"""The environment variable that gives a program the descriptor of its private channel."""
+"""The environment variable that gives a program the descriptor of its private channel.
+
+On Windows it holds two handles, `READ,WRITE`.
+"""
+DETACH_GRACE = 5
+"""The `grace` for a debugger that is attached to a program which dea did not start."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,13 @@ class Process(Protocol):
     async def wait(self) -> Exited: ...
 
     def signal(self, number: int) -> None:
-        """Signals it if it still lives. No other process that has taken its id can be hit."""
+        """Signals it if it still lives. No other process that has taken its id can be hit.
+
+        Windows has only SIGINT, which arrives as Ctrl-C.
+        """
+
+    def release(self) -> None:
+        """Lets a program run that was started `held`."""
 
     def complaints(self) -> str:
         """The end of what it wrote to stderr."""
@@ -55,17 +66,18 @@ class Launcher(Protocol):
         If the server dies, it finds its stdin closed, and has `grace` seconds to detach and exit.
         """
 
-    async def start_program(self, command: Command, *, channel: bool = False) -> Process:
+    async def start_program(self, command: Command, *, channel: bool = False, held: bool = False) -> Process:
         """Starts a process on the session's console, where its input and output belong.
 
         With `channel`, `reader` and `writer` are a private line to it: see `CHANNEL_VARIABLE`.
+        `held` is for Windows, in the place of `wrapper`: the program is suspended, for a debugger to attach.
         """
 
     def wrapper(self, command: Command) -> Sequence[str]:
         """A command line that turns into `command` on the session's console, with one `exec`.
 
         It is for a debugger that has to be the program's parent, and works in the next one started. The
-        arguments, folder and environment then pass through no shell and no debugger command.
+        arguments, folder and environment then pass through no shell and no debugger command. Windows has none.
         """
 
 

@@ -11,8 +11,11 @@ from dea.api import Command, DeaError, Launcher, Target
 
 OLDEST = (3, 9)
 VENV_NAMES = (".venv", "venv", "env")
+_STORE = "\\Microsoft\\WindowsApps\\"
+"""Where Windows keeps a python.exe that may only offer to install one."""
 _HINT = "Pass runtime: the path of a Python 3.9 or newer, or of its virtual environment"
-_PROBE = "import sys; sys.stdout.write('python %d %d %s' % (sys.version_info[:2] + (sys.executable,)))"
+# It has no % and prints only ASCII, since on Windows it may pass through a batch file and a code page.
+_PROBE = "import sys; v = sys.version_info; print(('python', v[0], v[1], [ord(it) for it in sys.executable]))"
 
 
 def is_python(target: Target) -> bool:
@@ -32,13 +35,14 @@ async def find_interpreter(target: Target, launcher: Launcher) -> str:
         return python
     # Asked first, because a wrong runtime would otherwise be handed the user's script to run.
     answer = await launcher.run(Command([python, "-c", _PROBE], target.cwd, target.env))
-    found = re.search(r"python (\d+) (\d+) (.*)\Z", answer.output, re.DOTALL)
+    found = re.search(r"\('python', (\d+), (\d+), \[([\d, ]*)\]\)", answer.output)
     if answer.code or not found:
         said = answer.output.strip()[-200:]
         raise DeaError("launch_failed", f"{python} is not a working Python" + (f": {said}" if said else ""), _HINT)
     if (int(found[1]), int(found[2])) < OLDEST:
         raise DeaError("unsupported", f"{python} is Python {found[1]}.{found[2]}, which is too old", _HINT)
-    return found[3] if os.path.isfile(found[3]) else python
+    executable = "".join(chr(int(code)) for code in re.findall(r"\d+", found[3]))
+    return executable if os.path.isfile(executable) else python
 
 
 def _requested(target: Target, runtime: str) -> str:
@@ -62,10 +66,11 @@ def _candidates(target: Target) -> Iterator[str]:
     if active := target.env.get("VIRTUAL_ENV"):
         environments.append(Path(active))
     yield from filter(None, map(_in_environment, environments))
-    yield from filter(None, (shutil.which(name, path=target.env.get("PATH")) for name in ("python3", "python")))
+    on_path = (shutil.which(name, path=target.env.get("PATH")) for name in ("python3", "python"))
+    yield from (python for python in on_path if python and _STORE not in python)
     yield sys.executable
 
 
 def _in_environment(folder: Path) -> str | None:
-    pythons = (folder / "bin" / "python", folder / "Scripts" / "python.exe")
+    pythons = (folder / "bin" / "python", folder / "Scripts" / "python.exe", folder / "python.exe")
     return next((str(python) for python in pythons if os.path.isfile(python)), None)

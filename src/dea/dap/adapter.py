@@ -7,7 +7,7 @@ from collections.abc import Callable, Coroutine, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from dea.api import DEADLINE, Command, Crashed, DeaError, Exited, Host, Process
+from dea.api import DEADLINE, DETACH_GRACE, Command, Crashed, DeaError, Exited, Host, Process
 from dea.dap.client import Body, Client, RefusedError
 
 START_DEADLINE = 60
@@ -36,9 +36,9 @@ class Adapter:
         client.handlers["runInTerminal"] = self._run_in_terminal
 
     @classmethod
-    async def spawn(cls, name: str, command: Command, host: Host) -> Self:
-        """Starts an adapter that speaks on its stdin and stdout."""
-        process = await host.launcher.start_debugger(command, grace=DETACH_DEADLINE)
+    async def spawn(cls, name: str, command: Command, host: Host, *, grace: float = DETACH_GRACE) -> Self:
+        """Starts an adapter that speaks on its stdin and stdout. One with nothing to detach from needs no `grace`."""
+        process = await host.launcher.start_debugger(command, grace=grace)
         return cls(Client(name, process.reader, process.writer), host, process)
 
     @classmethod

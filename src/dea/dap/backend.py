@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Collection
 
-from dea.api import Backend, Command, Debuggee, Feature, Host, Target
+from dea.api import DETACH_GRACE, Backend, Command, Debuggee, Feature, Host, Target
 from dea.dap.adapter import Adapter
 from dea.dap.client import Body
 from dea.dap.debuggee import DapDebuggee
@@ -27,7 +27,9 @@ class DapBackend(Backend):
     async def reach(self, target: Target, host: Host) -> Adapter:
         if target.connect:
             return await Adapter.connect(self.name, target.connect, host)
-        return await Adapter.spawn(self.name, self.command(target, host), host)
+        return await Adapter.spawn(
+            self.name, self.command(target, host), host, grace=0 if target.launches else DETACH_GRACE
+        )
 
     async def start(self, target: Target, host: Host) -> Debuggee:
         configuration = self.configuration(target)

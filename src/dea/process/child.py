@@ -2,41 +2,16 @@
 
 import asyncio
 import contextlib
-import marshal
-import os
 import signal
-import socket
-import sys
-import tempfile
-from collections.abc import Sequence
-from pathlib import Path
-from subprocess import DEVNULL
 
-from dea.api import Command, DeaError, Exited
+from dea.api import DeaError, Exited
+from dea.process.orders import Channel, Order
+from dea.process.system import Guardian, open_channel
 
-LINE_LIMIT = 256 * 1024 * 1024
-"""The longest line that a debugger may send: a whole value, with every character escaped."""
 COMPLAINT_SIZE = 4000
 END_DEADLINE = 5
-
-
-def script(name: str) -> list[str]:
-    """The command line for a script in `standalone`, deaf to the user's Python settings."""
-    return [sys.executable, "-E", "-S", str(Path(__file__).with_name("standalone") / name)]
-
-
-def write_order(command: Command, stdio: Sequence[int], inherited: Sequence[int] = ()) -> int:
-    """A nameless file that tells those scripts what to run. No other user can read it."""
-    order = {
-        "argv": list(command.argv),
-        "cwd": command.cwd and str(command.cwd),
-        "env": dict(os.environ if command.env is None else command.env),
-        "stdio": list(stdio),
-        "inherited": list(inherited),
-    }
-    with tempfile.TemporaryFile(buffering=0) as file:
-        file.write(marshal.dumps(order))
-        return os.dup(file.fileno())
+RELEASE = 0
+"""In the place of a signal, this starts a program that is held."""
 
 
 class Child:
@@ -48,49 +23,50 @@ class Child:
 
     def __init__(self, grace: float) -> None:
         self._grace = grace
-        self._guardian: asyncio.subprocess.Process | None = None
-        self._line: asyncio.StreamWriter | None = None
-        self._exit: asyncio.Task[Exited]
+        self._guardian: Guardian | None = None
+        self._line: Channel | None = None
+        self._listening: asyncio.Task[None] | None = None
+        self._ending: asyncio.Task[bool] | None = None
+        self._begun, self._exited, self._hung_up = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        self._failure: str | None = "its guardian process died"
+        self._exit = Exited()
         self._complaints = ""
         self.cleanup = contextlib.ExitStack()
         """What to close once it has ended."""
+        self._lent = self.cleanup.enter_context(contextlib.ExitStack())
+        """What to close once it has its own copies."""
 
-    async def open_channel(self) -> socket.socket:
-        """Sets `reader` and `writer`, and returns their far end."""
-        near, far = socket.socketpair()
-        self.cleanup.enter_context(far)
-        self.reader, self.writer = await asyncio.open_connection(sock=near, limit=LINE_LIMIT)
-        self.cleanup.callback(self.writer.transport.abort)
-        return far
+    async def open_channel(self) -> Channel:
+        channel = await open_channel(self.cleanup, self._lent)
+        self.reader, self.writer = channel.reader, channel.writer
+        return channel
 
-    async def start(self, command: Command, stdio: Sequence[int], inherited: Sequence[int] = ()) -> None:
-        near, far = socket.socketpair()
-        with far, open(write_order(command, stdio, inherited), "rb") as order:  # noqa: ASYNC230
-            news, self._line = await asyncio.open_connection(sock=near)
-            self._guardian = await asyncio.create_subprocess_exec(
-                *script("guardian.py"),
-                str(far.fileno()),
-                str(order.fileno()),
-                str(self._grace),
-                stdin=DEVNULL,
-                stdout=DEVNULL,
-                pass_fds={far.fileno(), order.fileno(), *stdio, *inherited},
-                start_new_session=True,  # a client that kills the server's whole group must spare it
-            )
-        word, _, rest = (await news.readline()).decode(errors="replace").strip().partition(" ")
-        if word != "pid":
-            cause = rest or "its guardian process died"
+    async def start(self, order: Order) -> None:
+        with self._lent:
+            try:
+                self._line = await open_channel(self.cleanup, self._lent)
+                if self._ending:
+                    raise DeaError("wrong_state", "The session has ended", "session_restart runs the program again")
+                self._guardian = Guardian(self._line, order, self._grace)
+            except OSError as error:
+                message = f"Cannot start a process: {error.strerror}"
+                raise DeaError("launch_failed", message, "End a session, or raise the system's limits") from None
+        self._listening = asyncio.create_task(self._listen(self._line.reader))
+        await self._begun.wait()
+        if self._failure is not None:
             hint = "Check that it exists, is executable and was built for this machine"
-            raise DeaError("launch_failed", f"Cannot run {command.argv[0]}: {cause}", hint)
-        self.pid = int(rest)
-        self._exit = asyncio.create_task(_read_exit(news))
+            raise DeaError("launch_failed", f"Cannot run {order['argv'][0]}: {self._failure}", hint)
 
     async def wait(self) -> Exited:
-        return await asyncio.shield(self._exit)
+        await self._exited.wait()
+        return self._exit
 
     def signal(self, number: int) -> None:
-        if self._line and not self._line.is_closing():
-            self._line.write(bytes([number]))
+        if self._line and not (self._ending or self._hung_up.is_set()):
+            self._line.writer.write(bytes([number]))
+
+    def release(self) -> None:
+        self.signal(RELEASE)
 
     def complain(self, text: str) -> None:
         self._complaints = (self._complaints + text)[-COMPLAINT_SIZE:]
@@ -99,25 +75,33 @@ class Child:
         return self._complaints.strip()
 
     async def end(self) -> bool:
-        """Ends it and its descendants. False if one of them has outlasted the deadline."""
-        if self._line:
-            self.signal(signal.SIGKILL)  # its grace is only for when the server cannot see it off
-            self._line.close()
-        try:
-            if self._guardian:
-                await asyncio.wait_for(self._guardian.wait(), END_DEADLINE)
-        except TimeoutError:
-            return False
-        finally:
-            self.cleanup.close()
-        return True
+        """Ends it and its descendants, even if the caller is cancelled. False if one of them may be left."""
+        self._ending = self._ending or asyncio.create_task(self._end())
+        return await asyncio.shield(self._ending)
+
+    async def _end(self) -> bool:
+        with self.cleanup, contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(END_DEADLINE):
+                return not self._guardian or await self._guardian.end(self._hung_up)
+        return False
+
+    async def _listen(self, news: asyncio.StreamReader) -> None:
+        with contextlib.suppress(ConnectionError):
+            while line := await news.readline():
+                word, _, rest = line.decode(errors="replace").strip().partition(" ")
+                if word == "exit":
+                    self._exit = _exit_of(int(rest))
+                    self._exited.set()
+                elif word == "pid":
+                    self.pid, self._failure = int(rest), None
+                else:
+                    self._failure = rest
+                self._begun.set()
+        for event in (self._begun, self._exited, self._hung_up):
+            event.set()
 
 
-async def _read_exit(news: asyncio.StreamReader) -> Exited:
-    try:
-        status = int((await news.readline()).removeprefix(b"exit "))
-    except (ValueError, ConnectionError):
-        return Exited()
+def _exit_of(status: int) -> Exited:
     if status >= 0:
         return Exited(status)
     names = {member.value: member.name for member in signal.Signals}

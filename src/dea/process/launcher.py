@@ -6,8 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from dea.api import CHANNEL_VARIABLE, Command, Completed, DeaError
-from dea.process.child import Child, script, write_order
+from dea.process.child import Child
 from dea.process.console import Console, Outlet
+from dea.process.orders import order, script
+from dea.process.system import describe_channel, open_pipe, write_order
 
 
 class SessionLauncher:
@@ -24,7 +26,7 @@ class SessionLauncher:
         try:
             with open(os.devnull, "rb") as nothing:  # noqa: ASYNC230
                 sink = _collect(child, output.append)
-                await child.start(command, (nothing.fileno(), sink, sink))
+                await child.start(order(command, (nothing.fileno(), sink, sink)))
             exited = await asyncio.wait_for(child.wait(), timeout)
         except TimeoutError:
             message = f"{command.argv[0]} did not finish within {timeout:g} s"
@@ -36,25 +38,22 @@ class SessionLauncher:
     async def start_debugger(self, command: Command, *, grace: float = 0) -> Child:
         child = self._adopt(grace)
         inherited = [*self._orders, *set(self._console_ends())] if self._orders else []
-        with await child.open_channel() as far:
-            await child.start(command, (far.fileno(), far.fileno(), _collect(child, child.complain)), inherited)
+        channel = await child.open_channel()
+        await child.start(order(command, (*channel.far, _collect(child, child.complain)), inherited))
         return child
 
-    async def start_program(self, command: Command, *, channel: bool = False) -> Child:
+    async def start_program(self, command: Command, *, channel: bool = False, held: bool = False) -> Child:
         child = self._adopt()
-        if not channel:
-            await child.start(command, self._console_ends())
-            return child
-        with await child.open_channel() as far:
-            env = {
-                **(os.environ if command.env is None else command.env),
-                CHANNEL_VARIABLE: str(far.fileno()),
-            }
-            await child.start(replace(command, env=env), self._console_ends(), [far.fileno()])
+        inherited: Sequence[int] = ()
+        if channel:
+            line = await child.open_channel()
+            env = {**(os.environ if command.env is None else command.env), CHANNEL_VARIABLE: describe_channel(line)}
+            command, inherited = replace(command, env=env), line.far
+        await child.start(order(command, self._console_ends(), inherited) | {"held": held})
         return child
 
     def wrapper(self, command: Command) -> Sequence[str]:
-        self._orders.append(write_order(command, self._console_ends()))
+        self._orders.append(write_order(order(command, self._console_ends())))
         return [*script("become.py"), str(self._orders[-1])]
 
     async def close(self) -> bool:
@@ -74,7 +73,7 @@ class SessionLauncher:
 
 def _collect(child: Child, receive: Callable[[str], None]) -> int:
     """A descriptor for the child to write to, whose text goes to `receive`."""
-    source, sink = os.pipe()
-    child.cleanup.callback(Outlet(source, receive).close)
-    child.cleanup.callback(os.close, sink)
-    return sink
+    near, far = open_pipe(outward=False)
+    child.cleanup.callback(Outlet(near, receive).close)
+    child.cleanup.callback(os.close, far)
+    return far

@@ -4,16 +4,33 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from dea.api import Availability, Backend, Command, DeaError, Debuggee, Feature, Host, Launcher, Target, hookimpl
+from dea.api import (
+    DETACH_GRACE,
+    Availability,
+    Backend,
+    Command,
+    DeaError,
+    Debuggee,
+    Feature,
+    Host,
+    Launcher,
+    Target,
+    hookimpl,
+)
 from dea.backends.gdb.debuggee import GdbDebuggee
 from dea.backends.gdb.recording import RECORD, recordable
+from dea.backends.gdb.startup import Launch
 from dea.backends.native import programs
 
-OLDEST = 10
-FIX = {"linux": "apt install gdb, or dnf install gdb", "darwin": "brew install gdb"}.get(sys.platform, "Install GDB")
+OLDEST = 13 if sys.platform == "win32" else 10  # there, an older one hears nothing while the program runs
+FIX = {
+    "linux": "apt install gdb, or dnf install gdb",
+    "darwin": "brew install gdb",
+    "win32": "In MSYS2, pacman -S mingw-w64-ucrt-x86_64-gdb",
+}.get(sys.platform, "Install GDB")
 # No start-up file runs, the debugged project's least of all.
 FLAGS = ("-nx", "-quiet", "-iex", "set auto-load local-gdbinit off")
 
@@ -42,20 +59,24 @@ class Gdb(Backend):
         target = programs.checked(target)
         files = [str(target.program)] if target.program else []
         command = _gdb("--interpreter=mi3", *files, *([f"--core={target.core}"] if target.core else []))
-        wrapper: Sequence[str] = ()
-        if target.launches:
-            program = await programs.program_command(target, host.launcher)
-            wrapper = host.launcher.wrapper(recordable(program) if target.flag("record") else program)
+        launch = await _prepare_launch(target, host.launcher) if target.launches else ()
         process = await host.launcher.start_debugger(
-            replace(command, cwd=target.cwd), grace=0 if target.launches else programs.GRACE
+            replace(command, cwd=target.cwd), grace=0 if target.launches else DETACH_GRACE
         )
         debuggee = GdbDebuggee(process, target, host)
         try:
-            await debuggee.load(wrapper)
+            await debuggee.load(launch)
         except BaseException:
             await debuggee.close()
             raise
         return debuggee
+
+
+async def _prepare_launch(target: Target, launcher: Launcher) -> Launch:
+    program = await programs.program_command(target, launcher)
+    if sys.platform == "win32":
+        return await launcher.start_program(program, held=True)
+    return launcher.wrapper(recordable(program) if target.flag("record") else program)
 
 
 def _gdb(*arguments: str) -> Command:

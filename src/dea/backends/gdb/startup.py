@@ -5,17 +5,19 @@ import contextlib
 import shlex
 from collections.abc import Sequence
 
-from dea.api import DeaError, Target
+from dea.api import DeaError, Process, Target
 from dea.backends.embedded import LOADER
 from dea.backends.gdb.mi import Mi, MiError
 from dea.backends.native.debuggee import LOAD_DEADLINE, ROUTINE_SIGNALS
+
+Launch = Sequence[str] | Process
+"""A wrapper for GDB to run; or, on Windows, the program itself, held."""
 
 SETTINGS = (
     "mi-async on",
     "confirm off",
     "pagination off",
     "width 0",
-    "host-charset UTF-8",
     "max-value-size 67108864",
     "print frame-arguments none",
     "print null-stop on",
@@ -25,14 +27,14 @@ SETTINGS = (
     "breakpoint always-inserted on",
     "tcp auto-retry off",
 )
-_RENAMED = ("unwindonsignal on", "unwind-on-signal on")
+_IF_KNOWN = ("host-charset UTF-8", "unwindonsignal on", "unwind-on-signal on")  # one needs iconv; one was renamed
 _REAL_TIME = " ".join(f"SIG{number}" for number in range(32, 65))
 
 
 async def configure(mi: Mi, target: Target) -> None:
     await mi.command("-list-features", LOAD_DEADLINE)
     await asyncio.gather(*(mi.command(f"-gdb-set {setting}") for setting in SETTINGS))
-    for setting in _RENAMED:
+    for setting in _IF_KNOWN:
         with contextlib.suppress(MiError):
             await mi.command(f"-gdb-set {setting}")
     for kind in ("scripts-directory", "safe-path"):  # a GDB from elsewhere would not find the system's formatters
@@ -47,7 +49,7 @@ async def configure(mi: Mi, target: Target) -> None:
         await mi.command("-gdb-set follow-fork-mode child")
 
 
-async def take_hold(mi: Mi, target: Target, wrapper: Sequence[str]) -> None:
+async def take_hold(mi: Mi, target: Target, launch: Launch) -> None:
     """A program that is started is held at its first instruction. GDB has loaded a core by itself."""
     if target.attach:
         await mi.command(f"-target-attach {target.attach}", LOAD_DEADLINE)
@@ -56,8 +58,11 @@ async def take_hold(mi: Mi, target: Target, wrapper: Sequence[str]) -> None:
         if host in ("localhost", "127.0.0.1", "::1"):  # else every library is copied over the connection
             await mi.command("-gdb-set sysroot /")
         await mi.command(f"-target-select remote tcp:{f'[{host}]' if ':' in host else host}:{port}", LOAD_DEADLINE)
+    elif not isinstance(launch, Sequence):
+        await mi.command(f"-target-attach {launch.pid}", LOAD_DEADLINE)
+        launch.release()
     elif not target.core:
-        await mi.console(f"set exec-wrapper {shlex.join(wrapper)}")
+        await mi.console(f"set exec-wrapper {shlex.join(launch)}")
         await mi.console("starti", LOAD_DEADLINE)
 
 
@@ -68,7 +73,9 @@ async def _embed(mi: Mi) -> None:
         await mi.console("python __import__('_dea.backends.gdb.inside.inspector', fromlist='*').install()")
     except MiError as error:
         message = f"This GDB cannot run dea's Python code: {error}"
-        raise DeaError("unavailable", message, "Use a GDB built with Python 3.9+; see dea doctor") from None
+        raise DeaError(
+            "unavailable", message, "It needs Python 3.9+ built in: dea doctor says how to get one"
+        ) from None
 
 
 def _word(text: str) -> str:

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from dea.api import Availability, Backend, Command, DeaError, Debuggee, Host, Launcher, Target, hookimpl
+from dea.api import DETACH_GRACE, Availability, Backend, Command, DeaError, Debuggee, Host, Launcher, Target, hookimpl
 from dea.backends.embedded import LOADER
 from dea.backends.lldb.debuggee import LldbDebuggee
 from dea.backends.native import programs
@@ -53,7 +53,7 @@ class Lldb(Backend):
         target = programs.checked(target)
         command = await _running(_IMPORT + "helper.main()", host.launcher)
         process = await host.launcher.start_debugger(
-            replace(command, cwd=target.cwd), grace=0 if target.launches else programs.GRACE
+            replace(command, cwd=target.cwd), grace=0 if target.launches else DETACH_GRACE
         )
         debuggee = LldbDebuggee(process, target, host)
         try:
@@ -67,6 +67,8 @@ class Lldb(Backend):
 
 async def _running(code: str, launcher: Launcher) -> Command:
     """By the Python inside LLDB, which always matches its bindings, unless the user names another."""
+    if sys.platform == "win32":
+        raise DeaError("unavailable", "The lldb backend does not run on Windows", "Use backend gdb, or dea in WSL")
     env = programs.debugger_environment() | {"DEA_SCRIPT": code}
     script = "exec(__import__('os').environ['DEA_SCRIPT'])"
     python, modules = os.environ.get("DEA_LLDB_PYTHON"), os.environ.get("DEA_LLDB_MODULE_PATH")

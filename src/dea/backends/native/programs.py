@@ -33,10 +33,8 @@ FEATURES = frozenset(
     }
 )
 FOLLOW = Option("At a fork, debug the child and let the parent run free")
-GRACE = 3
-"""Seconds in which a debugger whose server has died may detach."""
 
-_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
+_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", *([b"MZ"] if os.name == "nt" else []))
 _ASAN = (
     "abort_on_error=1",  # else it exits, and the frames are gone
     "detect_leaks=0",  # the leak check needs ptrace for itself, and fails under a debugger
@@ -101,6 +99,8 @@ def start_failure(target: Target, cause: str) -> DeaError:
         hint = "Check that it runs by itself on this machine, and that ptrace is allowed"
         return DeaError("launch_failed", f"Cannot start {target.program and target.program.name}: {cause}", hint)
     hint = "Attaching needs the same user and kernel.yama.ptrace_scope=0, or CAP_SYS_PTRACE"
+    if os.name == "nt":
+        hint = "Attaching needs the same user or an administrator, and no other debugger"
     with contextlib.suppress(OSError):
         if tracer := re.search(r"TracerPid:\s*([1-9]\d*)", Path(f"/proc/{target.attach}/status").read_text()):
             cause, hint = f"process {tracer[1]} is tracing it already", "Detach that debugger first"

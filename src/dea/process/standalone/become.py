@@ -8,6 +8,8 @@ import sys
 import termios
 from typing import Any, NoReturn
 
+assert sys.platform != "win32"
+
 
 def read_order(descriptor: int) -> dict[str, Any]:
     order: dict[str, Any] = marshal.loads(os.pread(descriptor, os.fstat(descriptor).st_size, 0))

@@ -14,40 +14,79 @@ import sys
 import time
 from typing import TYPE_CHECKING, Any
 
+assert sys.platform != "win32"
+
 if TYPE_CHECKING:
     from .become import become, read_order
 else:
     from become import become, read_order
 
-PR_SET_CHILD_SUBREAPER = 36
+PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
+ENDINGS = {signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT}
 
 
 def main(line: int, order: dict[str, Any], grace: float) -> None:
     os.set_inheritable(line, False)
-    if sys.platform == "linux":
-        import ctypes
-
-        # Orphans then become this process's children, whatever group or session they have moved to.
-        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    # Orphans then become this process's children, whatever group or session they have moved to.
+    ask_linux(PR_SET_CHILD_SUBREAPER, 1)
     wakeups, waker = os.pipe()
     os.set_blocking(waker, False)
     signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
-    for number in (signal.SIGCHLD, signal.SIGTERM):
+    for number in (signal.SIGCHLD, *ENDINGS):
         signal.signal(number, lambda *_: None)
-    child = start(line, order)
+    child = Child(start(line, order, needs_grace=grace > 0), line)
     try:
-        deadline = watch(line, wakeups, child) and time.monotonic() + grace
-        while time.monotonic() < deadline and not os.waitpid(child, os.WNOHANG)[0]:
+        watch(line, wakeups, child)
+        deadline = time.monotonic() + grace
+        child.signal(signal.SIGCONT if grace else 0)  # a debugger that was frozen can still detach
+        while child.alive and time.monotonic() < deadline:
             time.sleep(0.01)
+            child.reap()
     finally:
         end_all(child)
 
 
-def start(line: int, order: dict[str, Any]) -> int:
+class Child:
+    def __init__(self, pid: int, line: int) -> None:
+        self.pid = pid
+        self.alive = True
+        self._line = line
+
+    def signal(self, number: int) -> None:
+        if self.alive:  # until it is reaped here, its id is nobody else's
+            with contextlib.suppress(PermissionError):
+                os.kill(self.pid, number)
+
+    def reap(self) -> None:
+        """Collects every child that has ended, adopted ones too."""
+        with contextlib.suppress(ChildProcessError):
+            while (reaped := os.waitpid(-1, os.WNOHANG))[0]:
+                if reaped[0] == self.pid:
+                    self.end_group()
+                    self.alive = False
+                    tell(self._line, b"exit %d" % os.waitstatus_to_exitcode(reaped[1]))
+
+    def end_group(self) -> None:
+        """All that can be done where there are no subreapers. Later, the group's id could be another's."""
+        if self.alive and sys.platform != "linux":
+            with contextlib.suppress(OSError):
+                os.killpg(self.pid, signal.SIGKILL)
+
+
+def ask_linux(option: int, value: int) -> None:
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(option, value, 0, 0, 0)
+
+
+def start(line: int, order: dict[str, Any], *, needs_grace: bool) -> int:
     failures, failure = os.pipe()
     child = os.fork()
     if child == 0:
         try:
+            if not needs_grace:  # for whoever kills every Python, and this process with the server
+                ask_linux(PR_SET_PDEATHSIG, signal.SIGKILL)
             become(order)
         except (OSError, ValueError) as error:
             os.write(failure, str(getattr(error, "strerror", error)).encode())
@@ -60,9 +99,8 @@ def start(line: int, order: dict[str, Any]) -> int:
     return child
 
 
-def watch(line: int, wakeups: int, child: int) -> bool:
-    """Serves the line until it ends. Says whether the command has outlived it."""
-    alive = True
+def watch(line: int, wakeups: int, child: Child) -> None:
+    """Serves the line until it ends."""
     poll = select.poll()
     poll.register(line, select.POLLIN)
     poll.register(wakeups, select.POLLIN)
@@ -71,31 +109,24 @@ def watch(line: int, wakeups: int, child: int) -> bool:
             try:
                 numbers = os.read(descriptor, 256)
             except ConnectionError:
-                return alive
-            if not numbers or (descriptor == wakeups and signal.SIGTERM in numbers):
-                return alive
-            if descriptor == line and alive:  # until it is reaped here, its id is nobody else's
-                for number in numbers:
-                    os.kill(child, number)
-        with contextlib.suppress(ChildProcessError):
-            while (reaped := os.waitpid(-1, os.WNOHANG))[0]:
-                if reaped[0] == child:
-                    alive = False
-                    tell(line, b"exit %d" % os.waitstatus_to_exitcode(reaped[1]))
+                return
+            if not numbers or (descriptor == wakeups and ENDINGS.intersection(numbers)):
+                return
+            for number in numbers if descriptor == line else ():
+                child.signal(number)
+        child.reap()
 
 
-def end_all(child: int) -> None:
+def end_all(child: Child) -> None:
     """Kills children until none is left. Each death hands this process the next generation."""
-    if sys.platform != "linux":
-        with contextlib.suppress(OSError):
-            os.killpg(child, signal.SIGKILL)
-        return
+    child.end_group()
     with contextlib.suppress(ChildProcessError):
         while True:
-            for pid in children():
+            for pid in children() if sys.platform == "linux" else ():
                 with contextlib.suppress(PermissionError):
                     os.kill(pid, signal.SIGKILL)
             os.wait()
+            child.reap()
 
 
 def children() -> list[int]:
@@ -114,3 +145,4 @@ def tell(line: int, message: bytes) -> None:
 
 if __name__ == "__main__":
     main(int(sys.argv[1]), read_order(int(sys.argv[2])), float(sys.argv[3]))
+    os._exit(0)  # the server is waiting

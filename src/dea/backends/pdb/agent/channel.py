@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import sys
 from _thread import allocate_lock
 from collections.abc import Iterator
 from os import read, write  # bound now, since libraries such as gevent replace them
@@ -16,15 +17,16 @@ class RefusalError(Exception):
 
 
 class Channel:
-    def __init__(self, descriptor: int) -> None:
-        os.set_inheritable(descriptor, False)
-        self._descriptor: int | None = descriptor
+    def __init__(self, description: str) -> None:
+        ends = [_take(int(number)) for number in description.split(",")]
+        self._incoming = ends[0]
+        self._descriptor: int | None = ends[-1]
         self._writing = allocate_lock()
 
     def requests(self) -> Iterator[Any]:
         unread = b""
         with contextlib.suppress(OSError):
-            while self._descriptor is not None and (data := read(self._descriptor, 1 << 20)):
+            while self._descriptor is not None and (data := read(self._incoming, 1 << 20)):
                 *lines, unread = (unread + data).split(b"\n")
                 yield from map(json.loads, lines)
 
@@ -41,3 +43,13 @@ class Channel:
         if descriptor is not None:
             with contextlib.suppress(OSError):
                 os.close(descriptor)
+
+
+def _take(number: int) -> int:
+    """A descriptor that the program's children will not inherit."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        number = msvcrt.open_osfhandle(number, os.O_BINARY)
+    os.set_inheritable(number, False)
+    return number

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import signal
+import sys
 from _thread import allocate_lock, get_ident, start_new_thread
 from time import monotonic
 from typing import Any, Callable
@@ -71,7 +72,8 @@ class Job:
         with self._aiming:
             if self.thread is not None:
                 _raise_in(self.thread)
-            if self.thread == MAIN_THREAD:  # only there can a signal break into a sleep, a read or a lock
+            # Only in the main thread can a signal break into a sleep, a read or a lock.
+            if sys.platform != "win32" and self.thread == MAIN_THREAD:
                 signal.pthread_kill(MAIN_THREAD, signal.SIGURG)
         if not self._done.acquire(timeout=UNWIND_TIME):
             # While an interruption is undelivered, Python 3.11 spins at the start of every traced call, in

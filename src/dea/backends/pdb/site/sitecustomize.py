@@ -13,7 +13,8 @@ def _start() -> None:
     user_path = [entry for entry in sys.path if os.path.abspath(entry) != here]
     # The user's PYTHONPATH may hide standard modules that the agent needs.
     standard = os.path.dirname(os.__file__)
-    sys.path[:] = [standard, os.path.join(standard, "lib-dynload"), *user_path]
+    compiled = os.path.join(standard, "../DLLs" if sys.platform == "win32" else "lib-dynload")
+    sys.path[:] = [standard, compiled, *user_path]
     already_imported = set(sys.modules)
     try:
         with open(os.path.join(backends, "loader.py"), "rb") as loader:
@@ -21,6 +22,9 @@ def _start() -> None:
         startup = __import__("_dea.backends.pdb.agent.startup", fromlist=["start"])
     finally:
         sys.path[:] = user_path
+    if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ:
+        for stream in (sys.stdin, sys.stdout, sys.stderr):  # as on a console; a pipe would get the local code page
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)  # type: ignore[union-attr,unused-ignore]
     startup.start(set(sys.modules) - already_imported)
 
 

@@ -1,0 +1,1 @@
+"""Pipes, terminals and guardians on Linux and macOS."""
