@@ -26,6 +26,7 @@ def lint(session: nox.Session) -> None:
     session.run("ruff", "format", "--check")
     session.run("ruff", "check")
     session.run("mypy")
+    session.run("mypy", "--platform", "win32")
     session.run("lint-imports")
 
 
@@ -61,3 +62,17 @@ def tests(session: nox.Session) -> None:
     """Every test. One whose debugger is missing is skipped, unless CI is set."""
     install(session, "test")
     session.run("pytest", *(session.posargs or ["--numprocesses", "auto", "--maxprocesses", "8", "--quiet"]))
+
+
+@nox.session(default=False)
+def soak(session: nox.Session) -> None:
+    """The long runs. They print their figures."""
+    install(session, "test")
+    session.run("pytest", "tests/soak", "--full", "--capture=no", "--quiet", *session.posargs)
+
+
+@nox.session(default=False)
+def wine(session: nox.Session) -> None:
+    """The tests of the core, pdb and debugpy, on Windows CPython under Wine."""
+    session.install("uv")
+    session.run("python", "tests/harness/wine.py", session.cache_dir / "wine", *session.posargs)

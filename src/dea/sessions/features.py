@@ -1,5 +1,7 @@
 """What each backend can do, by itself or with dea's help."""
 
+import sys
+
 from dea.api import Backend, DeaError, Feature, Option
 
 _EMULATED = ("deltas", "hit_counts", "once", "run_to", "step_count", "step_target", "eval_while_running")
@@ -11,15 +13,20 @@ _OPTIONS = {
 
 
 def require(backend: Backend, feature: Feature) -> None:
-    if feature not in backend.features:
+    if feature not in _of(backend):
         message = f"The {backend.name} backend does not support {feature.replace('_', ' ')}"
         raise DeaError("unsupported", message, "session_capabilities lists what it does")
 
 
 def capabilities(backend: Backend) -> dict[str, list[str]]:
-    native = [feature.value for feature in Feature if feature in backend.features and feature not in _INTERNAL]
+    native = [feature.value for feature in Feature if feature in _of(backend) and feature not in _INTERNAL]
     return {"native": native, "emulated": [name for name in _EMULATED if name not in native]}
 
 
 def options(backend: Backend) -> dict[str, Option]:
-    return {**{key.value: option for key, option in _OPTIONS.items() if key in backend.features}, **backend.options}
+    return {**{key.value: option for key, option in _OPTIONS.items() if key in _of(backend)}, **backend.options}
+
+
+def _of(backend: Backend) -> set[Feature]:
+    """On Windows, dea has no terminal to give."""
+    return set(backend.features) - ({Feature.TTY} if sys.platform == "win32" else set())

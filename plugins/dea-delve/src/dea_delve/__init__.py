@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterable
 from dataclasses import replace
@@ -77,6 +78,8 @@ class Delve(Backend):
 
 async def _reach(target: Target, socket: Path, host: Host) -> Adapter:
     """`dlv dap` cannot speak on stdio. It calls back on a socket that only this user can open."""
+    if sys.platform == "win32":
+        raise _not_on_windows()
     calls: asyncio.Queue[Client] = asyncio.Queue()
     server = await asyncio.start_unix_server(lambda *line: calls.put_nowait(Client("delve", *line)), socket)
     try:
@@ -126,7 +129,13 @@ def _is_source(path: Path | None) -> bool:
     return path is not None and (path.suffix == ".go" or path.name == "go.mod" or any(path.glob("*.go")))
 
 
+def _not_on_windows() -> DeaError:
+    return DeaError("unavailable", "The delve backend does not run on Windows", "Run dea in WSL")
+
+
 def _find(tool: str) -> str:
+    if sys.platform == "win32":
+        raise _not_on_windows()
     installed = os.path.join(os.environ.get("GOPATH") or os.path.expanduser("~/go"), "bin")
     chosen = os.environ.get(f"DEA_{tool.upper()}") or tool
     if found := shutil.which(chosen) or shutil.which(chosen, path=installed):

@@ -43,6 +43,8 @@ class Node(Backend):
 
 
 def _find_node(runtime: str | None, env: Mapping[str, str]) -> str:
+    if os.name == "nt":  # where Node cannot open the channel's handles
+        raise DeaError("unavailable", "The node backend does not run on Windows", "Run dea in WSL")
     chosen = runtime or os.environ.get("DEA_NODE")
     for name in [chosen] if chosen else ["node", "nodejs"]:
         if found := shutil.which(name, path=env.get("PATH")):

@@ -208,6 +208,8 @@ class DebugpyDebuggee(DapDebuggee):
         options = ["--connect", address, "--wait-for-client", "--configure-subProcess", str(target.flag("follow"))]
         env = {name: value for name, value in target.env.items() if name != "DEBUGPY_RUNNING"}
         env["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # else it warns of frozen modules
+        if os.name == "nt":  # as on a console; a pipe would get the local code page
+            env.setdefault("PYTHONIOENCODING", "utf-8")
         try:
             await self.adapter.start_program(Command([*self._python, *options, *what, *target.args], target.cwd, env))
         except DeaError as error:

@@ -170,6 +170,11 @@ class Netcoredbg(DotnetBackend):
     def command(self, target: Target, host: Host) -> Command:
         # Never --server, which listens on every interface.
         argv = [str(self.find()), "--interpreter=vscode"]
+        if target.launches and os.name == "nt":  # which has no exec, so the program inherits from the adapter
+            if target.stdin is not None:
+                raise DeaError("unsupported", "netcoredbg gives a program no stdin on Windows", "Start it, and attach")
+            program = self.program_command(target)
+            return Command([*argv, "--", *program.argv], program.cwd, program.env)
         if target.launches:
             # Its own launch has no stdin, ignores a bad cwd, and drops all of env for one removal.
             argv += ["--", *host.launcher.wrapper(self.program_command(target))]

@@ -95,11 +95,11 @@ class GdbDebuggee(NativeDebuggee):
         self._interrupted = False
         """Whether a pause was asked for that has not yet come."""
 
-    async def load(self, wrapper: Sequence[str]) -> None:
+    async def load(self, launch: startup.Launch) -> None:
         target = self._target
         try:
             await startup.configure(self._mi, target)
-            await startup.take_hold(self._mi, target, wrapper)
+            await startup.take_hold(self._mi, target, launch)
             if target.core:
                 self._thread = int((await self._mi.command("-thread-info")).fields["current-thread-id"])
             else:
@@ -143,7 +143,7 @@ class GdbDebuggee(NativeDebuggee):
 
     async def pause(self) -> None:
         self._interrupted = True
-        if self._target.connect:
+        if self._target.connect or os.name == "nt":
             with contextlib.suppress(MiError):  # it has stopped by itself
                 await self._mi.command("-exec-interrupt")
         else:
@@ -292,6 +292,8 @@ class GdbDebuggee(NativeDebuggee):
             self._at_main = self._entry is not None and self._breakpoints.was_hit(self._entry)
             if self._at_main:
                 self._entry = None
+            if _breaks_in(record):
+                self._threads.discard(record.pop("thread-id"))
             thread = int(record.get("thread-id", self._thread))
             self._halt(Stopped(thread=thread, thread_count=len(self._threads), **self._cause(reasons, record)))
         self._held.set()
@@ -308,7 +310,8 @@ class GdbDebuggee(NativeDebuggee):
             return {"reason": "breakpoint", "breakpoints": tuple(due)}
         if "signal-received" in reasons:
             name = record["signal-name"]
-            if name in ("SIGSTOP", "0") or (name == "SIGINT" and self._target.connect and self._interrupted):
+            by_stub = name == "SIGINT" and self._target.connect and self._interrupted
+            if name in ("SIGSTOP", "0") or by_stub or _breaks_in(record):
                 self._interrupted = False
                 return {"reason": "pause"}
             return {"reason": "signal", "signal": name}
@@ -324,3 +327,9 @@ class GdbDebuggee(NativeDebuggee):
     def _unexplained(self, reasons: Sequence[str]) -> bool:
         """GDB gives no reason at the end of some steps out, nor at one of dea's traps."""
         return not reasons and not self._triggers
+
+
+def _breaks_in(stop: Record) -> bool:
+    """Windows pauses a program by starting a thread in it that does nothing but trap."""
+    function = stop.get("frame", {}).get("func", "")
+    return stop.get("signal-name") == "SIGTRAP" and function.endswith(("DbgBreakPoint", "DbgUiRemoteBreakin"))

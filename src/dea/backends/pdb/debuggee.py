@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import signal
+import sys
 from collections.abc import Mapping
 from dataclasses import asdict
 from difflib import get_close_matches
@@ -101,11 +102,15 @@ class PdbDebuggee(EmbeddedDebuggee):
             task.cancel()
 
     async def _ask_or_nudge(self, operation: str, patience: float, **arguments: Any) -> Any:
-        nudge = asyncio.get_running_loop().call_later(patience, self._process.signal, signal.SIGURG)
+        nudge = asyncio.get_running_loop().call_later(patience, self._nudge)
         try:
             return await self.ask(operation, deadline=patience + 4, **arguments)
         finally:
             nudge.cancel()
+
+    def _nudge(self) -> None:
+        if sys.platform != "win32":
+            self._process.signal(signal.SIGURG)
 
     async def _listen(self) -> None:
         try:

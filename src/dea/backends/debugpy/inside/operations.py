@@ -44,7 +44,7 @@ class Operations:
         sys.setrecursionlimit(sys.getrecursionlimit() + HEADROOM)
         if stop_on_entry:
             engine.stop_on_entry()
-        if report_forks and hasattr(os, "fork"):
+        if sys.platform != "win32" and report_forks:
             os.register_at_fork(before=engine.announce_fork, after_in_child=engine.let_child_go)
             for home, name in (("_posixsubprocess", "fork_exec"), ("subprocess", "_fork_exec")):
                 if start := getattr(sys.modules.get(home), name, None):

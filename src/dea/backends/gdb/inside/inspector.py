@@ -7,6 +7,7 @@ import json
 import os
 import re
 import signal
+import sys
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -24,7 +25,7 @@ from ...native.inside.raw import Raw
 from ...native.inside.reader import Reader
 from ...native.inside.shapes import Unreadable
 from ...native.inside.triggers import Triggers
-from . import stacks
+from . import calls, stacks
 from .values import GdbValue, reading
 
 _UNINTERESTING = re.compile(r"[c-gs]s|[fg]s_base|k\d|orig_.*")
@@ -78,7 +79,7 @@ class GdbInspector(Machine):
 
     def compute(self, thread: int, index: int, expression: str) -> Cell:
         reader = self.reader(thread, index)
-        with reading(), _without_breakpoints(may_call="(" in expression or "[" in expression):
+        with reading(), calls.guarded(thread), _without_breakpoints(may_call="(" in expression or "[" in expression):
             return reader.cell(GdbValue(gdb.parse_and_eval(expression)))
 
     def store(self, thread: int, index: int, place: Raw | str, expression: str) -> None:
@@ -182,12 +183,12 @@ class GdbInspector(Machine):
 
     def interrupt(self) -> None:
         """SIGSTOP, since a program can block the SIGINT of `-exec-interrupt`. GDB holds the pid, as its tracer."""
-        if pid := gdb.selected_inferior().pid:
+        if sys.platform != "win32" and (pid := gdb.selected_inferior().pid):
             os.kill(pid, signal.SIGSTOP)
 
     def cancel_interrupt(self) -> None:
         """A SIGSTOP that is still on its way would freeze a program that is detached from."""
-        if pid := gdb.selected_inferior().pid:
+        if sys.platform != "win32" and (pid := gdb.selected_inferior().pid):
             os.kill(pid, signal.SIGCONT)
 
 
@@ -258,4 +259,5 @@ def install() -> None:
     inspector = GdbInspector()
     _Command(inspector, Triggers(inspector), Crashes(inspector))
     _Holds(inspector)
+    gdb.events.cont.connect(lambda _: calls.undone.clear())
     gdb.events.cont.connect(lambda _: inspector.forget_handles())

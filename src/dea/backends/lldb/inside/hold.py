@@ -10,6 +10,8 @@ import os
 import signal
 import sys
 
+assert sys.platform != "win32"
+
 PR_SET_PTRACER, PR_SET_PTRACER_ANY = 0x59616D61, -1
 ADDR_NO_RANDOMIZE = 0x40000
 

@@ -64,7 +64,7 @@ def _rust_number(found: re.Match[str]) -> str:
 
 def is_system(binary: str | None) -> bool:
     """Such a library's debug package names sources that are not here, or that match the user's by chance."""
-    return (binary or "").startswith(("/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/usr/libexec/"))
+    return bool(re.match(r"(/usr)?/lib(64|exec)?/|(?i:[a-z]:[/\\]windows[/\\])", binary or ""))
 
 
 def is_main(place: Mapping[str, Any]) -> bool:

@@ -40,7 +40,7 @@ def start(imported: set[str]) -> None:
         os.environ["PYTHONPATH"] = settings["pythonpath"]
     program.unhide(imported, settings["program"])
     _import_hidden_sitecustomize()
-    Agent(Channel(int(os.environ.pop("DEA_CHANNEL"))), settings).start()
+    Agent(Channel(os.environ.pop("DEA_CHANNEL")), settings).start()
 
 
 def _import_hidden_sitecustomize() -> None:
@@ -70,14 +70,16 @@ class Agent:
             sys.breakpointhook = lambda *_, **__: self._tracer.on_breakpoint_call(sys._getframe(1))
         threading.excepthook = self._on_thread_death
         faulthandler.enable(all_threads=False)  # a crash in C leaves no frame to stop in, but this names the line
-        signal.signal(signal.SIGURG, self._on_nudge)
-        os.register_at_fork(before=self._before_fork, after_in_child=self._leave)
+        if sys.platform != "win32":
+            signal.signal(signal.SIGURG, self._on_nudge)
+            os.register_at_fork(before=self._before_fork, after_in_child=self._leave)
         atexit.register(self._on_exit)
         self._tracer.engine.start()
 
     def _serve(self) -> None:
         own_threads.add(get_ident())
-        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())  # they are all the program's
+        if sys.platform != "win32":
+            signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())  # they are all the program's
         for number, operation, arguments in self._channel.requests():
             self._check_tracing()
             try:
