@@ -40,6 +40,9 @@ class CSharpSubject(Subject):
     large = 1000
     reference_tokens = 170
 
+    def interpreter(self):
+        return [str(dotnet_root() / "dotnet")]
+
     def build(self, source):
         if not source.with_suffix(".dll").exists():
             compile_csharp(source)

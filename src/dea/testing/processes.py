@@ -18,7 +18,13 @@ def survivors(processes: Sequence[psutil.Process], timeout: float = 10) -> list[
 def family_of(pid: int) -> tuple[psutil.Process, list[psutil.Process]]:
     """The server that a debugged program descends from, and all of that server's descendants."""
     server = next(parent for parent in psutil.Process(pid).parents() if "serve" in parent.cmdline())
-    return server, server.children(recursive=True)
+    return server, started_by(server)
+
+
+def started_by(server: psutil.Process) -> list[psutil.Process]:
+    """Its guardians and their descendants. On Windows it also has a console host, which is the system's."""
+    guardians = [child for child in server.children() if "conhost" not in "".join(child.cmdline()[:1]).lower()]
+    return [process for guardian in guardians for process in (guardian, *guardian.children(recursive=True))]
 
 
 def _is_alive(process: psutil.Process) -> bool:

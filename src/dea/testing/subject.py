@@ -71,6 +71,10 @@ class Subject:
         """The arguments of `session_start` for a source file. It is asked at each use, so should build only once."""
         return {"program": str(source)}
 
+    def interpreter(self) -> list[str]:
+        """What goes before a built program, to run it without dea."""
+        return []
+
     def program(self, project: Path, name: str) -> Program:
         return self.prepare(project, self.programs / f"{name}{self.suffix}")
 

@@ -3,7 +3,7 @@ import sys
 
 
 def main():
-    child = subprocess.Popen(["sleep", "600"], start_new_session=True)
+    child = subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(600)"], start_new_session=True)
     print(f"child {child.pid}")
     sys.stdin.readline()  # @wait
 

@@ -1,11 +1,17 @@
 """How sessions and their processes begin and end."""
 
+import contextlib
 import re
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from subprocess import DEVNULL, PIPE
 
 import psutil
 
 from dea.testing.client import Dea, serve
-from dea.testing.processes import family_of, survivors
+from dea.testing.processes import family_of, started_by, survivors
 from dea.testing.subject import Load, Subject
 
 
@@ -36,11 +42,46 @@ def test_closing_the_client_leaves_no_process(server: Dea, subject: Subject) -> 
     assert not survivors([process, *started])
 
 
-def test_killing_the_server_leaves_no_process(server: Dea, subject: Subject) -> None:
-    with serve(server.project) as dea:
-        process, started = start_family(dea, subject)
-        process.kill()
-        assert not survivors(started)
+@contextlib.contextmanager
+def outsider(dea: Dea, subject: Subject, *, stopped: bool) -> Iterator[subprocess.Popen[bytes]]:
+    """A program that dea did not start, attached to, with a breakpoint that each line of its input hits."""
+    console = subject.program(dea.project, "console")
+    argv = [*subject.interpreter(), str(dea.project / console.start["program"])]
+    with subprocess.Popen(argv, stdin=PIPE, stdout=DEVNULL, stderr=PIPE, bufsize=0) as process:
+        assert process.stdin and process.stderr  # noqa: PT018
+        try:
+            process.stderr.readline()
+            sid = dea.session_start(backend=subject.backend, attach=process.pid, timeout=60)["sid"]
+            dea.breakpoint_set(sid=sid, at=console.at("count"))
+            process.stdin.write(b"Ada\n")
+            assert console.is_at(dea.session_wait(sid=sid), "count")
+            if not stopped:
+                assert dea.run_continue(sid=sid, timeout=0.1)["state"] == "running"
+            yield process
+        finally:
+            process.kill()
+
+
+def kill_a_busy_server(project: Path, subject: Subject, patience: float = 10) -> float:
+    """It has a stopped and a running program that it started, and the same attached. Returns how long they took."""
+    with serve(project) as dea, contextlib.ExitStack() as stack:
+        server, _ = start_family(dea, subject)
+        attaches = "attach" in dea.whole(dea.session_capabilities())["capabilities"]["native"]
+        assert dea.session_start(**subject.program(project, "spin").start, wait_for="spinning")["state"] == "running"
+        attached = [stack.enter_context(outsider(dea, subject, stopped=it)) for it in (True, False) if attaches]
+        started = started_by(server)
+        server.kill()
+        killed = time.monotonic()
+        assert not survivors(started, patience)
+        took = time.monotonic() - killed
+        for process in attached:
+            process.communicate(b"Alan\nGrace\n", timeout=30)
+            assert process.returncode == 3  # its count of lines
+    return took
+
+
+def test_killing_the_server_ends_what_it_started_and_frees_the_rest(server: Dea, subject: Subject) -> None:
+    kill_a_busy_server(server.project, subject)
 
 
 def test_a_program_that_is_killed_is_reported_as_exited(dea: Dea, load: Load) -> None:
