@@ -68,7 +68,7 @@ def tests(session: nox.Session) -> None:
 def soak(session: nox.Session) -> None:
     """The long runs. They print their figures."""
     install(session, "test")
-    session.run("pytest", "tests/soak", "--full", "--capture=no", "--quiet", *session.posargs)
+    session.run("pytest", "tests/soak", "--capture=no", "--quiet", *session.posargs, env={"DEA_SOAK": "1"})
 
 
 @nox.session(default=False)

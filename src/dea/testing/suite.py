@@ -6,12 +6,23 @@ from functools import partial
 import pytest
 
 from dea.testing.client import Dea, serve
-from dea.testing.scenarios import breakpoints, captures, console, cost, lifetime, questions, stepping, values, waiting
+from dea.testing.scenarios import (
+    breakpoints,
+    captures,
+    console,
+    cost,
+    faults,
+    lifetime,
+    questions,
+    stepping,
+    values,
+    waiting,
+)
 from dea.testing.subject import Load, Needs, Subject
 
 SCENARIOS: dict[str, Callable[..., None]] = {
     name: scenario
-    for module in (breakpoints, stepping, values, questions, captures, console, waiting, lifetime, cost)
+    for module in (breakpoints, stepping, values, questions, captures, console, waiting, lifetime, faults, cost)
     for name, scenario in vars(module).items()
     if name.startswith("test_")
 }
