@@ -1,4 +1,8 @@
+import tracemalloc
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from dea.api import DeaError
 from dea.sessions import output, patterns
@@ -41,3 +45,25 @@ def test_a_prompt_is_found_in_pieces_and_across_the_other_stream():
     kept.append("stdout", " ")
     kept.append("stderr", "log\n")
     assert prompt.met()
+
+
+@given(st.lists(st.tuples(st.sampled_from(["stdout", "stderr"]), st.sampled_from(["a", "bc", "d" * 3000]))), st.data())
+def test_each_stream_reads_back_from_any_mark(writes, data):
+    kept = Output()
+    for stream, text in writes:
+        kept.append(stream, text)
+    mark = data.draw(st.integers(0, kept.mark))
+    later = [(stream, character) for stream, text in writes for character in text][mark:]
+    for wanted in (None, "stdout", "stderr"):
+        assert kept.since(mark, wanted) == "".join(it for stream, it in later if wanted in (None, stream))
+
+
+def test_changing_stream_at_every_character_costs_a_few_bytes_each():
+    kept = Output()
+    tracemalloc.start()
+    for _ in range(10_000):
+        kept.append("stdout", "a")
+        kept.append("stderr", "b")
+    used, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert used < 5 * kept.mark

@@ -1,7 +1,9 @@
 """What a program has printed. A mark is the number of characters printed before it."""
 
+from array import array
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice, pairwise
 
 from dea.process.console import Stream
 from dea.sessions.patterns import Pattern
@@ -16,9 +18,24 @@ CHUNK = 4096
 
 @dataclass
 class _Chunk:
-    stream: Stream
+    """Holds both streams, since a program may change between them at every character."""
+
     start: int
-    text: str
+    text: str = ""
+    turns: "array[int]" = field(default_factory=lambda: array("H"))
+    """The offsets at which the stream changes. It begins as stdout."""
+
+    def add(self, stream: Stream, text: str) -> None:
+        if (stream == "stderr") != len(self.turns) % 2:
+            self.turns.append(len(self.text))
+        self.text += text
+
+    def since(self, mark: int, stream: Stream | None) -> str:
+        first = max(0, mark - self.start)
+        if stream is None:
+            return self.text[first:]
+        runs = islice(pairwise([0, *self.turns, len(self.text)]), int(stream == "stderr"), None, 2)
+        return "".join(self.text[max(first, start) : end] for start, end in runs)
 
 
 class Output:
@@ -35,11 +52,9 @@ class Output:
     def append(self, stream: Stream, text: str) -> None:
         if not text:
             return
-        last = self._chunks[-1] if self._chunks else None
-        if last and last.stream == stream and len(last.text) < CHUNK:
-            last.text += text
-        else:
-            self._chunks.append(_Chunk(stream, self.mark, text))
+        if not self._chunks or len(self._chunks[-1].text) >= CHUNK:
+            self._chunks.append(_Chunk(self.mark))
+        self._chunks[-1].add(stream, text)
         self.mark += len(text)
         while self.mark - self._chunks[0].start - len(self._chunks[0].text) >= RETAINED:
             self._chunks.popleft()
@@ -50,8 +65,7 @@ class Output:
     def since(self, mark: int, stream: Stream | None = None) -> str:
         parts = []
         for chunk in reversed(self._chunks):
-            if stream in (None, chunk.stream):
-                parts.append(chunk.text[max(0, mark - chunk.start) :])
+            parts.append(chunk.since(mark, stream))
             if chunk.start <= mark:
                 break
         return "".join(reversed(parts))
