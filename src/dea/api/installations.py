@@ -1,5 +1,6 @@
-"""How `dea setup` gets a debugger that no package manager has."""
+"""Finding a debugger, and how `dea setup` gets one that no package manager has."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,3 +20,14 @@ def data_folder(backend: str) -> Path:
     import platformdirs
 
     return platformdirs.user_data_path("dea", appauthor=False) / backend
+
+
+def find_debugger(name: str, path: str | None = None) -> str | None:
+    """As `shutil.which`, but never from the current folder, which is the debugged project's and which Windows tries."""
+    if os.path.dirname(name):
+        files = [os.path.abspath(name)]
+    else:
+        folders = os.get_exec_path() if path is None else path.split(os.pathsep)
+        files = [os.path.join(folder, name) for folder in folders if os.path.isabs(folder)]
+    spellings = (file + suffix for file in files for suffix in ((".exe", "") if os.name == "nt" else ("",)))
+    return next((file for file in spellings if os.path.isfile(file) and os.access(file, os.X_OK)), None)

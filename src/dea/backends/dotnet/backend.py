@@ -2,13 +2,24 @@
 
 import os
 import re
-import shutil
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
 
-from dea.api import Availability, Command, DeaError, Debuggee, Feature, Host, Launcher, Option, Target, data_folder
+from dea.api import (
+    Availability,
+    Command,
+    DeaError,
+    Debuggee,
+    Feature,
+    Host,
+    Launcher,
+    Option,
+    Target,
+    data_folder,
+    find_debugger,
+)
 from dea.backends.dotnet import projects, runtimes
 from dea.dap import DapBackend
 
@@ -58,11 +69,11 @@ class DotnetBackend(DapBackend):
     def find(self) -> Path:
         given = os.environ.get(self.variable)
         if given and not os.path.isdir(given):
-            found = shutil.which(given)
+            found = find_debugger(given)
         else:
             own = data_folder(self.name)
             usual = (os.environ.get("PATH", ""), own / self.name, own, os.path.expanduser("~/.dotnet/tools"))
-            found = shutil.which(self.name, path=given or os.pathsep.join(map(str, usual)))
+            found = find_debugger(self.name, path=given or os.pathsep.join(map(str, usual)))
         if not found:
             cause = (
                 f"{self.variable} is {given}, where there is no {self.name}" if given else f"{self.name} was not found"

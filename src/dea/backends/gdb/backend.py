@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -18,6 +17,7 @@ from dea.api import (
     Host,
     Launcher,
     Target,
+    find_debugger,
     hookimpl,
 )
 from dea.backends.gdb.debuggee import GdbDebuggee
@@ -81,7 +81,7 @@ async def _prepare_launch(target: Target, launcher: Launcher) -> Launch:
 
 def _gdb(*arguments: str) -> Command:
     chosen = os.environ.get("DEA_GDB")
-    path = shutil.which(chosen or "gdb")
+    path = find_debugger(chosen or "gdb")
     if not path:
         cause = f"DEA_GDB is {chosen}, which is not a program" if chosen else "gdb is not on PATH"
         raise DeaError("unavailable", cause, f"{FIX}; or set DEA_GDB to its path")

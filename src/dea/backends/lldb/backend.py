@@ -3,12 +3,23 @@
 import contextlib
 import os
 import re
-import shutil
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from dea.api import DETACH_GRACE, Availability, Backend, Command, DeaError, Debuggee, Host, Launcher, Target, hookimpl
+from dea.api import (
+    DETACH_GRACE,
+    Availability,
+    Backend,
+    Command,
+    DeaError,
+    Debuggee,
+    Host,
+    Launcher,
+    Target,
+    find_debugger,
+    hookimpl,
+)
 from dea.backends.embedded import LOADER
 from dea.backends.lldb.debuggee import LldbDebuggee
 from dea.backends.native import programs
@@ -78,7 +89,7 @@ async def _running(code: str, launcher: Launcher) -> Command:
         return Command(
             [_find_lldb(), "--no-lldbinit", "--source-quietly", "--batch", "-o", f"script {script}"], env=env
         )
-    if not shutil.which(python):
+    if not find_debugger(python):
         message = f"DEA_LLDB_PYTHON is {python}, which is not a program"
         raise DeaError("unavailable", message, "Set it to the Python that LLDB was built with, or unset it")
     if not modules:
@@ -89,7 +100,7 @@ async def _running(code: str, launcher: Launcher) -> Command:
 def _find_lldb() -> str:
     chosen = os.environ.get("DEA_LLDB")
     names = [chosen] if chosen else ["lldb", *(f"lldb-{number}" for number in range(NEWEST_GUESSED, OLDEST - 1, -1))]
-    if path := next(filter(None, map(shutil.which, names)), None):
+    if path := next(filter(None, map(find_debugger, names)), None):
         return path
     cause = f"DEA_LLDB is {chosen}, which is not a program" if chosen else "lldb is not on PATH"
     raise DeaError("unavailable", cause, f"{FIX}; or set DEA_LLDB to its path")
