@@ -24,6 +24,7 @@ from dea.api.events import (
     Event,
     Exited,
     Forked,
+    Lost,
     Notice,
     Printed,
     Rebound,
@@ -32,7 +33,7 @@ from dea.api.events import (
     Spawned,
 )
 from dea.api.host import CHANNEL_VARIABLE, DETACH_GRACE, Command, Completed, Host, Launcher, Process
-from dea.api.installations import Release, data_folder
+from dea.api.installations import Release, data_folder, find_debugger
 from dea.api.machine import Instruction, Module
 from dea.api.requests import DEADLINE, Requests
 from dea.api.snapshot import Node
@@ -78,6 +79,7 @@ __all__ = [
     "Launcher",
     "Line",
     "Location",
+    "Lost",
     "Module",
     "Move",
     "MoveKind",
@@ -109,6 +111,7 @@ __all__ = [
     "Within",
     "compare",
     "data_folder",
+    "find_debugger",
     "hookimpl",
     "is_user_source",
     "literal",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from dea.api.breakpoints import Binding
+from dea.api.errors import DeaError
 from dea.api.stops import Stopped
 from dea.api.values import Value, Variable
 
@@ -26,6 +27,19 @@ class Crashed:
     """The debugger is gone, or can no longer be trusted. The session ends."""
 
     message: str
+
+
+@dataclass(frozen=True)
+class Lost:
+    """The program runs on, but out of the debugger's reach, as after an `exec`. `Exited` still follows."""
+
+    error: DeaError
+    """The answer to every call that needs the debugger."""
+
+    @classmethod
+    def because(cls, cause: str) -> "Lost":
+        hint = "Debug what it runs in a session of its own; session_wait waits for its exit"
+        return cls(DeaError("unsupported", f"The program is no longer debugged: {cause}", hint))
 
 
 @dataclass(frozen=True)
@@ -93,4 +107,6 @@ class Returned:
     exception: str | None = None
 
 
-Event = Stopped | Exited | Crashed | Rebound | Forked | Notice | Printed | Resumed | Spawned | Captured | Returned
+Event = (
+    Stopped | Exited | Crashed | Lost | Rebound | Forked | Notice | Printed | Resumed | Spawned | Captured | Returned
+)

@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -83,6 +84,8 @@ def _serve(arguments: argparse.Namespace) -> int:
     root = nearest_root(Path.cwd()) if arguments.project_from_cwd else arguments.project
     if root is None and (setting := os.environ.get("DEA_PROJECT")):
         root = _folder(setting)
+    # As KeyboardInterrupt, it would wait for the thread that reads stdin. The guardians clean up either way.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     asyncio.run(serve(root, arguments.tools, arguments.budget))
     return 0
 

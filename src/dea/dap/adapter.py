@@ -7,7 +7,7 @@ from collections.abc import Callable, Coroutine, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from dea.api import DEADLINE, DETACH_GRACE, Command, Crashed, DeaError, Exited, Host, Process
+from dea.api import DEADLINE, DETACH_GRACE, Command, Crashed, DeaError, Exited, Host, Lost, Process
 from dea.dap.client import Body, Client, RefusedError
 
 START_DEADLINE = 60
@@ -32,7 +32,7 @@ class Adapter:
         self._initialized = asyncio.Event()
         self._request: asyncio.Task[Body] | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
-        self._begun = self._leaving = self._ended = False
+        self._begun = self._leaving = self._lost = self._ended = False
         client.handlers["runInTerminal"] = self._run_in_terminal
 
     @classmethod
@@ -160,8 +160,8 @@ class Adapter:
                 self._initialized.set()
             elif event == "capabilities":
                 self.capabilities |= body["capabilities"]
-            elif event == "terminated" and not self.program:
-                self.run(self._finish_soon())
+            elif event == "terminated":
+                self.run(self._lose() if self.program else self._finish_soon())
             receive(event, body)
 
         if self._process:
@@ -178,7 +178,7 @@ class Adapter:
         await self._mourn()
 
     async def _mourn(self) -> None:
-        if self._leaving:
+        if self._leaving or self._lost:
             self.client.close(_exited())
             return
         how = "closed the connection"
@@ -196,6 +196,14 @@ class Adapter:
     async def _watch(self, program: Process) -> None:
         self.exit = await program.wait()
         self.finish()
+
+    async def _lose(self) -> None:
+        """The adapter is done with a program that dea started. Usually that program's exit comes next."""
+        await asyncio.sleep(2 * EXIT_GRACE)
+        if self._begun and not (self._ended or self._leaving):
+            self._lost = True
+            self.host.emit(lost := Lost.because("it called exec, or is slow to exit"))
+            self.client.close(lost.error)
 
     async def _finish_soon(self) -> None:
         if self.exit == Exited():

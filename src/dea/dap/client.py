@@ -85,7 +85,7 @@ class Client:
                     task = asyncio.create_task(self._answer(message["seq"], message["command"], message))
                     self._answering.add(task)
                     task.add_done_callback(self._answering.discard)
-        except (LookupError, TypeError, ValueError):
+        except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
             raise framing.GarbageError(repr(message).encode()) from None
 
     async def _answer(self, sequence: int, command: str, request: Body) -> None:

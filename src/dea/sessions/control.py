@@ -1,7 +1,5 @@
 """The calls that move a program: continue, step and pause."""
 
-import asyncio
-
 from dea.api import DeaError, Feature, MoveKind
 from dea.sessions import features, states
 from dea.sessions.breakpoints import DESTINATION
@@ -10,7 +8,7 @@ from dea.sessions.locations import Request
 from dea.sessions.report import remember, report
 from dea.sessions.session import Session
 from dea.sessions.states import State
-from dea.sessions.waiting import Wait, is_busy, launched, run_and_wait
+from dea.sessions.waiting import Wait, is_busy, launched, run_and_wait, to_its_end
 from dea.wire.reply import Reply
 
 PAUSE_DEADLINE = 10
@@ -58,9 +56,9 @@ async def _aim(session: Session, to: Request) -> None:
         states.require(session.state, "test until")
         raise DeaError("wrong_state", "There is no frame to test until in", "Give to as well")
     states.require(session.state, "set a breakpoint")
-    await asyncio.shield(session.breakpoints.add(to, DESTINATION, session.frame))
+    await to_its_end(session.breakpoints.add(to, DESTINATION, session.frame))
     if session.news:  # it stopped meanwhile, and a destination lasts only until the next stop
-        await asyncio.shield(session.breakpoints.remove([DESTINATION]))
+        await to_its_end(session.breakpoints.remove([DESTINATION]))
 
 
 def _goal(session: Session, to: Request | None, reverse: bool) -> Goal:
@@ -99,7 +97,9 @@ async def pause(session: Session) -> Reply:
         states.require(session.state, "pause")
     if is_busy(session):
         session.runner.pause()
-        await session.wait(lambda: not is_busy(session), PAUSE_DEADLINE)
+        await session.wait(lambda: not is_busy(session) or bool(session.lost), PAUSE_DEADLINE)
+        if session.lost and is_busy(session):
+            raise session.lost
         if is_busy(session):
             session.warn("It has not paused yet: session_wait delivers the stop when it does")
     async with session.turn:

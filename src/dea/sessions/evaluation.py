@@ -39,6 +39,8 @@ async def evaluate(session: Session, question: Question) -> Reply:
             stop = current_stop(session)
             fields = await _answer(session, question, stop.halt, stop)
             return Reply.of(**acknowledge(session, stop)).add(**fields)
+        if session.lost:
+            raise session.lost
         async with session.runner.visit(PAUSE_DEADLINE) as halt:
             if halt:
                 return Reply.of(**await _answer(session, question, halt, None), state=State.RUNNING)

@@ -1,6 +1,5 @@
 """Setting and removing breakpoints, in a session and in the child processes that it follows."""
 
-import asyncio
 import contextlib
 from typing import Any
 
@@ -8,15 +7,14 @@ from dea.api import DeaError
 from dea.sessions import states
 from dea.sessions.locations import Request
 from dea.sessions.session import Session
-from dea.sessions.waiting import launched
+from dea.sessions.waiting import launched, to_its_end
 
 
 async def set_breakpoint(session: Session, request: Request) -> dict[str, Any]:
     await launched(session)
     async with session.turn:
         states.require(session.state, "set a breakpoint")
-        # Shielded, or a cancellation could leave the debugger with a breakpoint that dea does not list.
-        summary = await asyncio.shield(session.breakpoints.add(request, frame=session.frame))
+        summary = await to_its_end(session.breakpoints.add(request, frame=session.frame))
     for child in session.followed:
         with contextlib.suppress(DeaError):
             await set_breakpoint(child, request)
@@ -28,7 +26,7 @@ async def remove_breakpoints(session: Session, name: str) -> list[int]:
     async with session.turn:
         ids = session.breakpoints.select(name)
         removed = [session.breakpoints.requests()[id] for id in ids]
-        await asyncio.shield(session.breakpoints.remove(ids))
+        await to_its_end(session.breakpoints.remove(ids))
     for child in session.followed:
         for id in [id for id, request in child.breakpoints.requests().items() if request in removed]:
             await remove_breakpoints(child, str(id))

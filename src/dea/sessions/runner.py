@@ -109,7 +109,10 @@ class Runner:
         try:
             await (debuggee.resume(move) if move else debuggee.proceed())
         except DeaError as error:
-            if error.code in ("timeout", "backend_crashed"):  # nobody knows whether it runs
+            if error.code == "timeout":  # asking again could move it twice
+                hint = "The session has ended. state_output has its output; session_restart runs it again"
+                raise DeaError("outcome_unknown", f"{error.message}, so the program may have moved", hint) from None
+            if error.code == "backend_crashed":
                 raise
             return error
         return None

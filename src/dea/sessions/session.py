@@ -18,6 +18,7 @@ from dea.api import (
     Forked,
     Frame,
     Host,
+    Lost,
     Notice,
     Printed,
     Rebound,
@@ -78,6 +79,8 @@ class Session:
         self.exit = Exited()
         self.failure: DeaError | None = None
         """What went wrong in a launch or a run, until a call reports it."""
+        self.lost: DeaError | None = None
+        """Why a program that runs on can no longer be stopped."""
         self.news = False
         """Whether no reply has yet told of the current stop, or of the exit."""
         self.turn = asyncio.Lock()
@@ -204,7 +207,7 @@ class Session:
             log.error("session %s failed", self.sid, exc_info=error)
             self._finish(Exited(), DeaError("internal", f"The session ended: {error!r}", "Use session_restart"))
 
-    def _receive(self, event: Event) -> None:
+    def _receive(self, event: Event) -> None:  # noqa: C901 - one case an event
         match event:
             case Stopped():
                 self.runner.stopped(event)
@@ -219,6 +222,8 @@ class Session:
             case Crashed(message):
                 hint = "The session has ended. state_output has its output; session_restart runs it again"
                 self._finish(Exited(), DeaError("backend_crashed", message, hint))
+            case Lost(error):
+                self._lose(error)
             case Rebound(id, binding):
                 self.breakpoints.rebind(id, binding)
             case Forked() if self.breakpoints.requests():
@@ -231,6 +236,14 @@ class Session:
                 self.run(Accompany())
             case Spawned():
                 self._adopt(self, event)
+
+    def _lose(self, error: DeaError) -> None:
+        self.lost = error
+        self.warn(error.message)
+        if self.state is State.STOPPED:
+            self.news = False
+            self.run(Accompany())
+        self._notify()
 
     def _print(self, stream: Stream, text: str) -> None:
         self.output.append(stream, text)

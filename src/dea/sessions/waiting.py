@@ -1,9 +1,12 @@
 """Waiting for a session to have something to say."""
 
+import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeVar
+
+import anyio
 
 from dea.sessions.output import Expectation
 from dea.sessions.patterns import Pattern
@@ -15,6 +18,8 @@ from dea.wire.reply import Reply
 GRACE = 0.5
 """Seconds for which a run keeps its turn, so that calls sent together act in order if it is quick."""
 LAUNCH_DEADLINE = 20
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,20 @@ async def wait(session: Session, how: Wait, *, fresh: bool = False) -> Reply:
 
 async def launched(session: Session) -> None:
     await session.wait(lambda: session.state not in (State.BUILDING, State.STARTING), LAUNCH_DEADLINE)
+
+
+async def to_its_end(work: Awaitable[Result]) -> Result:
+    """Puts off a cancellation until the work is done, so that the caller keeps its turn for all of it.
+
+    Else the debugger could be left with a breakpoint that dea does not list, or the next call take the same id.
+    """
+    task = asyncio.ensure_future(work)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        with anyio.CancelScope(shield=True):  # MCP repeats a cancellation at every await
+            await asyncio.shield(asyncio.gather(task, return_exceptions=True))
+        raise
 
 
 async def run_and_wait(

@@ -166,12 +166,16 @@ class LldbDebuggee(NativeDebuggee):
         self._listening.cancel()
 
     async def _listen(self) -> None:
-        with contextlib.suppress(ConnectionError):
-            while (line := await self._process.reader.readline()).endswith(b"\n"):
-                if line.startswith(b"dea:"):
-                    log.debug("lldb -> %.2000s", line)
-                    await self._receive(json.loads(line[4:]))
-        cause = f"LLDB ended unexpectedly. {self._process.complaints()[-300:]}".strip()
+        try:
+            with contextlib.suppress(ConnectionError):
+                while (line := await self._process.reader.readline()).endswith(b"\n"):
+                    if line.startswith(b"dea:"):
+                        log.debug("lldb -> %.2000s", line)
+                        await self._receive(json.loads(line[4:]))
+            cause = f"LLDB ended unexpectedly. {self._process.complaints()[-300:]}".strip()
+        except (ValueError, LookupError, TypeError, AttributeError):
+            log.exception("unreadable output from LLDB")
+            cause = "LLDB sent something that dea cannot follow"
         if self._loaded:
             self._emit(Crashed(cause))
             self._requests.close(DeaError("backend_crashed", cause, "session_restart runs the program again"))

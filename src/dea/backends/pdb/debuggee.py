@@ -19,6 +19,7 @@ from dea.api import (
     Forked,
     Function,
     Host,
+    Lost,
     Move,
     Notice,
     Place,
@@ -120,8 +121,10 @@ class PdbDebuggee(EmbeddedDebuggee):
             with contextlib.suppress(ConnectionError):
                 while (line := await self._process.reader.readline()).endswith(b"\n"):
                     self._receive(json.loads(line))
-        except (ValueError, LookupError, TypeError):
-            self._emit(Crashed("The program wrote to the debugger's private channel"))
+        except (ValueError, LookupError, TypeError, AttributeError):
+            cause = "The program wrote to the debugger's private channel"
+            self._emit(Crashed(cause))
+            self._requests.close(DeaError("backend_crashed", cause, "session_restart runs the program again"))
 
     def _receive(self, message: dict[str, Any]) -> None:
         if "id" in message:
@@ -154,9 +157,8 @@ class PdbDebuggee(EmbeddedDebuggee):
         await asyncio.wait([listening, exiting], return_when=asyncio.FIRST_COMPLETED)
         await asyncio.wait([listening, exiting], timeout=EXIT_GRACE)
         if not exiting.done() and not self._ending:
-            lost = "The program is no longer debugged: it called exec, or closed descriptors not its own"
-            self._emit(Notice(lost))
-            self._requests.close(DeaError("backend_crashed", lost, "Debug what it runs in a session of its own"))
+            self._emit(lost := Lost.because("it called exec, or closed descriptors not its own"))
+            self._requests.close(lost.error)
         exited = await exiting
         if self._greeted:
             self._emit(exited)
