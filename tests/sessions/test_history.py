@@ -11,8 +11,8 @@ atoms = st.integers(0, 2)
 values = st.recursive(atoms, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("ab"), inner))
 
 
-def recorded(states):
-    kept, snapshots, base = History(), Snapshots(), None
+def recorded(states, most=None):
+    kept, snapshots, base = History(most), Snapshots(), None
     for stop, state in enumerate(states, 1):
         view = snapshots.observe(Photographer().take(state), base, [base])
         kept.add(Record(stop, "here", view, base))
@@ -34,8 +34,7 @@ def test_a_delta_over_several_stops_is_true_and_complete(states):
             assert any(history.is_under(path, name) for path in mentioned)
 
 
-def test_stops_past_the_bound_are_refused_as_such(monkeypatch):
-    monkeypatch.setattr(history, "MAX_RECORDS", 2)
+def test_stops_past_the_bound_are_refused_as_such():
     with pytest.raises(DeaError, match="too long ago") as refusal:
-        recorded([{"x": 1}] * 3).at(1)
+        recorded([{"x": 1}] * 3, most=2).at(1)
     assert (refusal.value.code, refusal.value.hint) == ("limit", "Stops 2 to 3 are kept")

@@ -5,14 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dea.api import DeaError
-from dea.sessions import output, patterns
+from dea.sessions import patterns
 from dea.sessions.output import Expectation, Output, last_lines
 from dea.sessions.patterns import Pattern
 
 
-def test_the_oldest_output_is_dropped_and_counted(monkeypatch):
-    monkeypatch.setattr(output, "RETAINED", 10_000)
-    kept = Output()
+def test_the_oldest_output_is_dropped_and_counted():
+    kept = Output(10_000)
     whole = "".join(f"{n}\n" for n in range(10_000))
     for line in whole.splitlines(keepends=True):
         kept.append("stdout", line)

@@ -3,14 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dea.api import Captured, DeaError, Value, Variable, literal, summarise
-from dea.sessions import traces
 from dea.sessions.filters import Filter, UntestableError
 from dea.sessions.locations import Request
 from dea.sessions.traces import Source, Trace, possible_columns
 
 
-def trace_of(*rows):
-    trace = Trace()
+def trace_of(*rows, most=None):
+    trace = Trace(most)
     trace.sources[1] = Source(Request("f"), "f")
     for row in rows:
         trace.record(Captured(1, 1, [Variable(name, Value(text)) for name, text in row.items()]))
@@ -78,9 +77,8 @@ def test_any_filter_is_answered_or_refused(pieces):
     assert set(found) <= {1, 2, 3}
 
 
-def test_the_oldest_rows_are_dropped_and_counted(monkeypatch):
-    monkeypatch.setattr(traces, "MAX_ROWS", 3)
-    trace = trace_of(*({"n": str(n)} for n in range(10)))
+def test_the_oldest_rows_are_dropped_and_counted():
+    trace = trace_of(*({"n": str(n)} for n in range(10)), most=3)
     assert [row.hit for row in trace.since(0)] == [8, 9, 10]
     assert (trace.dropped_since(0), trace.dropped_since(5), trace.dropped_since(8)) == (7, 2, 0)
     trace.clear(9)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from dea.api import DeaError, Value
 from dea.testing.client import join
-from dea.wire import guard, tokens
+from dea.wire import tokens
 from dea.wire.guard import Guard
 from dea.wire.previews import contrast, preview
 from dea.wire.reply import Entries, Pairs, Position, Reply, Tail, Text, Words
@@ -119,9 +119,8 @@ def test_a_change_always_shows_in_its_previews(before, after):
     assert old.tight != new.tight
 
 
-def test_the_oldest_cursor_expires(monkeypatch):
-    monkeypatch.setattr(guard, "MAX_CURSORS", 2)
-    keeper = Guard()
+def test_the_oldest_cursor_expires():
+    keeper = Guard(cursors=2)
     first, _, last = (json.loads(keeper.release(Reply.of(text=Text("word " * 300))).text)["cursor"] for _ in range(3))
     with pytest.raises(DeaError, match="expired"):
         asyncio.run(keeper.page(first))

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from dea import __version__
 from dea.api import DeaError
+from dea.settings import settings
 from dea.wire.tokens import DEFAULT_BUDGET, MIN_BUDGET
 
 TOOL_SETS = ("core", "machine", "trace", "search", "ui", "plan")
@@ -21,6 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
     arguments = parser.parse_args(argv)
     try:
+        settings()
         status: int = arguments.run(arguments)
     except argparse.ArgumentTypeError as error:
         parser.error(str(error))
@@ -51,7 +53,9 @@ def _parser() -> argparse.ArgumentParser:
         metavar="N",
         help="tokens a reply (default: %(default)s)",
     )
-    serve.add_argument("--log", type=Path, metavar="FILE", help="record calls, replies and debugger traffic")
+    serve.add_argument(
+        "--log", type=Path, metavar="FILE", help="record calls and replies; with DEA_MASK=off, debugger traffic too"
+    )
     serve.set_defaults(run=_serve)
 
     doctor = commands.add_parser("doctor", help="check each backend and tokenizer")
@@ -135,7 +139,8 @@ def _log_to(path: Path) -> None:
     except OSError as error:
         raise argparse.ArgumentTypeError(f"cannot write {path}: {error.strerror}") from None
     logging.basicConfig(handlers=[handler], format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("dea").setLevel(logging.DEBUG)
+    # A debugger's own traffic holds values in forms that cannot be masked.
+    logging.getLogger("dea").setLevel(logging.INFO if settings().mask else logging.DEBUG)
 
 
 def _folder(text: str) -> Path:

@@ -14,6 +14,7 @@ from dea.api import DeaError
 from dea.plans import paths
 from dea.plans.journal import MAX_CALLS, Conversation, Journal, Note
 from dea.plans.plan import MAX_STEPS
+from dea.wire.masks import mask
 from dea.wire.reply import Reply, entries
 
 _SESSION_ARGUMENTS = ("sid", "a", "b")
@@ -30,6 +31,8 @@ def export(journal: Journal, sid: str | None, root: Path, path: str | None) -> R
         same_drive = file.drive.lower() == root.drive.lower()
         plan["root"] = Path(os.path.relpath(root, os.path.realpath(file.parent)) if same_drive else root).as_posix()
     plan["steps"] = script.steps()
+    if mask().data(plan) != plan:
+        script.warnings.append("The plan seems to hold a credential: look before you share it")
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         with file.open("x", encoding="utf-8", errors="backslashreplace", newline="\n") as out:

@@ -7,6 +7,7 @@ from typing import Any
 
 from dea.api import Feature
 from dea.sessions.session import Session
+from dea.wire.masks import MASKED
 from dea.wire.previews import ELLIPSIS
 from dea.wire.records import Call, unpacked
 from dea.wire.reply import Entries, Field, Pairs
@@ -19,8 +20,8 @@ PATIENCE = 20
 
 _STEADY = ("reason", "exception", "signal", "state", "exit_code")
 _FINDINGS = ("at", "returned", "value", "len", "total", "same", "text")
-_VARYING = re.compile(rf"0x[0-9a-fA-F]{{6}}|{ELLIPSIS}")
-"""An address; or a value that is cut, and could be cut elsewhere."""
+_VARYING = re.compile(rf"0x[0-9a-fA-F]{{6}}|{ELLIPSIS}|{MASKED}")
+"""An address; a value that is cut, and could be cut elsewhere; or a digest whose key ends with the server."""
 _UNDER_WAY = ("building", "starting", "running")
 
 

@@ -32,6 +32,7 @@ from dea.sessions.notes import Warnings
 from dea.sessions.sources import Sources
 from dea.sessions.traces import Source, Trace
 from dea.sessions.watches import SteppedWatch
+from dea.settings import settings
 
 DESTINATION = 0
 """The id of the unlisted breakpoint behind `to` and `until`."""
@@ -96,6 +97,8 @@ class Breakpoints:
         assert self.debuggee
         location = self.locate(request)
         id = self.last_id + 1 if id is None else id
+        if id > DESTINATION:
+            require_room(len(self.requests()) + 1)
         await self.remove([id])
         # Listed before the debugger answers, as the first hit may overtake the answer.
         entry = self._entries[id] = Entry(request, location, unanswered := Binding(bound=False))
@@ -264,6 +267,13 @@ class Breakpoints:
             "group": request.group,
         }
         return self._summary(id, entry) | {"hits": self._hits(id)} | {name: it for name, it in extras.items() if it}
+
+
+def require_room(count: int) -> None:
+    if count > (most := settings().max_breakpoints):
+        raise DeaError(
+            "limit", f"A session has at most {most} breakpoints", "Remove some, or raise DEA_MAX_BREAKPOINTS"
+        )
 
 
 def _name(id: int) -> str:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from dea.api import Change, DeaError, Delta, Observation, Opaque, Value, Variable, literal
+from dea.settings import settings
 
-MAX_RECORDS = 1000
-MAX_ENTRIES = 200_000
-"""Previews and changes in all the records together."""
+RECORD_WEIGHT = 200
+"""The previews and changes that records may hold on average."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,8 @@ class Record:
 
 
 class History:
-    def __init__(self) -> None:
+    def __init__(self, records: int | None = None) -> None:
+        self._most = records or settings().max_stops
         self._records: dict[int, Record] = {}
         """By snapshot, oldest first."""
         self._weight = 0
@@ -39,7 +40,7 @@ class History:
     def add(self, record: Record) -> None:
         self._records[record.view.snapshot] = record
         self._weight += record.weight
-        while len(self._records) > MAX_RECORDS or (self._weight > MAX_ENTRIES and len(self._records) > 1):
+        while len(self._records) > self._most or (self._weight > self._most * RECORD_WEIGHT and len(self._records) > 1):
             self._weight -= self._records.pop(next(iter(self._records))).weight
 
     def at(self, stop: int) -> Record:

@@ -7,9 +7,10 @@ from itertools import islice, pairwise
 
 from dea.process.console import Stream
 from dea.sessions.patterns import Pattern
+from dea.settings import settings
+from dea.wire.masks import mask
 from dea.wire.reply import Tail
 
-RETAINED = 10_000_000
 OVERLAP = 4096
 """The longest match that an expectation finds when it arrives in pieces."""
 CHUNK = 4096
@@ -39,7 +40,8 @@ class _Chunk:
 
 
 class Output:
-    def __init__(self) -> None:
+    def __init__(self, retained: int | None = None) -> None:
+        self._retained = retained or settings().max_output
         self._chunks: deque[_Chunk] = deque()
         self.mark = 0
         self.floor = 0
@@ -56,7 +58,7 @@ class Output:
             self._chunks.append(_Chunk(self.mark))
         self._chunks[-1].add(stream, text)
         self.mark += len(text)
-        while self.mark - self._chunks[0].start - len(self._chunks[0].text) >= RETAINED:
+        while self.mark - self._chunks[0].start - len(self._chunks[0].text) >= self._retained:
             self._chunks.popleft()
         self.floor = self._chunks[0].start
         earlier = self._unreported.get(stream, Tail("", 0))
@@ -77,7 +79,7 @@ class Output:
     def take_unreported(self) -> dict[str, Tail | None]:
         """The `out` and `err` of a reply."""
         unreported, self._unreported, self.reported = self._unreported, {}, self.mark
-        return {"out": unreported.get("stdout"), "err": unreported.get("stderr")}
+        return {"out": _masked(unreported.get("stdout")), "err": _masked(unreported.get("stderr"))}
 
     def clear(self) -> None:
         self._chunks.clear()
@@ -104,6 +106,11 @@ class Expectation:
                 self._met = self._pattern.found_in(recent + new, int(len(recent) > OVERLAP))
                 self._recent[stream] = (recent + new)[-OVERLAP - 1 :]
         return self._met
+
+
+def _masked(tail: Tail | None) -> Tail | None:
+    text = mask().text(tail.text) if tail else ""
+    return tail and Tail(text, tail.total + len(text) - len(tail.text))
 
 
 def last_lines(text: str, count: int) -> str:

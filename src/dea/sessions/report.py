@@ -9,6 +9,7 @@ from dea.sessions.halts import CALLERS, Halt
 from dea.sessions.history import Record
 from dea.sessions.session import Session, Stop
 from dea.sessions.states import State
+from dea.wire.masks import mask
 from dea.wire.previews import spelled
 from dea.wire.reply import Pairs, Position, Reply, entries, words
 from dea.wire.views import changes, delta_fields, previews
@@ -47,9 +48,9 @@ def whereabouts(session: Session, halt: Halt) -> dict[str, Any]:
         "reason": event.reason,
         "bp": next((id for id in event.breakpoints if id > 0), None),
         "thread": event.thread if event.thread_count > 1 else None,
-        "exception": words(event.exception),
+        "exception": words(mask().text(event.exception or "")),
         "signal": event.signal,
-        "message": words(event.message or halt.trouble),
+        "message": words(mask().text(event.message or halt.trouble or "")),
         "frame": (frame and frame.index) or None,
         "at": frame and Position(session.sources.label(frame.place)),
     }
@@ -84,8 +85,8 @@ def _stop_fields(session: Session, stop: Stop, record: Record | None, news: bool
     fields = {"stop": stop.number, "base": delta and baseline and baseline.stop, **whereabouts(session, stop.halt)}
     if not frame:
         return fields
-    fields["src"] = words(session.sources.text_at(frame.place))
-    fields["returned"] = event.returned and words(spelled(event.returned, 80))
+    fields["src"] = words(mask().text(session.sources.text_at(frame.place) or "", code=True))
+    fields["returned"] = event.returned and words(spelled(mask().value("", event.returned), 80))
     fields["by"] = event.by and words(
         session.sources.label(replace(event.by, function=None) if event.by.line else event.by)
     )

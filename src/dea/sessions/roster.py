@@ -6,9 +6,11 @@ from dataclasses import replace
 
 from dea.api import Backend, DeaError, Feature, Spawned, Target
 from dea.sessions import features
+from dea.sessions.breakpoints import require_room
 from dea.sessions.locations import Request
 from dea.sessions.session import Session, Starter
 from dea.sessions.states import State
+from dea.settings import settings
 from dea.wire import ids
 
 
@@ -22,6 +24,8 @@ class Roster:
         return iter(self._sessions.values())
 
     def start(self, backend: Backend, target: Target, requests: Mapping[int, Request]) -> Session:
+        self._require_room()
+        require_room(len(requests))
         session = self._create(backend, target)
         for request in requests.values():
             session.breakpoints.locate(request)
@@ -40,6 +44,8 @@ class Roster:
                 build=(target.build or target.program) if build else None,
                 program=target.program or target.build,
             )
+        if old.state is State.EXITED:
+            self._require_room()
         await old.end()
         old.news = False
         session = self._succeed(old, target, None)
@@ -76,7 +82,17 @@ class Roster:
 
     def _create(self, backend: Backend, target: Target) -> Session:
         self._used.add(sid := ids.fresh(self._used))
-        return Session(sid, backend, target, self._adopt)
+        session = Session(sid, backend, target, self._adopt)
+        exited, most = [it for it in self if it.state is State.EXITED], settings().max_exited
+        for oldest in exited[: max(0, len(exited) - most)]:
+            self._forget(oldest)
+            session.warn(f"Session {oldest.sid} is forgotten: {most} exited ones are kept")
+        return session
+
+    def _require_room(self) -> None:
+        if sum(session.state is not State.EXITED for session in self) >= (most := settings().max_sessions):
+            hint = "End one with session_terminate, or raise DEA_MAX_SESSIONS"
+            raise DeaError("limit", f"There are {most} live sessions, which is the limit", hint)
 
     def _succeed(self, model: Session, target: Target, start: Starter | None) -> Session:
         """A new session with the breakpoints of another, under the same ids."""

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count, islice
 
-from dea.api import Captured, Returned, Value, Variable
+from dea.api import Captured, Returned, Value
 from dea.sessions.locations import Request
+from dea.settings import settings
+from dea.wire.masks import mask
 
-MAX_ROWS = 200_000
-MAX_CHARACTERS = 20_000_000
+ROW_WEIGHT = 100
+"""The characters that rows may hold on average."""
 
 Cell = str | Value
 """A value that is whole is kept as its bare text, in a third of the memory."""
@@ -60,7 +62,8 @@ class Source:
 
 
 class Trace:
-    def __init__(self) -> None:
+    def __init__(self, rows: int | None = None) -> None:
+        self._most = rows or settings().max_rows
         self.sources: dict[int, Source] = {}
         """By id, in the order in which they were set."""
         self.mark = 0
@@ -78,22 +81,23 @@ class Trace:
         paths = tuple(values)
         if paths not in source.columns:
             source.columns[paths] = tuple(f"_{path}" if path in _OWN_COLUMNS else path for path in paths)
-        cells = tuple(map(_cell, values.values()))
+        named = source.request.capture
+        cells = tuple(_cell(it.value if path in named else mask().value(path, it.value)) for path, it in values.items())
         row = Row(event.id, source.hit, source.columns[paths], cells, event.depth, next(self._clock))
         if event.call is not None:
             self._open[event.call] = row
         self._rows.append(row)
         self.mark += 1
         self._weight += row.weight
-        while len(self._rows) > MAX_ROWS or self._weight > MAX_CHARACTERS:
+        while len(self._rows) > self._most or (self._weight > self._most * ROW_WEIGHT and len(self._rows) > 1):
             self._weight -= self._rows.popleft().weight
-        if len(self._open) > MAX_ROWS:  # generators that nobody finishes
+        if len(self._open) > self._most:  # generators that nobody finishes
             del self._open[next(iter(self._open))]
 
     def end(self, event: Returned) -> None:
         if row := self._open.pop(event.call, None):
-            returned = _cell(Variable("", event.value)) if event.value else UNSEEN
-            row.outcome = (EXCEPTION, event.exception) if event.exception else (RETURNED, returned)
+            returned = _cell(mask().value("", event.value)) if event.value else UNSEEN
+            row.outcome = (EXCEPTION, mask().text(event.exception)) if event.exception else (RETURNED, returned)
             row.ended = next(self._clock)
 
     def since(self, mark: int) -> list[Row]:
@@ -147,6 +151,5 @@ def value_of(cell: Cell) -> Value:
     return Value(cell) if isinstance(cell, str) else cell
 
 
-def _cell(variable: Variable) -> Cell:
-    value = variable.value
+def _cell(value: Value) -> Cell:
     return value if value.cut or value.error is not None else value.text

@@ -7,6 +7,7 @@ from dea.api import DEADLINE, DeaError, Scope, Summary, Variable
 from dea.sessions.focus import acknowledge, current_stop, frame_at
 from dea.sessions.parts import BATCH, MAX_EXPANDED, expand, summary_of
 from dea.sessions.session import Session, Stop
+from dea.wire.previews import preview
 from dea.wire.reply import Pairs, Reply, entries
 from dea.wire.views import previews, statistics
 
@@ -52,7 +53,7 @@ async def summarise(session: Session, path: str, frame: int | None, thread: int 
 async def _parts(session: Session, stop: Stop, variable: Variable, depth: int, start: int) -> dict[str, Any]:
     length = variable.value.length
     if not variable.handle:
-        return {"vars": Pairs(previews([variable])), "len": length}
+        return {"vars": Pairs([(variable.path, preview(variable.value))]), "len": length}  # by name, so not masked
     parts = await session.debuggee.children(variable.handle, start, BATCH if length else MAX_EXPANDED)
     unfetched = max(0, (length or 0) - start - len(parts)) if len(parts) == BATCH else 0
     if depth > 1:

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from dea.api import DeaError
+from dea.settings import settings
 
 DEFAULT_TIMEOUT = 20.0
 Seconds = Annotated[float, Field(ge=0, le=86_400)]
@@ -43,6 +44,9 @@ class Arguments(BaseModel):
 
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> Self:
+        if len(json.dumps(given, ensure_ascii=False, default=str)) > (most := settings().max_arguments):
+            hint = "Put large input in a file, or raise DEA_MAX_ARGUMENTS"
+            raise DeaError("limit", f"The arguments of a call are at most {most} characters", hint)
         known = cls.model_fields
         hint = f"Its arguments: {', '.join(known)}"
         data = {}

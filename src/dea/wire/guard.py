@@ -5,13 +5,13 @@ from collections import OrderedDict
 from dataclasses import dataclass
 
 from dea.api import DeaError
+from dea.settings import settings
 from dea.wire import ids, tokens
 from dea.wire.pack import encode, pack
 from dea.wire.reply import Entries, Reply, Text
 
 log = logging.getLogger(__name__)
 
-MAX_CURSORS = 4096
 MAX_HELD = 64_000_000
 """Roughly the characters that unread cursors may hold between them."""
 ENTRY_WEIGHT = 200
@@ -26,7 +26,8 @@ class Answer:
 
 
 class Guard:
-    def __init__(self, budget: int = tokens.DEFAULT_BUDGET) -> None:
+    def __init__(self, budget: int = tokens.DEFAULT_BUDGET, cursors: int | None = None) -> None:
+        self._most = max(2, cursors or settings().max_cursors)  # a page that has been read, and the next
         self.budget = budget
         self._cursors: OrderedDict[str, Reply | Answer] = OrderedDict()
         """What is still to be packed; or, once it has been read, the page, to give again unchanged."""
@@ -62,7 +63,7 @@ class Guard:
     def _keep(self, cursor: str, content: Reply | Answer) -> None:
         self._cursors[cursor] = content
         self._held += _weight(content)
-        while len(self._cursors) > MAX_CURSORS or (self._held > MAX_HELD and len(self._cursors) > 2):
+        while len(self._cursors) > self._most or (self._held > MAX_HELD and len(self._cursors) > 2):
             self._held -= _weight(self._cursors.popitem(last=False)[1])
 
 

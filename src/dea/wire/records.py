@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dea.wire.guard import Answer
+from dea.wire.masks import mask
 from dea.wire.previews import Preview, clip
 from dea.wire.reply import Field, Reply
 
@@ -37,14 +38,18 @@ class Call:
 
 def stored(data: Any) -> Any:
     """Data as it may be written to a file. All that the log and the evidence hold passes through here."""
+    return mask().data(_bounded(data))
+
+
+def _bounded(data: Any) -> Any:
     if isinstance(data, str):
         return clip(str(data), MAX_TEXT)
     if isinstance(data, dict):
-        kept = {name: stored(part) for name, part in list(data.items())[:MAX_ENTRIES]}
+        kept = {name: _bounded(part) for name, part in list(data.items())[:MAX_ENTRIES]}
         return kept | ({"…": f"{len(data) - MAX_ENTRIES} more"} if len(data) > MAX_ENTRIES else {})
     if isinstance(data, list | tuple):
         more = [f"… {len(data) - MAX_ENTRIES} more"] if len(data) > MAX_ENTRIES else []
-        return [stored(part) for part in data[:MAX_ENTRIES]] + more
+        return [_bounded(part) for part in data[:MAX_ENTRIES]] + more
     return data
 
 

@@ -4,16 +4,18 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from dea.api import Change, Delta, Summary, Variable
+from dea.wire.masks import mask
 from dea.wire.previews import Preview, contrast, preview
 from dea.wire.reply import Pairs, entries, pairs
 
 
 def previews(variables: Iterable[Variable]) -> list[tuple[str, Preview]]:
-    return [(variable.path, preview(variable.value)) for variable in variables]
+    return [(variable.path, preview(mask().value(variable.path, variable.value))) for variable in variables]
 
 
 def changes(changed: Iterable[Change]) -> Pairs | None:
-    return pairs([(change.path, contrast(change.before, change.after)) for change in changed])
+    hide = mask().value
+    return pairs([(path, contrast(hide(path, before), hide(path, after))) for path, before, after in changed])
 
 
 def delta_fields(delta: Delta) -> dict[str, Any]:
