@@ -4,12 +4,14 @@ import argparse
 import asyncio
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from dea import __version__
 from dea.api import DeaError
+from dea.settings import settings
 from dea.wire.tokens import DEFAULT_BUDGET, MIN_BUDGET
 
 TOOL_SETS = ("core", "machine", "trace", "search", "ui", "plan")
@@ -20,6 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
     arguments = parser.parse_args(argv)
     try:
+        settings()
         status: int = arguments.run(arguments)
     except argparse.ArgumentTypeError as error:
         parser.error(str(error))
@@ -50,7 +53,9 @@ def _parser() -> argparse.ArgumentParser:
         metavar="N",
         help="tokens a reply (default: %(default)s)",
     )
-    serve.add_argument("--log", type=Path, metavar="FILE", help="record calls, replies and debugger traffic")
+    serve.add_argument(
+        "--log", type=Path, metavar="FILE", help="record calls and replies; with DEA_MASK=off, debugger traffic too"
+    )
     serve.set_defaults(run=_serve)
 
     doctor = commands.add_parser("doctor", help="check each backend and tokenizer")
@@ -62,6 +67,12 @@ def _parser() -> argparse.ArgumentParser:
     demo = commands.add_parser("demo", help="find an off-by-one through a real server")
     demo.add_argument("--backend", default="pdb", metavar="NAME", help="default: %(default)s")
     demo.set_defaults(run=_demo)
+
+    check = commands.add_parser("check", help="run plans: exit 0 if they pass, 1 if one fails, 2 if one is invalid")
+    check.add_argument("plans", nargs="+", metavar="PLAN", help="a JSON or YAML file")
+    check.add_argument("--junit", type=Path, metavar="FILE", help="also write the results as JUnit XML")
+    check.add_argument("--evidence", type=Path, metavar="DIR", help="default: .dea/runs in the project root")
+    check.set_defaults(run=_check)
 
     setup = commands.add_parser("setup", help="connect an MCP client, or install a debugger")
     what = setup.add_mutually_exclusive_group(required=True)
@@ -83,6 +94,8 @@ def _serve(arguments: argparse.Namespace) -> int:
     root = nearest_root(Path.cwd()) if arguments.project_from_cwd else arguments.project
     if root is None and (setting := os.environ.get("DEA_PROJECT")):
         root = _folder(setting)
+    # As KeyboardInterrupt, it would wait for the thread that reads stdin. The guardians clean up either way.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     asyncio.run(serve(root, arguments.tools, arguments.budget))
     return 0
 
@@ -97,6 +110,14 @@ def _demo(arguments: argparse.Namespace) -> int:
     from dea.cli.demo import demo
 
     return asyncio.run(demo(arguments.backend))
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    from dea.cli.check import check
+    from dea.server.project import nearest_root
+
+    project = _folder(setting) if (setting := os.environ.get("DEA_PROJECT")) else nearest_root(Path.cwd())
+    return asyncio.run(check(arguments.plans, project, arguments.junit, arguments.evidence))
 
 
 def _setup(arguments: argparse.Namespace) -> int:
@@ -118,7 +139,8 @@ def _log_to(path: Path) -> None:
     except OSError as error:
         raise argparse.ArgumentTypeError(f"cannot write {path}: {error.strerror}") from None
     logging.basicConfig(handlers=[handler], format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("dea").setLevel(logging.DEBUG)
+    # A debugger's own traffic holds values in forms that cannot be masked.
+    logging.getLogger("dea").setLevel(logging.INFO if settings().mask else logging.DEBUG)
 
 
 def _folder(text: str) -> Path:

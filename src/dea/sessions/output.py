@@ -1,13 +1,16 @@
 """What a program has printed. A mark is the number of characters printed before it."""
 
+from array import array
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice, pairwise
 
 from dea.process.console import Stream
 from dea.sessions.patterns import Pattern
+from dea.settings import settings
+from dea.wire.masks import mask
 from dea.wire.reply import Tail
 
-RETAINED = 10_000_000
 OVERLAP = 4096
 """The longest match that an expectation finds when it arrives in pieces."""
 CHUNK = 4096
@@ -16,13 +19,29 @@ CHUNK = 4096
 
 @dataclass
 class _Chunk:
-    stream: Stream
+    """Holds both streams, since a program may change between them at every character."""
+
     start: int
-    text: str
+    text: str = ""
+    turns: "array[int]" = field(default_factory=lambda: array("H"))
+    """The offsets at which the stream changes. It begins as stdout."""
+
+    def add(self, stream: Stream, text: str) -> None:
+        if (stream == "stderr") != len(self.turns) % 2:
+            self.turns.append(len(self.text))
+        self.text += text
+
+    def since(self, mark: int, stream: Stream | None) -> str:
+        first = max(0, mark - self.start)
+        if stream is None:
+            return self.text[first:]
+        runs = islice(pairwise([0, *self.turns, len(self.text)]), int(stream == "stderr"), None, 2)
+        return "".join(self.text[max(first, start) : end] for start, end in runs)
 
 
 class Output:
-    def __init__(self) -> None:
+    def __init__(self, retained: int | None = None) -> None:
+        self._retained = retained or settings().max_output
         self._chunks: deque[_Chunk] = deque()
         self.mark = 0
         self.floor = 0
@@ -35,13 +54,11 @@ class Output:
     def append(self, stream: Stream, text: str) -> None:
         if not text:
             return
-        last = self._chunks[-1] if self._chunks else None
-        if last and last.stream == stream and len(last.text) < CHUNK:
-            last.text += text
-        else:
-            self._chunks.append(_Chunk(stream, self.mark, text))
+        if not self._chunks or len(self._chunks[-1].text) >= CHUNK:
+            self._chunks.append(_Chunk(self.mark))
+        self._chunks[-1].add(stream, text)
         self.mark += len(text)
-        while self.mark - self._chunks[0].start - len(self._chunks[0].text) >= RETAINED:
+        while self.mark - self._chunks[0].start - len(self._chunks[0].text) >= self._retained:
             self._chunks.popleft()
         self.floor = self._chunks[0].start
         earlier = self._unreported.get(stream, Tail("", 0))
@@ -50,8 +67,7 @@ class Output:
     def since(self, mark: int, stream: Stream | None = None) -> str:
         parts = []
         for chunk in reversed(self._chunks):
-            if stream in (None, chunk.stream):
-                parts.append(chunk.text[max(0, mark - chunk.start) :])
+            parts.append(chunk.since(mark, stream))
             if chunk.start <= mark:
                 break
         return "".join(reversed(parts))
@@ -63,7 +79,7 @@ class Output:
     def take_unreported(self) -> dict[str, Tail | None]:
         """The `out` and `err` of a reply."""
         unreported, self._unreported, self.reported = self._unreported, {}, self.mark
-        return {"out": unreported.get("stdout"), "err": unreported.get("stderr")}
+        return {"out": _masked(unreported.get("stdout")), "err": _masked(unreported.get("stderr"))}
 
     def clear(self) -> None:
         self._chunks.clear()
@@ -90,6 +106,11 @@ class Expectation:
                 self._met = self._pattern.found_in(recent + new, int(len(recent) > OVERLAP))
                 self._recent[stream] = (recent + new)[-OVERLAP - 1 :]
         return self._met
+
+
+def _masked(tail: Tail | None) -> Tail | None:
+    text = mask().text(tail.text) if tail else ""
+    return tail and Tail(text, tail.total + len(text) - len(tail.text))
 
 
 def last_lines(text: str, count: int) -> str:

@@ -95,11 +95,11 @@ class GdbDebuggee(NativeDebuggee):
         self._interrupted = False
         """Whether a pause was asked for that has not yet come."""
 
-    async def load(self, wrapper: Sequence[str]) -> None:
+    async def load(self, launch: startup.Launch) -> None:
         target = self._target
         try:
             await startup.configure(self._mi, target)
-            await startup.take_hold(self._mi, target, wrapper)
+            await startup.take_hold(self._mi, target, launch)
             if target.core:
                 self._thread = int((await self._mi.command("-thread-info")).fields["current-thread-id"])
             else:
@@ -143,7 +143,7 @@ class GdbDebuggee(NativeDebuggee):
 
     async def pause(self) -> None:
         self._interrupted = True
-        if self._target.connect:
+        if self._target.connect or os.name == "nt":
             with contextlib.suppress(MiError):  # it has stopped by itself
                 await self._mi.command("-exec-interrupt")
         else:
@@ -154,13 +154,20 @@ class GdbDebuggee(NativeDebuggee):
             self._ended = True
             await self._mi.console("kill")
 
-    async def _source_files(self) -> list[str]:
-        files, wanted = [], True
-        for line in (await self._mi.console("info sources", LOAD_DEADLINE)).splitlines():
-            if line.endswith(":"):  # the binary that the next ones belong to
-                wanted = not is_system(line.removeprefix("target:"))
-            elif wanted:
-                files += [os.path.normpath(name) for name in line.split(", ") if os.path.isabs(name)]
+    async def builds(self) -> dict[str, list[str]]:
+        files: dict[str, list[str]] = {}
+        binary = str(self._target.program)
+        try:  # the filter drops the system libraries' thousands of relative names, which take a second to parse
+            listing = await self._mi.console("info sources ^[^.]", LOAD_DEADLINE)
+        except MiError:  # no symbols are loaded
+            return {}
+        for line in listing.splitlines():
+            if line.endswith(":") and not line.startswith("Source files"):  # GDB 10 does not name the binaries
+                binary = line.removeprefix("target:").removesuffix(":")
+            elif not is_system(binary):
+                files.setdefault(binary, []).extend(
+                    os.path.normpath(it) for it in line.split(", ") if os.path.isabs(it)
+                )
         return files
 
     async def _add(self, breakpoint: Breakpoint) -> Binding:
@@ -289,6 +296,8 @@ class GdbDebuggee(NativeDebuggee):
             self._at_main = self._entry is not None and self._breakpoints.was_hit(self._entry)
             if self._at_main:
                 self._entry = None
+            if _breaks_in(record):
+                self._threads.discard(record.pop("thread-id"))
             thread = int(record.get("thread-id", self._thread))
             self._halt(Stopped(thread=thread, thread_count=len(self._threads), **self._cause(reasons, record)))
         self._held.set()
@@ -305,7 +314,8 @@ class GdbDebuggee(NativeDebuggee):
             return {"reason": "breakpoint", "breakpoints": tuple(due)}
         if "signal-received" in reasons:
             name = record["signal-name"]
-            if name in ("SIGSTOP", "0") or (name == "SIGINT" and self._target.connect and self._interrupted):
+            by_stub = name == "SIGINT" and self._target.connect and self._interrupted
+            if name in ("SIGSTOP", "0") or by_stub or _breaks_in(record):
                 self._interrupted = False
                 return {"reason": "pause"}
             return {"reason": "signal", "signal": name}
@@ -321,3 +331,9 @@ class GdbDebuggee(NativeDebuggee):
     def _unexplained(self, reasons: Sequence[str]) -> bool:
         """GDB gives no reason at the end of some steps out, nor at one of dea's traps."""
         return not reasons and not self._triggers
+
+
+def _breaks_in(stop: Record) -> bool:
+    """Windows pauses a program by starting a thread in it that does nothing but trap."""
+    function = stop.get("frame", {}).get("func", "")
+    return stop.get("signal-name") == "SIGTRAP" and function.endswith(("DbgBreakPoint", "DbgUiRemoteBreakin"))

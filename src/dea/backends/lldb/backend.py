@@ -3,12 +3,23 @@
 import contextlib
 import os
 import re
-import shutil
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from dea.api import Availability, Backend, Command, DeaError, Debuggee, Host, Launcher, Target, hookimpl
+from dea.api import (
+    DETACH_GRACE,
+    Availability,
+    Backend,
+    Command,
+    DeaError,
+    Debuggee,
+    Host,
+    Launcher,
+    Target,
+    find_debugger,
+    hookimpl,
+)
 from dea.backends.embedded import LOADER
 from dea.backends.lldb.debuggee import LldbDebuggee
 from dea.backends.native import programs
@@ -53,7 +64,7 @@ class Lldb(Backend):
         target = programs.checked(target)
         command = await _running(_IMPORT + "helper.main()", host.launcher)
         process = await host.launcher.start_debugger(
-            replace(command, cwd=target.cwd), grace=0 if target.launches else programs.GRACE
+            replace(command, cwd=target.cwd), grace=0 if target.launches else DETACH_GRACE
         )
         debuggee = LldbDebuggee(process, target, host)
         try:
@@ -67,6 +78,8 @@ class Lldb(Backend):
 
 async def _running(code: str, launcher: Launcher) -> Command:
     """By the Python inside LLDB, which always matches its bindings, unless the user names another."""
+    if sys.platform == "win32":
+        raise DeaError("unavailable", "The lldb backend does not run on Windows", "Use backend gdb, or dea in WSL")
     env = programs.debugger_environment() | {"DEA_SCRIPT": code}
     script = "exec(__import__('os').environ['DEA_SCRIPT'])"
     python, modules = os.environ.get("DEA_LLDB_PYTHON"), os.environ.get("DEA_LLDB_MODULE_PATH")
@@ -76,7 +89,7 @@ async def _running(code: str, launcher: Launcher) -> Command:
         return Command(
             [_find_lldb(), "--no-lldbinit", "--source-quietly", "--batch", "-o", f"script {script}"], env=env
         )
-    if not shutil.which(python):
+    if not find_debugger(python):
         message = f"DEA_LLDB_PYTHON is {python}, which is not a program"
         raise DeaError("unavailable", message, "Set it to the Python that LLDB was built with, or unset it")
     if not modules:
@@ -87,7 +100,7 @@ async def _running(code: str, launcher: Launcher) -> Command:
 def _find_lldb() -> str:
     chosen = os.environ.get("DEA_LLDB")
     names = [chosen] if chosen else ["lldb", *(f"lldb-{number}" for number in range(NEWEST_GUESSED, OLDEST - 1, -1))]
-    if path := next(filter(None, map(shutil.which, names)), None):
+    if path := next(filter(None, map(find_debugger, names)), None):
         return path
     cause = f"DEA_LLDB is {chosen}, which is not a program" if chosen else "lldb is not on PATH"
     raise DeaError("unavailable", cause, f"{FIX}; or set DEA_LLDB to its path")
