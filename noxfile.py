@@ -12,6 +12,15 @@ nox.options.default_venv_backend = "uv|virtualenv"
 ROOT = Path(__file__).parent
 PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
 PLUGINS = {"./plugins/dea-delve": "delve", "./plugins/dea-node": "node"}
+# The core and the Python backends. With CI unset, a version of Python that is not installed is skipped.
+PORTABLE = [
+    *(
+        f"tests/{it}"
+        for it in ("api", "cli", "dap", "faults", "process", "server", "sessions", "soak", "tools", "wire")
+    ),
+    *("tests/backends/pdb", "tests/backends/debugpy", "tests/conformance/test_backends.py"),
+    *("--quiet", "-k", "not (gdb or lldb or netcoredbg or sharpdbg)"),
+]
 
 
 def install(session: nox.Session, group: str) -> None:
@@ -68,11 +77,21 @@ def tests(session: nox.Session) -> None:
 def soak(session: nox.Session) -> None:
     """The long runs. They print their figures."""
     install(session, "test")
-    session.run("pytest", "tests/soak", "--capture=no", "--quiet", *session.posargs, env={"DEA_SOAK": "1"})
+    long = ("tests/soak", "tests/faults/test_framing.py", "tests/faults/test_locations.py")
+    session.run("pytest", *long, "--capture=no", "--timeout=3600", "--quiet", *session.posargs, env={"DEA_SOAK": "1"})
+
+
+@nox.session(default=False)
+def portable(session: nox.Session) -> None:
+    """The tests that need nothing but Python, for macOS and Windows."""
+    install(session, "test")
+    session.run("pytest", *(session.posargs or PORTABLE), env={"CI": None})
 
 
 @nox.session(default=False)
 def wine(session: nox.Session) -> None:
-    """The tests of the core, pdb and debugpy, on Windows CPython under Wine."""
+    """The same tests, on Windows CPython under Wine."""
     session.install("uv")
-    session.run("python", "tests/harness/wine.py", session.cache_dir / "wine", *session.posargs)
+    session.run(
+        "python", "tests/harness/wine.py", session.cache_dir / "wine", *(session.posargs or PORTABLE), env={"CI": None}
+    )

@@ -9,6 +9,7 @@ import pytest
 
 import dea
 from harness.subject import DEMOS, need
+from harness.systems import names_a_host
 
 
 def run(*arguments, **env):
@@ -25,7 +26,7 @@ def test_version():
     ("arguments", "cause"),
     [
         (["--project", "/no/such/folder"], "not a folder"),
-        (["--project", "//server/share"], "network path"),
+        pytest.param(["--project", "//server/share"], "network path", marks=names_a_host),
         (["--project", ".", "--project-from-cwd"], "not allowed with"),
         (["--tools", "core,magic"], "magic"),
         (["--budget", "5"], "64 or more"),

@@ -1,12 +1,10 @@
 """Programs that close their streams, replace themselves, or never finish describing a value."""
 
-import os
-
 import pytest
 
 from harness.subjects import named
+from harness.systems import posix_only
 
-posix_only = pytest.mark.skipif(os.name == "nt", reason="Windows has no exec, and its handles are not descriptors")
 on_python = pytest.mark.parametrize("subject", named("pdb", "debugpy"), indirect=True, ids=lambda it: it.backend)
 
 

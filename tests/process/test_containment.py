@@ -1,7 +1,6 @@
 """The launcher by itself, on children that try to stay."""
 
 import asyncio
-import os
 import signal
 import sys
 
@@ -13,9 +12,7 @@ from dea.process.console import Console
 from dea.process.launcher import SessionLauncher
 from dea.testing import family_of, serve, survivors
 from harness.subjects import named
-
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it takes Linux's subreapers")
-posix_only = pytest.mark.skipif(os.name == "nt", reason="Windows has no such signals")
+from harness.systems import linux_only, posix_only
 
 WAIT = "import os, time; print(os.getpid(), flush=True); time.sleep(600)"
 STUBBORN = """

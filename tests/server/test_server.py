@@ -10,6 +10,7 @@ from dea.server.project import nearest_root
 from dea.testing import serve
 from dea.tools.dispatcher import SETS
 from dea.wire import tokens
+from harness.systems import names_a_host
 
 
 def listed(dea):
@@ -48,6 +49,7 @@ def test_flags_choose_the_tools_the_budget_and_a_private_log(tmp_path):
     assert log.stat().st_mode & 0o077 == 0
 
 
+@names_a_host
 @pytest.mark.anyio
 @pytest.mark.parametrize("anyio_backend", ["asyncio"])
 async def test_the_clients_first_local_root_is_the_project(tmp_path):
