@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks import report
-from benchmarks.measures import MEASURES
+from benchmarks.measures import MEASURES, OF_PDB
 from benchmarks.workloads import subjects
 
 parser = argparse.ArgumentParser(prog="nox -s bench --")
@@ -26,7 +26,7 @@ with tempfile.TemporaryDirectory() as scratch:
         (path := Path(scratch, name).resolve()).mkdir(exist_ok=True)
         return path
 
-    for measure in chosen:
+    for measure in (it for it in chosen if "pdb" in present or it not in OF_PDB):
         print(f"Measuring {measure.__name__}", flush=True)
         for what, whose, sample in measure(present, folder):
             results[what][whose].append(sample)

@@ -136,3 +136,4 @@ def native_conditions(subjects, folder):
 
 
 MEASURES = [task, steps, large, spawning, python_overhead, native_conditions]
+OF_PDB = (large, spawning, python_overhead)

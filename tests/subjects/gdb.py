@@ -12,4 +12,13 @@ class Gdb(CSubject):
         need(shutil.which(os.environ.get("DEA_GDB", "gdb")), "gdb")
 
 
-SUBJECTS = [Gdb()]
+class PlainGdb(Gdb):
+    """Without gdbserver, which dea uses wherever it is installed."""
+
+    id = "plaingdb"
+
+    def build(self, source):
+        return super().build(source) | {"options": ["gdbserver=false"]}
+
+
+SUBJECTS = [Gdb(), PlainGdb()]

@@ -173,6 +173,8 @@ def test_attach_by_pid_then_detach_and_attach_again_to_kill(dea):
         assert int(stop["vars"]["ticks"]) > 0
         assert dea.session_list()["sessions"][0]["backend"] == "debugpy"
         assert dea.session_terminate() == {"state": "detached"}
+        dea.session_start(attach=str(process.pid), timeout=60)
+        dea.session_terminate()  # while debugpy's injector may still be at work
         again = dea.session_start(attach=str(process.pid), breakpoints=[f"{SPIN}:/@tick/"], timeout=60)
         assert int(again["vars"]["ticks"]) > int(stop["vars"]["ticks"])
         dea.session_terminate(kill=True)

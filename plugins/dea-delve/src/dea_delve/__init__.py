@@ -63,7 +63,7 @@ class Delve(Backend):
         # Delve holds the binary open, so the folder can go as soon as it has started.
         with tempfile.TemporaryDirectory(prefix="dea-") as folder:
             # Delve would cut each stack at 50 frames, and only its depth tells one call from another.
-            configuration: Body = {"stackTraceDepth": 5001, "hideSystemGoroutines": True, "showGlobalVariables": True}
+            configuration: Body = {"stackTraceDepth": 5001, "hideSystemGoroutines": True}
             if target.options and not (target.launches and _is_source(target.program)):
                 _refuse_build_options(target)
             if target.attach:

@@ -120,6 +120,8 @@ class DelveDebuggee(DapDebuggee):
 
     async def _find_other_hits(self, stop: Stopped, event: Body) -> None:
         """When goroutines reach breakpoints together, Delve reports one of them, and runs the rest past theirs."""
+        if stop.thread_count == 1 and not event.get("hitBreakpointIds"):
+            return
         running = [it.id for it in await self.threads() if "(Thread " in it.name]
         for thread in sorted(running, key=lambda id: id != stop.thread):
             top = (await self.request("stackTrace", {"threadId": thread, "levels": 1}))["stackFrames"]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from dea.api import PREVIEW_WIDTH, WHOLE_WIDTH, DeaError, Scope, Value, Variable
+from dea.api import DEADLINE, PREVIEW_WIDTH, WHOLE_WIDTH, DeaError, Scope, Value, Variable
 from dea.dap import Body, Client, Values
 
 CHUNK = 4096
@@ -20,6 +20,16 @@ class GoValues(Values):
     async def variables(self, frame: int, scope: Scope) -> Sequence[Variable]:
         # Left out: the unnamed results (~r0), the compiler's own (.dict), and names that are shadowed.
         return [self._read(it["name"], it) for it in await self.listed(frame, scope) if it["name"][0] not in "~.("]
+
+    async def listed(self, frame: int, scope: Scope) -> list[Body]:
+        """Delve lists the globals with every scope or with none, and takes 20 ms over them."""
+        if scope != "globals":
+            return await super().listed(frame, scope)
+        await self._show_globals("true")
+        try:
+            return await super().listed(frame, scope)
+        finally:
+            await self._show_globals("false")
 
     async def children(self, handle: int, start: int, count: int) -> Sequence[Variable]:
         path, holder = self._held[handle - 1]
@@ -59,6 +69,9 @@ class GoValues(Values):
             slices = (f"({expression})[{at}:{min(at + CHUNK, size)}]" for at in range(0, size, CHUNK))
             found["value"] = '"' + "".join([(await compute(code))["value"][1:-1] for code in slices]) + '"'
         return self._read(expression, found, WHOLE_WIDTH if whole else PREVIEW_WIDTH)
+
+    async def _show_globals(self, setting: str) -> None:
+        await self.compute("evaluate", DEADLINE, expression=f"dlv config showGlobalVariables {setting}", context="repl")
 
     def _read(self, path: str, found: Body, width: int = PREVIEW_WIDTH) -> Variable:
         text, length = re.sub(r"^(\d+) = 0x[0-9a-f]+$", r"\1", found["value"]), found.get("indexedVariables") or None

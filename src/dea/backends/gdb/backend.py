@@ -16,13 +16,14 @@ from dea.api import (
     Feature,
     Host,
     Launcher,
+    Option,
     Target,
     find_debugger,
     hookimpl,
 )
 from dea.backends.gdb.debuggee import GdbDebuggee
 from dea.backends.gdb.recording import RECORD, recordable
-from dea.backends.gdb.startup import Launch
+from dea.backends.gdb.startup import Launch, Stub
 from dea.backends.native import programs
 
 OLDEST = 13 if sys.platform == "win32" else 10  # there, an older one hears nothing while the program runs
@@ -31,6 +32,7 @@ FIX = {
     "darwin": "brew install gdb",
     "win32": "In MSYS2, pacman -S mingw-w64-ucrt-x86_64-gdb",
 }.get(sys.platform, "Install GDB")
+GDBSERVER = Option("Launch under gdbserver, for faster conditions; on by default if it is installed")
 # No start-up file runs, the debugged project's least of all.
 FLAGS = ("-nx", "-quiet", "-iex", "set auto-load local-gdbinit off")
 
@@ -38,7 +40,7 @@ FLAGS = ("-nx", "-quiet", "-iex", "set auto-load local-gdbinit off")
 class Gdb(Backend):
     name = "gdb"
     features = programs.FEATURES | {Feature.HIT_COUNTS, Feature.REVERSE, Feature.UNTIL, Feature.CAPTURE}
-    options = {"follow": programs.FOLLOW, "record": RECORD}  # noqa: RUF012
+    options = {"follow": programs.FOLLOW, "record": RECORD, "gdbserver": GDBSERVER}  # noqa: RUF012
 
     async def check(self, launcher: Launcher) -> Availability:
         probe = "python import sys; print('gdb', gdb.VERSION, sys.version_info >= (3, 9))"
@@ -76,7 +78,13 @@ async def _prepare_launch(target: Target, launcher: Launcher) -> Launch:
     program = await programs.program_command(target, launcher)
     if sys.platform == "win32":
         return await launcher.start_program(program, held=True)
-    return launcher.wrapper(recordable(program) if target.flag("record") else program)
+    wrapper = launcher.wrapper(recordable(program) if target.flag("record") else program)
+    plain = target.flag("record") or target.flag("follow") or target.options.get("gdbserver") == "false"
+    stub = None if plain else find_debugger("gdbserver")
+    if target.flag("gdbserver") and not stub:
+        hint = "Install gdbserver, and leave out record and follow"
+        raise DeaError("unavailable", "The program cannot run under gdbserver", hint)
+    return Stub(stub, wrapper) if stub else wrapper
 
 
 def _gdb(*arguments: str) -> Command:

@@ -22,6 +22,7 @@ from dea.api import (
 from dea.backends.embedded import captured
 from dea.backends.gdb.mi import Mi, MiError, Record, quote
 from dea.backends.native.debuggee import LOAD_DEADLINE
+from dea.backends.native.inside import arithmetic
 from dea.backends.native.inside.names import short_function
 
 NEVER = 2**31 - 1
@@ -54,6 +55,8 @@ class Breakpoints:
         self._own: set[str] = set()
         """The numbers of those that have been removed too, since a hit may be on its way."""
         self._others_hit: set[str] = set()
+        self.remote = False
+        """Whether a stub runs the program, and so is handed the conditions that it can test."""
 
     async def add(self, breakpoint: Breakpoint) -> Binding:
         id, frame, condition = breakpoint.id, breakpoint.frame, breakpoint.condition
@@ -75,7 +78,7 @@ class Breakpoints:
         entry = self._entries[number] = _Entry(breakpoint, self._binding(record, why))
         try:
             if breakpoint.condition and "pending" not in record:
-                await self._mi.console(f"condition {number} {breakpoint.condition}")
+                await self._mi.console(f"condition {number} {self._placed(breakpoint.condition)}")
             await self._arm(number, entry)
             await self._mi.command(f"-break-enable {number}")
         except MiError as error:
@@ -189,6 +192,10 @@ class Breakpoints:
             raise DeaError("not_found", message, "Choose a line with code")
         if not re.match(r"No source file|No symbol table|Function .* not defined|Can't find member", refusal):
             raise DeaError("bad_argument", refusal, "Use FILE:LINE, or a function's name")
+
+    def _placed(self, condition: str) -> str:
+        """A stub tests one three times as fast, but reads past a bad pointer in silence. A `$` keeps it with GDB."""
+        return f"({condition}) && $_inferior" if self.remote and not arithmetic.parse(condition) else condition
 
     async def _check_address(self, address: int) -> None:
         try:

@@ -91,12 +91,13 @@ class GdbDebuggee(NativeDebuggee):
         self._entry: str | None = None
         self._at_main = self._has_returned = False
         """Of the last stop."""
-        self._commanding = False
+        self._commanding = self._remote = False
         self._interrupted = False
         """Whether a pause was asked for that has not yet come."""
 
     async def load(self, launch: startup.Launch) -> None:
         target = self._target
+        self._remote = self._breakpoints.remote = bool(target.connect) or isinstance(launch, startup.Stub)
         try:
             await startup.configure(self._mi, target)
             await startup.take_hold(self._mi, target, launch)
@@ -185,7 +186,7 @@ class GdbDebuggee(NativeDebuggee):
 
     def _reachable(self) -> contextlib.AbstractAsyncContextManager[None]:
         """A stub answers nothing while its program runs."""
-        return self._halted() if self._target.connect else contextlib.nullcontext()
+        return self._halted() if self._remote else contextlib.nullcontext()
 
     async def _break_at_main(self) -> bool:
         if self._entry is None:

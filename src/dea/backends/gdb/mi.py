@@ -81,8 +81,12 @@ class Mi:
 
     def _receive(self, line: str) -> None:
         log.debug("gdb -> %.2000s", line)
-        if line.startswith('~"dea!'):  # JSON is ASCII, so MI's quoting of it is JSON's own
+        # dea's own lines are JSON, which is ASCII, so MI's quoting of it is JSON's own. pygdbmi is slow on long ones.
+        if line.startswith('~"dea!'):
             self._notify("dea", json.loads(json.loads(line[1:])[4:]))
+            return
+        if line.startswith('~"\\ndea:{'):
+            self._console.append(json.loads(line[1:]))
             return
         if not re.match(r"\d*[\^*=~&]", line):
             return

@@ -4,13 +4,23 @@ import asyncio
 import contextlib
 import shlex
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from dea.api import DeaError, Process, Target
 from dea.backends.embedded import LOADER
 from dea.backends.gdb.mi import Mi, MiError
 from dea.backends.native.debuggee import LOAD_DEADLINE, ROUTINE_SIGNALS
 
-Launch = Sequence[str] | Process
+
+@dataclass(frozen=True)
+class Stub:
+    """A gdbserver that is to start the program, and speak to GDB through a pipe."""
+
+    path: str
+    wrapper: Sequence[str]
+
+
+Launch = Sequence[str] | Stub | Process
 """A wrapper for GDB to run; or, on Windows, the program itself, held."""
 
 SETTINGS = (
@@ -58,6 +68,11 @@ async def take_hold(mi: Mi, target: Target, launch: Launch) -> None:
         if host in ("localhost", "127.0.0.1", "::1"):  # else every library is copied over the connection
             await mi.command("-gdb-set sysroot /")
         await mi.command(f"-target-select remote tcp:{f'[{host}]' if ':' in host else host}:{port}", LOAD_DEADLINE)
+    elif isinstance(launch, Stub):
+        await mi.command("-gdb-set sysroot /")
+        # It hands the wrapper to a shell as it is. The wrapper knows the program, and ignores the name given here.
+        command = [launch.path, "--once", "--wrapper", shlex.join(launch.wrapper), "--", "-", "/bin/sh"]
+        await mi.console(f"target remote | exec {shlex.join(command)} 2>/dev/null", LOAD_DEADLINE)
     elif not isinstance(launch, Sequence):
         await mi.command(f"-target-attach {launch.pid}", LOAD_DEADLINE)
         launch.release()

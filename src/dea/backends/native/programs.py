@@ -85,7 +85,8 @@ async def program_command(target: Target, launcher: Launcher) -> Command:
 
 def debugger_environment() -> dict[str, str]:
     """Its embedded Python is not the user's, and no symbols are fetched from a network."""
-    env = {name: value for name, value in os.environ.items() if name not in ("PYTHONHOME", "PYTHONPATH")}
+    foreign = ("PYTHONHOME", "PYTHONPATH", "PYTHONUNBUFFERED")  # with the last, GDB writes a byte at a time
+    env = {name: value for name, value in os.environ.items() if name not in foreign}
     return env | {"LC_ALL": "C.UTF-8", "SHELL": "/bin/sh", "DEBUGINFOD_URLS": ""}
 
 

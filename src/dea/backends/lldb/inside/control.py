@@ -53,7 +53,7 @@ class Control:
         self._pause_asked: float | None = None
         self._entry = self._fork = lldb.SBBreakpoint()
         self._stepping: Any = None
-        self._leaving = self._direct = self._foreign = False
+        self._leaving = self._direct = self._foreign = self._interrupted = False
         self._commanded: set[tuple[int, int]] = set()
         """The breakpoints and watchpoints that raw commands have set, each as a stop reason and an id."""
         self.target: Any = None
@@ -130,6 +130,7 @@ class Control:
         self.points.due()
         error = lldb.SBError()
         if kind == "continue" or thread is None:
+            self.points.lift_simple_conditions()
             error = self.target.GetProcess().Continue()
         else:
             self._step(kind, stacks.thread_of(self.target, thread), index, error)
@@ -198,11 +199,23 @@ class Control:
             self.running = self._foreign = False
             self._emit("exited", **self._ending(process))
         elif state in _HALTED and self.running and not lldb.SBProcess.GetRestartedFromEvent(event):
-            self.running, self._pause_asked = False, None
+            if self._passes(process):
+                return
+            self.running, self._interrupted, self._pause_asked = False, bool(self._pause_asked), None
             self.report_bindings()
             self._emit(
                 "stopped", pid=process.GetProcessID(), threads=process.GetNumThreads(), stops=self._stops(process)
             )
+
+    def _passes(self, process: Any) -> bool:
+        """Goes on at once from a stop at which nothing holds."""
+        if self._pause_asked or self._stepping is not None or not self.points.lifted:
+            return False
+        stopped = [thread for thread in process if thread.GetStopReason() != lldb.eStopReasonNone]
+        if not (stopped and all(map(self.points.pass_over, stopped))):
+            return False
+        self.points.due()
+        return bool(process.Continue().Success())
 
     def _native_points(self) -> set[tuple[int, int]]:
         breakpoints = {(lldb.eStopReasonBreakpoint, it.GetID()) for it in self.target.breakpoint_iter()}
@@ -257,7 +270,7 @@ class Control:
         if name := self._signal_of(thread):
             return {"reason": "signal", "signal": name}
         here = self.points.at(thread.GetFrameAtIndex(0).GetPC()) if reason in _ARRIVALS else {}
-        if failed and (id := here.get(int(failed[1]))) is not None:
+        if failed and not self._interrupted and (id := here.get(int(failed[1]))) is not None:
             return {"reason": "condition_error", "breakpoints": [id], "message": complaint(failed[2])}
         if hit := [id for id in here.values() if id in due]:
             return self._at_breakpoints(thread, hit)
@@ -280,7 +293,8 @@ class Control:
         due = []
         for id in hit:
             try:
-                condition = self.points.lifted.get(id)
+                # A pause may break into LLDB's own test, which then counts as true.
+                condition = self.points.condition_of(id) if self._interrupted else self.points.lifted.get(id)
                 if not condition or self.inspector.holds(thread.GetIndexID(), 0, condition):
                     due.append(id)
             except (UnreadableError, RefusalError) as error:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import ast
 import os
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import lldb
 
+from ...native.inside import arithmetic
 from ...native.inside.inspector import RefusalError
 from . import stacks
-from .values import strict
+from .values import LldbValue, strict
 
 Binding = tuple["dict[str, Any] | None", "str | None"]
 """Where it is bound, or else why it is not."""
@@ -21,6 +24,8 @@ class _Point:
     def __init__(self, native: Any, why: str) -> None:
         self.native, self.why = native, why
         self.condition: str | None = None
+        self.simple: ast.expr | None = None
+        """The condition, as long as it has proved to be plain arithmetic."""
         self.hits = 0
         self.binding: Binding = (None, why)
 
@@ -48,7 +53,7 @@ class Points:
                 raise RefusalError("not_found", f"Nothing is mapped at {address:#x}", "Use an address of this run")
             point = _Point(self._target.BreakpointCreateByAddress(address), "its library was unloaded")
         if condition:
-            point.condition = condition
+            point.condition, point.simple = condition, arithmetic.parse(condition)
             point.native.SetCondition(strict(condition))
         self._points[id] = point
         point.binding = self._binding(point)
@@ -68,6 +73,32 @@ class Points:
                 self.lifted[id] = point.condition
                 near = frame and f"(unsigned long)$sp >= {frame.GetSP()}ul || (unsigned long)$fp == {frame.GetFP()}ul"
                 point.native.SetCondition(f"{near} || ({strict(point.condition)})" if near else "")
+
+    def lift_simple_conditions(self) -> None:
+        """LLDB would run each as code in the program. `pass_over` is several times as fast."""
+        for id, point in self._points.items():
+            if point.condition and point.simple:
+                self.lifted[id] = point.condition
+                point.native.SetCondition("")
+
+    def pass_over(self, thread: Any) -> bool:
+        """Whether a thread has stopped only at breakpoints whose lifted conditions are false."""
+        numbers = {thread.GetStopReasonDataAtIndex(index) for index in range(0, thread.GetStopReasonDataCount(), 2)}
+        points = [it for id, it in self._points.items() if id in self.lifted and it.native.GetID() in numbers]
+        if thread.GetStopReason() != lldb.eStopReasonBreakpoint or len(points) < len(numbers) or not points:
+            return False
+        read = partial(_integer, thread.GetFrameAtIndex(0))
+        for point in points:
+            try:
+                if not point.simple or arithmetic.holds(point.simple, read):
+                    return False
+            except arithmetic.UndecidedError:
+                point.simple = None
+                return False
+        return True
+
+    def condition_of(self, id: int) -> str | None:
+        return self._points[id].condition
 
     def restore_conditions(self) -> None:
         for id, condition in self.lifted.items():
@@ -137,6 +168,15 @@ class Points:
             raise RefusalError("bad_argument", "The condition is refused: its brackets do not match", "Correct it")
         if re.search(r"[=<>&|!*/%^,.]$", bare):
             raise RefusalError("bad_argument", "The condition is refused: it ends in an operator", "Correct it")
+
+
+def _integer(frame: Any, path: str) -> tuple[int, bool]:
+    value, error = LldbValue(frame.GetValueForVariablePath(path, lldb.eNoDynamicValues)), lldb.SBError()
+    unsigned = value.type.kind == "unsigned"
+    number: int = (value.value.GetValueAsUnsigned if unsigned else value.value.GetValueAsSigned)(error)
+    if error.Fail() or not (unsigned or value.type.kind == "signed"):
+        raise arithmetic.UndecidedError
+    return number, unsigned
 
 
 def _is_same(spec: Any, file: str) -> bool:

@@ -134,7 +134,11 @@ class Block(Composite):
         return next(differing_offsets(self.memory.data, other.memory.data, self.memory.stride), max(0, shared - 1))
 
     def listing(self, start: int) -> Iterator[str]:
-        return self._list(("", self._at(index)) for index in range(start, self.count))
+        data, stride, _, code = self.memory
+        if code in ("", "d"):
+            return self._list(("", self._at(index)) for index in range(start, self.count))
+        numbers = memoryview(data)[start * stride :].cast(code)[:PREVIEW_WIDTH]  # type: ignore[call-overload]
+        return iter([", ".join(map(str, numbers)), "..." * self.partial + self.brackets[1]])
 
     def _at(self, index: int) -> Node:
         return self.element(self.memory.data[index * self.memory.stride : (index + 1) * self.memory.stride])
