@@ -5,6 +5,7 @@ Every call into LLDB is made from this one thread, which takes requests and LLDB
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import threading
@@ -31,17 +32,19 @@ class Helper:
 
     def serve(self) -> None:
         threading.Thread(target=self._read, daemon=True).start()
-        control = self._control
+        control, abandoned = self._control, False
         try:
-            while True:
+            while control.running or not abandoned:
                 event = lldb.SBEvent()
                 if control.listener.WaitForEvent(1, event) and control.target:
                     control.handle(event)
                 control.nudge()
                 while self._waiting:
-                    if not (line := self._waiting.popleft()):
-                        return
-                    self._answer(*json.loads(line))
+                    if line := self._waiting.popleft():
+                        self._answer(*json.loads(line))
+                    else:  # a detach would pause it too, but LLDB may drop that request and wait for ever
+                        abandoned = True
+                        control.pause()
         finally:
             control.detach()
 
@@ -68,8 +71,9 @@ class Helper:
         self._send({"id": number, **reply})
 
     def _send(self, message: dict[str, Any]) -> None:
-        self._replies.write(b"\ndea:" + json.dumps(message).encode() + b"\n")
-        self._replies.flush()
+        with contextlib.suppress(OSError):  # the server has gone
+            self._replies.write(b"\ndea:" + json.dumps(message).encode() + b"\n")
+            self._replies.flush()
 
 
 def main() -> NoReturn:
