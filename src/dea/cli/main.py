@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import io
 import logging
 import os
 import signal
@@ -18,6 +19,8 @@ CLIENTS = "claude-code, claude-desktop, cursor, vscode, codex, antigravity, wind
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if sys.platform == "win32" and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe gets the local code page, which lacks most of what is printed
     parser = _parser()
     arguments = parser.parse_args(argv)
     try:

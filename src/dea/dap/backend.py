@@ -15,6 +15,8 @@ class DapBackend(Backend):
     )
     debuggee: type[DapDebuggee] = DapDebuggee
     """A subclass names the adapter's quirks."""
+    grace: float = DETACH_GRACE
+    """Seconds that the adapter gets to detach and exit, if the server dies."""
 
     @abstractmethod
     def command(self, target: Target, host: Host) -> Command:
@@ -28,7 +30,7 @@ class DapBackend(Backend):
         if target.connect:
             return await Adapter.connect(self.name, target.connect, host)
         return await Adapter.spawn(
-            self.name, self.command(target, host), host, grace=0 if target.launches else DETACH_GRACE
+            self.name, self.command(target, host), host, grace=0 if target.launches else self.grace
         )
 
     async def start(self, target: Target, host: Host) -> Debuggee:

@@ -45,6 +45,7 @@ class Debugpy(DapBackend):
             Feature.STATS,
         }
     )
+    grace = 1  # its adapter never exits while the program lives, and the program lets go when the adapter dies
     options = MappingProxyType({"follow": Option("Make each Python child process a session of its own")})
 
     async def check(self, launcher: Launcher) -> Availability:
@@ -103,7 +104,9 @@ def _runs_python(pid: int) -> bool:
     import psutil
 
     try:
-        return os.path.basename(psutil.Process(pid).exe()).lower().startswith("python")
+        process = psutil.Process(pid)
+        executable = "".join(process.cmdline()[:1]) if os.name == "nt" else process.exe()  # Wine gives no `exe`
+        return os.path.basename(executable).lower().startswith("python")
     except psutil.Error:
         return False
 

@@ -29,6 +29,7 @@ from . import engine
 HEADROOM = 150
 """Levels of recursion for debugpy's frames, below the program's and above them."""
 _PYDEVDS = ("__exception__", engine.RETURNED)
+_SPAWNERS = (("_posixsubprocess", "fork_exec"), ("subprocess", "_fork_exec"), ("_winapi", "CreateProcess"))
 _RESULT = "<result>"
 
 
@@ -47,9 +48,10 @@ class Operations:
         failures.report_to(self._on_failed_test)
         if stop_on_entry:
             engine.stop_on_entry()
-        if sys.platform != "win32" and report_forks:
-            os.register_at_fork(before=engine.announce_fork, after_in_child=engine.let_child_go)
-            for home, name in (("_posixsubprocess", "fork_exec"), ("subprocess", "_fork_exec")):
+        if report_forks:
+            if sys.platform != "win32":
+                os.register_at_fork(before=engine.announce_fork, after_in_child=engine.let_child_go)
+            for home, name in _SPAWNERS:
                 if start := getattr(sys.modules.get(home), name, None):
                     setattr(sys.modules[home], name, _announcing(start))
 
