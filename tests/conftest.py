@@ -2,11 +2,16 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from dea.testing import serve
+from harness.systems import skip_on_windows
 
 settings.register_profile(
     "dea", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("dea")
+
+
+def pytest_itemcollected(item):
+    skip_on_windows(item)
 
 
 @pytest.fixture(scope="session")

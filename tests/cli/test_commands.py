@@ -14,7 +14,7 @@ from harness.systems import names_a_host
 
 def run(*arguments, **env):
     return subprocess.run(
-        [sys.executable, "-m", "dea", *arguments], env=os.environ | env, capture_output=True, text=True
+        [sys.executable, "-m", "dea", *arguments], env=os.environ | env, capture_output=True, encoding="utf-8"
     )
 
 
@@ -50,7 +50,7 @@ def test_doctor_probes_for_real():
 def test_doctor_names_the_cause_and_fails_only_for_a_backend_that_was_asked_for():
     done = run("doctor", DEA_GDB="/no/gdb", COLUMNS="200")
     assert done.returncode == 0
-    assert re.search(r"gdb +unavailable +DEA_GDB is /no/gdb", done.stdout)
+    assert re.search(r"gdb[ |]+unavailable[ |]+DEA_GDB is /no/gdb", done.stdout)
     assert run("doctor", "gdb", DEA_GDB="/no/gdb").returncode == 1
 
 
@@ -68,7 +68,7 @@ def test_the_readme_shows_the_real_demo():
     def counts(text):
         return list(map(int, re.findall(r"\[(\d+) tokens\]", text)))
 
-    real, readme = run("demo").stdout, (DEMOS.parent / "README.md").read_text()
+    real, readme = run("demo").stdout, (DEMOS.parent / "README.md").read_text("utf-8")
     assert len(exchange(real)) == 8
     assert exchange(readme) == exchange(real)
     assert counts(readme) == pytest.approx(counts(real), abs=1)  # a sid is two tokens or three

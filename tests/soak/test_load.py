@@ -6,10 +6,17 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
+import pytest
+
 from dea.testing.processes import started_by
 from harness.soak import FULL, size
+from harness.subjects import named
 
 MB = 1_000_000
+
+on_quick_backends = pytest.mark.parametrize(
+    "subject", named(*size(["pdb"], ["pdb", "gdb"])), indirect=True, ids=lambda subject: subject.backend
+)
 
 
 def resident(*processes):
@@ -40,6 +47,7 @@ def test_sixteen_sessions_step_at_once_each_with_its_own_values(dea, subject, fi
     figures(f"16 sessions, {3 * rounds} steps each")
 
 
+@on_quick_backends
 def test_sessions_leak_no_process_descriptor_or_thread(dea, subject, server_process, figures):
     loop, count = subject.program(dea.project, "loop"), size(6, 500)
     endings = [
@@ -54,7 +62,7 @@ def test_sessions_leak_no_process_descriptor_or_thread(dea, subject, server_proc
             endings[index % len(endings)]()
             dea.end_sessions()
         handles = server.num_handles() if os.name == "nt" else server.num_fds()
-        return handles, server.num_threads(), resident(server)
+        return handles, server.num_threads(), round(resident(server))
 
     endings[0]()
     server = server_process()
@@ -67,6 +75,7 @@ def test_sessions_leak_no_process_descriptor_or_thread(dea, subject, server_proc
     figures(f"{count} sessions; descriptors, threads and MB went from {before} to {after}")
 
 
+@on_quick_backends
 def test_memory_levels_off_over_many_steps(dea, subject, server_process, figures):
     spin, steps = subject.program(dea.project, "spin"), size(200, 10_000)
     dea.session_start(**spin.start, breakpoints=[spin.at("loop")])

@@ -47,8 +47,8 @@ class Adapter:
         try:
             reader, writer = await asyncio.wait_for(asyncio.open_connection(*address), CONNECT_DEADLINE)
         except (OSError, UnicodeError) as error:
-            number = getattr(error, "errno", None) or 0
-            cause = os.strerror(number) if number > 0 else str(error) or "no answer"
+            refused = isinstance(error, ConnectionRefusedError)  # which asyncio puts in words of its own
+            cause = "Connection refused" if refused else getattr(error, "strerror", None) or str(error) or "no answer"
             message = f"Cannot connect to {address[0]}:{address[1]}: {cause}"
             raise DeaError("launch_failed", message, f"Check that {name} listens there") from None
         return cls(Client(name, reader, writer), host)

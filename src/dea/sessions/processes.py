@@ -1,14 +1,17 @@
 """Finding the process that a user wants to attach to."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import PurePath
+from typing import TypeVar
 
 import psutil
 
 from dea.api import DeaError
 
 LISTED = 6
+
+Fact = TypeVar("Fact")
 
 
 def find_process(wanted: str) -> int:
@@ -39,12 +42,22 @@ def _living(digits: str) -> int:
 
 
 def _named(name: str) -> Iterator[tuple[int, list[str]]]:
-    for process in psutil.process_iter(["name", "cmdline", "status"]):
-        argv = process.info["cmdline"] or []
-        if process.pid == os.getpid() or process.info["status"] == psutil.STATUS_ZOMBIE:
+    fold = os.path.normcase
+    for process in psutil.process_iter():
+        if process.pid == os.getpid() or _read(process.status) in (None, psutil.STATUS_ZOMBIE):
             continue
+        argv = _read(process.cmdline) or []
         files = [PurePath(argument) for argument in argv[:1]]
         if files and files[0].name.lower().startswith(("python", "dotnet", "node")):
             files += [PurePath(argument) for argument in argv[1:] if argument[:1] != "-" and argument != "exec"][:1]
-        if name in (process.info["name"], *(file.name for file in files), *(file.stem for file in files)):
+        names = (_read(process.name) or "", *(file.name for file in files), *(file.stem for file in files))
+        if fold(name) in map(fold, names):
             yield process.pid, argv
+
+
+def _read(fact: Callable[[], Fact]) -> Fact | None:
+    """None for a process that has ended, or that the system will not describe."""
+    try:
+        return fact()
+    except (psutil.Error, OSError):
+        return None

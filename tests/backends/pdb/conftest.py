@@ -28,9 +28,9 @@ def write(dea, folder):
     def write(text, name="app.py"):
         path = folder / name
         path.parent.mkdir(exist_ok=True)
-        path.write_text(textwrap.dedent(text).lstrip("\n"))
+        path.write_text(textwrap.dedent(text).lstrip("\n"), "utf-8")
         source = path.relative_to(dea.project).as_posix()
-        return Program({"program": source}, source, path.read_text())
+        return Program({"program": source}, source, path.read_text("utf-8"))
 
     return write
 
