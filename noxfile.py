@@ -24,7 +24,7 @@ PORTABLE = [
 
 
 def install(session: nox.Session, group: str) -> None:
-    editable = [f"--editable={folder}" for folder in (".", *PLUGINS)]
+    editable = [f"--editable={folder}" for folder in (".[ui]", *PLUGINS)]
     session.install("-c", "constraints.txt", *editable, *nox.project.dependency_groups(PROJECT, group))
 
 

@@ -36,7 +36,7 @@ class Start(Arguments):
     timeout: Seconds = DEFAULT_TIMEOUT
 
     def target(self, root: Path) -> Target:
-        self._check_combination()
+        self.check_combination()
         cwd, env = targets.find_folder(root, self.cwd), targets.environment(self.env)
         program = targets.find_program(root, cwd, self.program, env) if self.program else None
         if self.program and not self.build:  # which may be what makes it
@@ -60,7 +60,7 @@ class Start(Arguments):
             stop_on_entry=self.stop_on_entry,
         )
 
-    def _check_combination(self) -> None:
+    def check_combination(self) -> None:
         ways = [name for name in ("attach", "connect", "core") if getattr(self, name)]
         clashing = ways + [name for name in _FOR_LAUNCHES if ways and getattr(self, name)]
         if self.program and self.module:

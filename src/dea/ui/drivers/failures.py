@@ -1,0 +1,31 @@
+"""Errors that every driver has."""
+
+import contextlib
+
+from dea.api import DeaError
+
+
+def unknown_outcome(cause: str) -> DeaError:
+    return DeaError("outcome_unknown", cause, "It may have taken effect: look with ui_inspect before you repeat it")
+
+
+def busy(seconds: float) -> DeaError:
+    return DeaError(
+        "timeout", f"The program's UI has not answered for {seconds:g} s", "run_pause shows what it is doing"
+    )
+
+
+def vanished(what: str) -> DeaError:
+    return DeaError("not_found", f"The {what} has just gone", "ui_inspect shows what is there now")
+
+
+def exited() -> DeaError:
+    return DeaError("wrong_state", "The program has exited", "session_restart runs it again")
+
+
+def number(value: str, low: float, high: float) -> float:
+    """Toolkits would quietly take the nearest that is allowed."""
+    with contextlib.suppress(ValueError):
+        if low <= float(value) <= high:
+            return float(value)
+    raise DeaError("bad_argument", f"It cannot be {value[:40]}", f"Give a number from {low:g} to {high:g}")
