@@ -28,6 +28,8 @@ class Sources:
 
     def name(self, file: str) -> str:
         """Relative to the project root; for a file elsewhere, the shortest end that no other has."""
+        if os.name == "nt" and os.path.isabs(file):  # which has many spellings there
+            file = os.path.realpath(file)
         if file not in self._names:
             name = next(name for name in self._possible_names(file) if self._files.get(name, file) == file)
             self._names[file], self._files[name] = name, file

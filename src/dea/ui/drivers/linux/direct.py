@@ -7,6 +7,7 @@ connects only to buses.
 
 import asyncio
 import contextlib
+import sys
 from typing import Any
 
 from dbus_fast import Message, Variant
@@ -21,6 +22,7 @@ Line = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 async def dial(address: str) -> Line | None:
     with contextlib.suppress(OSError, RuntimeError, ValueError):  # in a sandbox its socket is out of reach
+        assert sys.platform != "win32"
         reader, writer = await asyncio.open_unix_connection(get_bus(address))
         writer.write(b"\0" + make_auth_external())
         if (await reader.readline()).startswith(b"OK "):
