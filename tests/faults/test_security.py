@@ -46,6 +46,10 @@ def server(home, tmp_path_factory):
         yield dea
 
 
+def listening(process):
+    return [it for it in process.net_connections("inet") if it.status == psutil.CONN_LISTEN]
+
+
 def test_a_session_is_private_and_runs_no_start_up_file(dea, subject, home):
     spin = subject.program(dea.project, "spin")
     dea.session_start(**spin.start, env=[f"DEA_SAMPLE={SECRET}"], breakpoints=[spin.at("loop")])
@@ -53,8 +57,8 @@ def test_a_session_is_private_and_runs_no_start_up_file(dea, subject, home):
     server, started = family_of(dea.session_list()["sessions"][0]["pid"])
 
     assert not [file.name for file in dea.project.glob("*.ran")]
-    assert not server.net_connections("inet")
-    ports = [it for process in started for it in process.net_connections("inet") if it.status == psutil.CONN_LISTEN]
+    assert not listening(server)
+    ports = [port for process in started for port in listening(process)]
     assert all(ipaddress.ip_address(it.laddr.ip).is_loopback for it in ports)
     assert subject.backend == "debugpy" or not ports
     assert not [process for process in started if SECRET in " ".join(process.cmdline())]

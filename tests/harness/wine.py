@@ -27,6 +27,9 @@ def prepare(home):
     run("wine", "winecfg", "-v", "win10")
     compiler = ["x86_64-w64-mingw32-gcc", "-shared", "-xc", "-", "-ladvapi32"]
     run(*compiler, "-o", python / "bcryptprimitives.dll", input=RANDOM.encode())
+
+
+def install(python):
     windows = ["--python-platform=x86_64-pc-windows-msvc", f"--python-version={VERSIONS[0]}"]
     packages = ["--editable", ROOT, "--group", f"{ROOT}/pyproject.toml:test"]
     run("uv", "pip", "install", "--quiet", *windows, "--target", python / "Lib/site-packages", *packages)
@@ -46,6 +49,7 @@ def main(home, arguments):
         home.mkdir(parents=True)
         prepare(home)
         (home / "ready").touch()
+    install(home / VERSIONS[0])
     argv = ["wine", home / VERSIONS[0] / "python.exe", "-m", "pytest", *arguments]
     # Under Wine 8, Python cannot start with a file for a standard stream.
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as tests:
