@@ -22,15 +22,10 @@ from dea.api import (
 )
 from dea.backends.gdb.debuggee import GdbDebuggee
 from dea.backends.gdb.recording import RECORD, recordable
-from dea.backends.gdb.startup import Launch
+from dea.backends.gdb.startup import FIX, Launch
 from dea.backends.native import programs
 
 OLDEST = 13 if sys.platform == "win32" else 10  # there, an older one hears nothing while the program runs
-FIX = {
-    "linux": "apt install gdb, or dnf install gdb",
-    "darwin": "brew install gdb",
-    "win32": "In MSYS2, pacman -S mingw-w64-ucrt-x86_64-gdb",
-}.get(sys.platform, "Install GDB")
 # No start-up file runs, the debugged project's least of all.
 FLAGS = ("-nx", "-quiet", "-iex", "set auto-load local-gdbinit off")
 

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import shlex
+import sys
 from collections.abc import Sequence
 
 from dea.api import DeaError, Process, Target
@@ -13,6 +14,11 @@ from dea.backends.native.debuggee import LOAD_DEADLINE, ROUTINE_SIGNALS
 Launch = Sequence[str] | Process
 """A wrapper for GDB to run; or, on Windows, the program itself, held."""
 
+FIX = {
+    "linux": "apt install gdb, or dnf install gdb",
+    "darwin": "brew install gdb",
+    "win32": "In MSYS2, pacman -S mingw-w64-ucrt-x86_64-gdb",
+}.get(sys.platform, "Install GDB")
 SETTINGS = (
     "mi-async on",
     "confirm off",
@@ -73,9 +79,7 @@ async def _embed(mi: Mi) -> None:
         await mi.console("python __import__('_dea.backends.gdb.inside.inspector', fromlist='*').install()")
     except MiError as error:
         message = f"This GDB cannot run dea's Python code: {error}"
-        raise DeaError(
-            "unavailable", message, "It needs Python 3.9+ built in: dea doctor says how to get one"
-        ) from None
+        raise DeaError("unavailable", message, f"It needs Python 3.9+ built in. {FIX}") from None
 
 
 def _word(text: str) -> str:

@@ -21,8 +21,9 @@ Line = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
 async def dial(address: str) -> Line | None:
+    if sys.platform == "win32":  # for mypy's sake
+        return None
     with contextlib.suppress(OSError, RuntimeError, ValueError):  # in a sandbox its socket is out of reach
-        assert sys.platform != "win32"
         reader, writer = await asyncio.open_unix_connection(get_bus(address))
         writer.write(b"\0" + make_auth_external())
         if (await reader.readline()).startswith(b"OK "):
