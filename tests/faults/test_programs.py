@@ -32,7 +32,7 @@ def test_a_native_program_is_followed_through_exec(dea, misfit):
 @on_python
 def test_a_python_program_that_has_called_exec_is_said_to_be_out_of_reach(dea, misfit):
     assert dea.session_start(**misfit.start, args=["exec"], wait_for="again")["state"] == "running"
-    for tool, arguments in [("run_pause", {}), ("state_eval", {"expr": "1"}), ("breakpoint_set", {"at": "main"})]:
+    for tool, arguments in [("state_eval", {"expr": "1"}), ("run_pause", {}), ("breakpoint_set", {"at": "main"})]:
         assert "no longer debugged" in dea.refuses("unsupported", tool, **arguments)["message"]
     assert dea.output() == "begun\nbegun\nagain\n"
     assert dea.session_terminate() == {"state": "ended"}

@@ -48,6 +48,11 @@ class Runner:
         self._pause_wanted = True
         self._inbox.put_nowait(None)
 
+    def give_up(self, error: DeaError) -> None:
+        """The program will never stop again, so a call that waits for that need not."""
+        if self._visit and not self._visit.begun.done():
+            self._visit.begun.set_exception(error)
+
     @contextlib.asynccontextmanager
     async def visit(self, timeout: float) -> AsyncIterator[Halt | None]:
         """Holds the program, and then lets the run go on. None means that the run ended by itself."""

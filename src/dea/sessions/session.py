@@ -241,6 +241,7 @@ class Session:
     def _lose(self, error: DeaError) -> None:
         self.lost = error
         self.warn(error.message)
+        self.runner.give_up(error)
         if self.state is State.STOPPED:
             self.news = False
             self.run(Accompany())
