@@ -8,6 +8,7 @@ import sys
 import time
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 import psutil
 
@@ -15,6 +16,7 @@ from benchmarks import raw
 from benchmarks.pipe import Pipe
 from benchmarks.servers import DapMcp, Dea, McpDebugger
 from benchmarks.workloads import PROGRAMS, Workload, realistic, reference
+from dea.wire import tokens
 from harness.pythons import find_python
 
 RUNS = 5
@@ -26,6 +28,10 @@ def milliseconds(work):
     start = time.perf_counter()
     work()
     return 1000 * (time.perf_counter() - start)
+
+
+def cost(replies):
+    return sum(map(tokens.count, replies))
 
 
 def contenders(backend):
@@ -42,7 +48,7 @@ def task(subjects, folder):
                 assert "4095" in str(debugger.evaluate("index - 1"))
                 assert "4095" in debugger.step()
                 debugger.end()
-                yield "task tokens", name, debugger.tokens()
+                yield "task tokens", name, cost(debugger.replies)
                 yield "task calls", name, len(debugger.replies)
 
 
@@ -52,12 +58,11 @@ def steps(subjects, folder):
             for name, open in contenders(backend).items():
                 with open(workload) as debugger:
                     debugger.start()
-                    samples = [(len(debugger.replies), milliseconds(debugger.step)) for _ in range(workload.steps)]
+                    samples = [(milliseconds(debugger.step), len(debugger.replies)) for _ in range(workload.steps + 1)]
                     assert "exited" not in debugger.replies[-1]
-                    spent = [debugger.tokens(since) for since, _ in samples]
-                    for (_, took), ours, later in zip(samples, spent, [*spent[1:], 0], strict=True):
+                    for (_, start), (took, end) in pairwise(samples):
                         yield f"{workload.name} step ms", name, took
-                        yield f"{workload.name} step tokens", name, ours - later
+                        yield f"{workload.name} step tokens", name, cost(debugger.replies[start:end])
                     debugger.end()
 
 

@@ -7,8 +7,6 @@ from itertools import count
 
 import psutil
 
-from dea.wire import tokens
-
 
 class Pipe:
     def __init__(self, command, cwd=None, env=None):
@@ -45,9 +43,6 @@ class Pipe:
         self.replies.append(text := "".join(block["text"] for block in result["content"]))
         assert not result.get("isError"), text
         return text
-
-    def tokens(self, since=0):
-        return sum(map(tokens.count, self.replies[since:]))
 
     def _send(self, **message):
         self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")

@@ -13,7 +13,6 @@ from pathlib import Path
 import psutil
 
 from benchmarks.servers import node
-from dea.wire import tokens
 
 HERE = Path(__file__).parent
 
@@ -33,9 +32,6 @@ class Raw:
         for member in family:
             member.kill()
         self.process.communicate()
-
-    def tokens(self, since=0):
-        return sum(map(tokens.count, self.replies[since:]))
 
     def end(self):
         pass

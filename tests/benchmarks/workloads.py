@@ -1,15 +1,13 @@
 """The two workloads, built for each backend."""
 
 import difflib
-import runpy
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
-from harness.subject import TESTS
-from subjects import all_subjects
+from subjects import all_subjects, plugin_subjects
 
 PROGRAMS = Path(__file__).with_name("programs")
 MATCHING = """
@@ -32,10 +30,8 @@ class Workload:
 
 def subjects():
     """By backend, those whose debugger is on this machine."""
-    suites = [runpy.run_path(str(file)) for file in sorted(TESTS.parent.glob("plugins/*/tests/*conformance.py"))]
-    plugins = [it for module in suites for name, suite in module.items() if name[:4] == "Test" for it in suite.subjects]
     found = {}
-    for subject in [*all_subjects(), *plugins]:
+    for subject in [*all_subjects(), *plugin_subjects()]:
         try:
             subject.require()
             found.setdefault(subject.backend, subject)

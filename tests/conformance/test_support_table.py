@@ -1,15 +1,10 @@
-import os
-
 from dea.testing import support_table
-from harness.subject import TESTS
-from harness.subjects import with_plugins
+from harness.pages import hold_current
+from subjects import all_subjects, plugin_subjects
 
-PAGE = TESTS.parent / "docs/backends.md"
 MARK = "<!-- Generated: run this page's test with DEA_RECORD=1. -->\n\n"
 
 
 def test_the_support_table_is_current():
-    current = PAGE.read_text().partition(MARK)[0] + MARK + support_table(with_plugins())
-    if os.environ.get("DEA_RECORD"):
-        PAGE.write_text(current)
-    assert PAGE.read_text() == current
+    table = support_table([*all_subjects(), *plugin_subjects()])
+    hold_current("backends.md", lambda page: page.partition(MARK)[0] + MARK + table)

@@ -2,15 +2,12 @@
 
 import os
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from typing import Any
 
 from dea.api import (
     Address,
     Backend,
     Binding,
-    Breakpoint,
-    Capture,
     DeaError,
     Debuggee,
     Escape,
@@ -25,7 +22,7 @@ from dea.api import (
     Within,
 )
 from dea.sessions import locations
-from dea.sessions.copies import Copier
+from dea.sessions.entries import Entry
 from dea.sessions.features import require
 from dea.sessions.locations import Request
 from dea.sessions.notes import Warnings
@@ -45,20 +42,6 @@ _NEEDS = {
     Throw: Feature.THROW,
     Escape: Feature.THROW_ESCAPING,
 }
-_CAPTURES: dict[type, Feature] = {Line: Feature.CAPTURE, Function: Feature.CALL_CAPTURE}
-
-
-@dataclass
-class Entry:
-    request: Request
-    location: Location
-    binding: Binding
-    hits: int = 0
-    placed: bool = True
-    """False if the debugger knows nothing of it, since dea steps in its place."""
-    watch: SteppedWatch | None = None
-    unbound: str | None = None
-    """For `until`, as long as it could not once be tested: the complaint about the name that is not bound."""
 
 
 class Breakpoints:
@@ -66,8 +49,7 @@ class Breakpoints:
         self._backend = backend
         self._sources = sources
         self._trace = trace
-        self._warn, self._warn_once = warnings.add, warnings.once
-        self._native_counts = Feature.HIT_COUNTS in backend.features
+        self._warnings, self._warn = warnings, warnings.add
         self._entries: dict[int, Entry] = {}
         self._announced: set[int] = set()
         self.last_id = 0
@@ -101,11 +83,11 @@ class Breakpoints:
             require_room(len(self.requests()) + 1)
         await self.remove([id])
         # Listed before the debugger answers, as the first hit may overtake the answer.
-        entry = self._entries[id] = Entry(request, location, unanswered := Binding(bound=False))
+        entry = self._entries[id] = Entry(request, location, self._backend.features, unanswered := Binding(bound=False))
         if request.capture:
             self._trace.sources[id] = Source(request, request.where)
         try:
-            binding = await self._place(self.debuggee, id, entry, frame)
+            binding = await entry.place(self.debuggee, id, frame, self._warnings)
             if isinstance(location, Line) and not binding.bound and not os.path.isfile(location.file):
                 await self.remove([id])
                 raise locations.no_such_file(location.file)
@@ -157,14 +139,8 @@ class Breakpoints:
 
     def stopping(self, hit: Collection[int]) -> tuple[int, ...]:
         """Counts a hit of each of these, and returns those that stop the program."""
-        stopping = []
-        for id in sorted(hit):
-            if entry := self._entries.get(id):  # else it was removed while the hit was on its way
-                entry.hits += 1
-                rule = None if self._native_counts and entry.placed else entry.request.hits
-                if rule is None or rule.next_stop(entry.hits - 1) == entry.hits:
-                    stopping.append(id)
-        return tuple(stopping)
+        # One may have been removed while its hit was on the way.
+        return tuple(id for id in sorted(hit) if id in self._entries and self._entries[id].count_hit())
 
     async def retire(self, event: Stopped) -> None:
         """Removes those that this stop was the last of."""
@@ -183,7 +159,7 @@ class Breakpoints:
         await self.remove([DESTINATION])
 
     async def update_hits(self, debuggee: Debuggee) -> None:
-        if self._native_counts:
+        if Feature.HIT_COUNTS in self._backend.features:
             for id, hits in (await debuggee.hit_counts()).items():
                 if entry := self._entries.get(id):
                     entry.hits = max(entry.hits, hits)
@@ -205,40 +181,9 @@ class Breakpoints:
                     "until was never true" if entry.request.until else f"{entry.request.where} was never reached"
                 )
 
-    async def _place(self, debuggee: Debuggee, id: int, entry: Entry, frame: Frame | None) -> Binding:
-        request, location, features = entry.request, entry.location, self._backend.features
-        capture = Capture(request.capture) if self._records_itself(entry) else None
-        hits = request.hits if self._native_counts else None
-        breakpoint = Breakpoint(id, location, request.condition, hits, frame, capture)
-        if isinstance(location, Within) and Feature.UNTIL not in features:
-            entry.placed = False
-            return Binding(bound=False)
-        if not isinstance(location, Watch):
-            return await debuggee.add_breakpoint(breakpoint)
-        cause = None
-        if Feature.WATCH in features:
-            try:
-                return await debuggee.add_breakpoint(breakpoint)
-            except DeaError as error:
-                if error.code not in ("unsupported", "limit") or not frame or Feature.TRACK not in features:
-                    raise
-                cause = error.message
-        tracker = debuggee if Feature.TRACK in features else Copier(debuggee)
-        entry.placed, entry.watch = False, SteppedWatch(debuggee, tracker.track, breakpoint, self._warn_once)
-        assert frame
-        await entry.watch.begin(frame)
-        if cause:
-            self._warn(f"{cause}. dea watches it by stepping, which is slow")
-        return Binding(bound=True)
-
-    def _records_itself(self, entry: Entry) -> bool:
-        request = entry.request
-        plain = request.capture and not (request.once or request.hits) and request.depth == 1
-        return bool(plain) and _CAPTURES.get(type(entry.location)) in self._backend.features
-
     async def _mind_throws(self) -> None:
         wanted = Feature.THROW in self._backend.features and any(
-            entry.request.capture and isinstance(entry.location, Function) and not self._records_itself(entry)
+            entry.request.capture and isinstance(entry.location, Function) and not entry.records_itself
             for entry in self._entries.values()
         )
         if wanted != (THROWS in self._entries):

@@ -26,8 +26,8 @@ class Continue(SessionArguments):
 
     def destination(self) -> Request | None:
         to, until = locations.parse(self.to) if self.to else None, (self.until or "").strip()
-        if to and (to.capture or to.where.startswith("watch:")):
-            raise DeaError("bad_argument", "to takes neither a capture nor a watch", "Use breakpoint_set")
+        if to and to.capture:
+            raise DeaError("bad_argument", "A capture never stops, so it cannot be run to", "Use breakpoint_set")
         if to and to.condition and until:
             raise DeaError("bad_argument", "A condition is given twice", "Give it in to, or in until")
         return replace(to or Request(""), condition=until, until=True) if until else to

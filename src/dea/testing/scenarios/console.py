@@ -37,7 +37,8 @@ def test_a_terminal_on_request(dea: Dea, load: Load, needs: Needs) -> None:
     console = load("console")
     dea.session_start(**console.start, stdin="")
     needs("tty")
-    assert "tty [1]\n" in dea.session_start(**console.start, options=["tty=true"], wait_for=r"name\? ")["out"]
+    start = console.start | {"options": [*console.start.get("options", ()), "tty=true"]}
+    assert "tty [1]\n" in dea.session_start(**start, wait_for=r"name\? ")["out"]
     assert dea.run_continue(input="Ada\n", eof=True)["exit_code"] == 1
 
 

@@ -45,6 +45,8 @@ def test_until_reports_a_name_that_is_never_bound_and_with_to_is_tested_only_the
     dea.session_start(**loop.start, breakpoints=[f"{loop.at('first')}"])
     stop = dea.run_continue(to=loop.at("add"), until="index == 58")
     assert (loop.is_at(stop, "add"), stop["reason"], dea.value("item")) == (True, "until", "116")
+    stop = dea.run_continue(to="watch:total")
+    assert (stop["by"], "bp" in stop) == (loop.at("add"), False)
     stop = dea.run_continue(until="totl > 0")
     assert "main" in stop["at"].lower()
     assert "totl" in stop["warn"][0]

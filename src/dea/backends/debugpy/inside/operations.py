@@ -22,7 +22,7 @@ from ...pdb.agent.expressions import Expression
 from ...pdb.agent.files import file_named
 from ...pdb.agent.handles import Handles
 from ...pdb.agent.points import FunctionPoint, is_fault
-from ...pdb.agent.scopes import CO_OPTIMIZED, is_local, set_local, variables_of
+from ...pdb.agent.scopes import variables_of
 from ...pdb.agent.stacks import unwound
 from . import engine
 
@@ -30,7 +30,6 @@ HEADROOM = 150
 """Levels of recursion for debugpy's frames, below the program's and above them."""
 _PYDEVDS = ("__exception__", engine.RETURNED)
 _SPAWNERS = (("_posixsubprocess", "fork_exec"), ("subprocess", "_fork_exec"), ("_winapi", "CreateProcess"))
-_RESULT = "<result>"
 
 
 class Operations:
@@ -126,13 +125,11 @@ class Operations:
         return self._handles.summarise(handle)
 
     def track(self, frame: int, id: int, expression: str) -> Delta:
-        found = engine.frame_of(frame)
+        found, watched = engine.frame_of(frame), Expression(expression, "watch")
         try:
-            value = Expression(expression, "watch").value(found.f_globals, found.f_locals)
-        except RefusalError:
-            raise
+            value = watched.value(found.f_globals, found.f_locals)
         except Exception as error:  # noqa: BLE001
-            raise RefusalError("eval_failed", exceptions.describe(error), "") from None
+            raise evaluation.failure(error, 0) from None
         return self._snapshots.track(id, expression, Photographer().take({"": value})[""])
 
     def release(self) -> None:
@@ -154,17 +151,14 @@ class Operations:
         frame = engine.frame_of(number)
 
         def work() -> Variable:
-            value = _execute(tree, frame)
+            raised = engine.exception_here()
+            value = evaluation.run(tree, frame, raised[1][1] if raised else None, frame.f_locals)
             return Variable(path, evaluation.whole(value)) if whole else self._handles.variable(path, value)
 
         try:
             variable: Variable = _within(timeout, work)
-        except jobs.OverdueError:
-            hint = "Raise timeout. If it needs another thread: those are stopped too"
-            raise RefusalError("timeout", f"The evaluation ran for {timeout:g} s, and was interrupted", hint) from None
-        except BaseException as error:  # noqa: BLE001 - even SystemExit is only the expression's failure
-            hint = "state_inspect lists this frame's names"
-            raise RefusalError("eval_failed", exceptions.describe(error), hint) from None
+        except BaseException as error:  # noqa: BLE001
+            raise evaluation.failure(error, timeout) from None
         return variable
 
 
@@ -189,24 +183,6 @@ def _announcing(start: Callable[..., int]) -> Callable[..., int]:
         return start(*arguments)
 
     return announced
-
-
-def _execute(tree: ast.Module, frame: FrameType) -> Any:
-    if tree.body and isinstance(last := tree.body[-1], ast.Expr):
-        tree.body[-1] = ast.Assign([ast.Name(_RESULT, ast.Store())], last.value)
-    raised = engine.exception_here()
-    before = {**frame.f_globals, **frame.f_locals, "__exception__": raised and raised[1][1]}
-    names = dict(before)  # one namespace, since a comprehension could not see locals that were passed apart
-    exec(compile(ast.fix_missing_locations(tree), "<expression>", "exec", dont_inherit=True), names)
-    result = names.pop(_RESULT, None)
-    for name, value in names.items():
-        if name == "__builtins__" or (name in before and before[name] is value):
-            continue
-        if frame.f_code.co_flags & CO_OPTIMIZED and is_local(frame, name):
-            set_local(frame, name, value)
-        else:
-            (frame.f_globals if name in frame.f_globals else frame.f_locals)[name] = value
-    return result
 
 
 def _within(timeout: float, work: Callable[[], Any]) -> Any:

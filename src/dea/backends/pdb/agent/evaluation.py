@@ -7,9 +7,10 @@ from types import FrameType
 from typing import Any
 
 from ....api.values import WHOLE_WIDTH, Value
+from . import exceptions
 from .channel import RefusalError
 from .copies import preview
-from .marks import mark_of
+from .jobs import OverdueError
 from .scopes import CO_OPTIMIZED, is_local, set_local
 
 STRUCTURE_WIDTH = 4000
@@ -41,14 +42,16 @@ def as_path(source: str) -> str:
     return source if body and isinstance(getattr(body[-1], "value", None), postfix) else f"({source})"
 
 
-def run(tree: ast.Module, frame: FrameType, exception: BaseException | None) -> Any:
-    """Executes statements, and gives the value of the last if it is an expression."""
+def run(tree: ast.Module, frame: FrameType, exception: BaseException | None, scratch: Any) -> Any:
+    """Executes statements, and gives the value of the last if it is an expression.
+
+    `scratch` keeps the new names, which a function's frame has no room for.
+    """
     if tree.body and isinstance(last := tree.body[-1], ast.Expr):
         tree.body[-1] = ast.Assign([ast.Name(_RESULT, ast.Store())], last.value)
     code = compile(ast.fix_missing_locations(tree), "<expression>", "exec", dont_inherit=True)
     # One namespace, since a comprehension or a lambda could not see locals that were passed apart.
-    scratch = mark_of(frame).scratch
-    before = {"__exception__": exception, **frame.f_globals, **scratch, **frame.f_locals}
+    before = {**frame.f_globals, **scratch, **frame.f_locals, "__exception__": exception}
     names = dict(before)
     try:
         exec(code, names)
@@ -66,6 +69,14 @@ def run(tree: ast.Module, frame: FrameType, exception: BaseException | None) -> 
     if deleted := before.keys() - names.keys():
         raise RuntimeError(f"the debugger cannot delete the variable {min(deleted)}")
     return result
+
+
+def failure(error: BaseException, timeout: float, *, blocked: bool = False) -> RefusalError:
+    """Even SystemExit is only the expression's failure."""
+    if isinstance(error, OverdueError):
+        message = f"The evaluation ran for {timeout:g} s, and {'is still blocked' if blocked else 'was interrupted'}"
+        return RefusalError("timeout", message, "Raise timeout. If it needs another thread: those are stopped too")
+    return RefusalError("eval_failed", exceptions.describe(error), "state_inspect lists this frame's names")
 
 
 def whole(value: Any) -> Value:

@@ -24,7 +24,7 @@ class Mark:
         self.serial = next(_serials)
         self.displaced = displaced
         self.scratch: dict[str, Any] = {}
-        """Names that evaluations have made here, which a function's frame has no room for."""
+        """Names that evaluations have made here."""
         self.raised: tuple[BaseException, TracebackType | None] | None = None
         self.raised_at = -1
         self.calls: tuple[int, ...] = ()

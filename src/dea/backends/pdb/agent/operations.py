@@ -9,7 +9,7 @@ from typing import Any
 from ....api.delta import Snapshots
 from ....api.tally import Summary
 from ....api.values import Observation, Variable
-from . import evaluation, exceptions
+from . import evaluation
 from .channel import RefusalError
 from .copies import Photographer
 from .handles import Handles
@@ -116,7 +116,7 @@ class Operations:
             for watch in self._breakpoints.watches:
                 watch.look()
             try:
-                value = evaluation.run(tree, frame, self._world.exception)
+                value = evaluation.run(tree, frame, self._world.exception, mark_of(frame).scratch)
             finally:
                 for watch in self._breakpoints.watches:
                     watch.rebase()
@@ -126,14 +126,8 @@ class Operations:
         self._world.submit(self._ident(thread), job)
         try:
             variable: Variable = job.result()
-        except OverdueError:
-            fate = "was interrupted" if job.thread is None else "is still blocked"
-            hint = "Raise timeout. If it needs another thread: those are stopped too"
-            raise RefusalError("timeout", f"The evaluation ran for {timeout:g} s, and {fate}", hint) from None
-        except BaseException as error:  # noqa: BLE001 - even SystemExit is only the expression's failure
-            raise RefusalError(
-                "eval_failed", exceptions.describe(error), "state_inspect lists this frame's names"
-            ) from None
+        except BaseException as error:  # noqa: BLE001
+            raise evaluation.failure(error, timeout, blocked=job.thread is not None) from None
         return variable
 
     def _begin_watch(self, watch: WatchPoint) -> None:

@@ -1,14 +1,14 @@
 """The cookbook's calls are made for real. With DEA_RECORD=1, their replies are written into the page."""
 
 import json
-import os
 import re
 import shutil
+from functools import partial
 
 from dea.testing import serve
+from harness.pages import hold_current
 from harness.subject import DEMOS
 
-PAGE = DEMOS.parent / "docs/cookbook.md"
 LEFT_OUT = ("sid", "out", "err", "skipped")
 
 
@@ -26,8 +26,5 @@ def test_each_recipe_gives_the_replies_that_it_shows(tmp_path):
         return "\n".join(["```dea", *lines, "```"])
 
     with serve(tmp_path.resolve()) as dea:
-        real, count = re.subn(r"```dea\n.*?```", replay, PAGE.read_text("utf-8"), flags=re.DOTALL)
-    if os.environ.get("DEA_RECORD"):
-        PAGE.write_text(real, "utf-8")
-    assert count
-    assert real == PAGE.read_text("utf-8")
+        hold_current("cookbook.md", partial(re.compile(r"```dea\n.*?```", re.DOTALL).sub, replay))
+        assert dea.plan_run(action="export")["steps"]  # so some recipe was run
