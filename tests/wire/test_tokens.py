@@ -1,3 +1,7 @@
+import gzip
+from base64 import b64decode
+from importlib.resources import files
+
 import pytest
 from tiktoken_ext import openai_public
 
@@ -14,6 +18,9 @@ def test_text_is_split_as_tiktoken_splits_it(name, monkeypatch):
 def test_the_vocabularies_are_the_published_ones(name, ids):
     encoding = tokens.encoding(name)
     assert encoding.encode_ordinary("hello world") == ids
+    packed = files("dea.wire").joinpath("vocabularies", f"{name}.tiktoken.gz").read_bytes()
+    token, rank = gzip.decompress(packed).split()[-2:]
+    assert encoding.encode_single_token(b64decode(token)) == int(rank)
     assert max(map(len, encoding.token_byte_values())) <= tokens.LONGEST_TOKEN
 
 

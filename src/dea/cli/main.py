@@ -2,12 +2,14 @@
 
 import argparse
 import asyncio
+import contextlib
+import gc
 import io
 import logging
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from dea import __version__
@@ -89,8 +91,9 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _serve(arguments: argparse.Namespace) -> int:
-    from dea.server.project import nearest_root
-    from dea.server.stdio import serve
+    with _importing():
+        from dea.server.project import nearest_root
+        from dea.server.stdio import serve
 
     if arguments.log:
         _log_to(arguments.log)
@@ -135,6 +138,17 @@ def _setup(arguments: argparse.Namespace) -> int:
     return 0
 
 
+@contextlib.contextmanager
+def _importing() -> Iterator[None]:
+    """Imports make no garbage, and the collector's looking for some would take a fifth of the start."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def _log_to(path: Path) -> None:
     try:
         path.touch(mode=0o600)  # it will hold the program's values
@@ -147,7 +161,8 @@ def _log_to(path: Path) -> None:
 
 
 def _folder(text: str) -> Path:
-    from dea.server.project import is_network_path
+    with _importing():
+        from dea.server.project import is_network_path
 
     if is_network_path(text):
         raise argparse.ArgumentTypeError(f"the project {text} is a network path: use a local folder")

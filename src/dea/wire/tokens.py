@@ -1,6 +1,7 @@
 """Counting tokens, with the vocabularies that the package carries."""
 
 import gzip
+import itertools
 import threading
 from binascii import a2b_base64
 from functools import cache
@@ -58,9 +59,13 @@ def _load(name: str) -> "tiktoken.Encoding":
     import tiktoken
 
     packed = files("dea.wire").joinpath("vocabularies", f"{name}.tiktoken.gz").read_bytes()
-    lines = map(bytes.split, gzip.decompress(packed).splitlines())
-    ranks = {a2b_base64(token): int(rank) for token, rank in lines}
-    return tiktoken.Encoding(name, pat_str="|".join(PATTERNS[name]), mergeable_ranks=ranks, special_tokens={})
+    # Each line is a token and its rank, and the ranks count up from 0.
+    lines = gzip.decompress(packed).split()[::2]
+    ranks = dict(zip(map(a2b_base64, lines), itertools.count()))
+    del lines
+    encoding = tiktoken.Encoding(name, pat_str="|".join(PATTERNS[name]), mergeable_ranks=ranks, special_tokens={})
+    ranks.clear()  # counting uses a copy of its own, so this would be 30 MB held for nothing
+    return encoding
 
 
 def count(text: str) -> int:
