@@ -72,6 +72,25 @@ def test_a_step_at_an_await_survives_an_evaluation(node, start):
     assert (stop["reason"], stop["at"]) == ("step", "awaits.js:4 main")
 
 
+def test_until_follows_its_call_past_awaits_and_captures(node, start):
+    code = """
+        async function price(id) {
+          await null;
+          return id * 3;
+        }
+        async function main() {
+          let total = 0;
+          for (const id of [1, 2, 3]) {
+            total += await price(id);
+          }
+        }
+        main();
+    """
+    start("prices.js", code, breakpoints=["prices.js:6", "prices.js:3 capture id"])
+    stop = node.run_continue(until="total > 4")
+    assert (stop["reason"], stop["captured"], node.value("total")) == ("until", 2, "9")
+
+
 def test_an_idle_program_pauses(node, start):
     start("idle.js", "process.stdin.resume();\nsetImmediate(console.log, 'ready');", wait_for="ready")
     assert node.run_pause()["reason"] == "pause"

@@ -78,3 +78,5 @@ class Stopped:
     """What the watches saw. A watch stop without any means that the watch has ended with its frame."""
     by: Place | None = None
     """The code that made those changes."""
+    step_waits: bool = False
+    """Whether it cut short a step that is waiting at an `await`, and that a continue will still bring to its end."""

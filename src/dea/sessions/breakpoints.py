@@ -155,7 +155,7 @@ class Breakpoints:
             if entry.unbound:
                 self._warn(_untested(entry))
             elif isinstance(entry.location, Within) and event.reason == "step":
-                self._warn("until was never true: the call has ended")
+                self._warn("until was never true before the call was left")
         await self.remove([DESTINATION])
 
     async def update_hits(self, debuggee: Debuggee) -> None:

@@ -68,7 +68,9 @@ def _goal(session: Session, to: Request | None, reverse: bool) -> Goal:
     assert to.condition
     if Feature.UNTIL in session.backend.features:
         return Step(session.debuggee, session.stop.halt, "out", reverse=reverse)
-    return Until(session.debuggee, session.stop.halt, to.condition, session.breakpoints.tested, reverse=reverse)
+    return Until(
+        session.debuggee, session.stop.halt, to.condition, session.breakpoints.tested, session.sources, reverse=reverse
+    )
 
 
 async def step(session: Session, how: Wait, kind: MoveKind, *, count: int, target: str | None, reverse: bool) -> Reply:

@@ -9,6 +9,7 @@ from typing import Protocol
 from dea.api import Change, DeaError, Debuggee, Frame, Move, MoveKind, Value
 from dea.sessions.conditions import is_unbound
 from dea.sessions.halts import Halt, reaching
+from dea.sessions.sources import Sources
 
 
 class Goal(Protocol):
@@ -108,6 +109,8 @@ class Step:
         self._frames = halt.frames
         if not halt.frames:
             return halt
+        if halt.event.step_waits:
+            return Move("continue")
         stepped = self._direct and halt.event.reason == "step"
         depth = None if stepped and self._kind != "into" else await self._depth_of_origin()
         top = halt.frames[0]
@@ -163,14 +166,22 @@ class Until:
     """Steps through one call, and tests a condition at each of its lines."""
 
     def __init__(
-        self, debuggee: Debuggee, start: Halt, condition: str, tested: Callable[[str | None], None], *, reverse: bool
+        self,
+        debuggee: Debuggee,
+        start: Halt,
+        condition: str,
+        tested: Callable[[str | None], None],
+        sources: Sources,
+        *,
+        reverse: bool,
     ) -> None:
         """`tested` hears each time whether a name was unbound, and what the debugger said of it."""
         assert start.shown
         self._debuggee = debuggee
         self._condition = condition
         self._tested = tested
-        self._activation = start.shown.activation
+        self._sources = sources
+        self._last = start.shown
         self._from = partial(Step, debuggee, kind="over", reverse=reverse)
         self._step = self._from(start)
         self.thread = start.shown.thread
@@ -180,8 +191,9 @@ class Until:
 
     async def after(self, halt: Halt) -> Move | Halt:
         after = await self._step.after(halt)
-        if isinstance(after, Move) or not after.frames or after.frames[0].activation != self._activation:
+        if isinstance(after, Move) or not after.frames or not self._is_same_call(after.frames[0]):
             return after
+        self._last = after.frames[0]
         try:
             if await self._debuggee.holds(after.frames[0], self._condition):
                 return replace(after, event=replace(after.event, reason="until", returned=None))
@@ -193,6 +205,12 @@ class Until:
             self._tested(error.message)
         self._step = self._from(after)
         return self._step.first()
+
+    def _is_same_call(self, frame: Frame) -> bool:
+        """After an `await`, it goes on from another place on the stack."""
+        here, before = frame.place, self._last.place
+        resumed = (here.file, here.function) == (before.file, before.function) and self._sources.suspends(before)
+        return frame.activation == self._last.activation or resumed
 
 
 def _is_named(frame: Frame, name: str) -> bool:

@@ -7,14 +7,15 @@ from dea.sessions.breakpoints import DESTINATION, THROWS, Breakpoints
 from dea.sessions.captures import Recorder
 from dea.sessions.conditions import is_unbound
 from dea.sessions.halts import Halt, find, look
+from dea.sessions.sources import Sources
 from dea.sessions.watches import Watcher
 
 
 class Referee:
-    def __init__(self, breakpoints: Breakpoints, recorder: Recorder) -> None:
+    def __init__(self, breakpoints: Breakpoints, recorder: Recorder, sources: Sources) -> None:
         self._breakpoints = breakpoints
         self._recorder = recorder
-        self._watcher = Watcher()
+        self._watcher = Watcher(sources)
 
     async def rebase(self, debuggee: Debuggee, halt: Halt) -> None:
         """What an evaluation has changed during a stop is no news at the next."""

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 
 from dea.api import Backend, DeaError, Debuggee, Feature, Move, Stopped
 from dea.sessions.breakpoints import Breakpoints
-from dea.sessions.captures import Recorder
 from dea.sessions.goals import Goal
 from dea.sessions.halts import Halt, look
 from dea.sessions.referee import Referee
@@ -29,10 +28,10 @@ class _Visit:
 
 
 class Runner:
-    def __init__(self, backend: Backend, breakpoints: Breakpoints, recorder: Recorder) -> None:
+    def __init__(self, backend: Backend, breakpoints: Breakpoints, referee: Referee) -> None:
         self._proceeds = Feature.PROCEED in backend.features
         self._breakpoints = breakpoints
-        self._referee = Referee(breakpoints, recorder)
+        self._referee = referee
         self.moves = 0
         """How many the current run has taken."""
         self._shortened = False

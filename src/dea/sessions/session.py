@@ -39,6 +39,7 @@ from dea.sessions.history import History
 from dea.sessions.locations import Request
 from dea.sessions.notes import Warnings
 from dea.sessions.output import Output
+from dea.sessions.referee import Referee
 from dea.sessions.runner import RefusedMoveError, Runner
 from dea.sessions.sources import Sources
 from dea.sessions.states import TRANSITIONS, State
@@ -95,7 +96,7 @@ class Session:
         self.sources = Sources(target, self.warn_once)
         self.breakpoints = Breakpoints(backend, self.sources, self.trace, self._warnings)
         self._recorder = Recorder(self.trace)
-        self.runner = Runner(backend, self.breakpoints, self._recorder)
+        self.runner = Runner(backend, self.breakpoints, Referee(self.breakpoints, self._recorder, self.sources))
         self._adopt = adopt
         self._kill = False
         self._stops = 0

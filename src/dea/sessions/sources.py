@@ -44,6 +44,10 @@ class Sources:
             return f"*{place.address:#x} {function}".rstrip()
         return function or "?"
 
+    def suspends(self, place: Place) -> bool:
+        """Whether a call may leave the stack at this line, and yet not have ended."""
+        return bool(re.search(r"\b(await|yield)\b", self.text_at(place) or ""))
+
     def find(self, name: str) -> str | None:
         """The file that a user means by a name."""
         if name in self._files:

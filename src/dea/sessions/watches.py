@@ -1,11 +1,12 @@
 """Watches for a debugger that has none, or none for this value: step through the user's code, and compare."""
 
-from collections.abc import Awaitable, Callable, Collection, Hashable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
 
 from dea.api import Breakpoint, Change, DeaError, Debuggee, Delta, Frame, Move, Place, Stopped, Watch
 from dea.sessions.conditions import is_unbound
 from dea.sessions.halts import Halt, find, look
+from dea.sessions.sources import Sources
 
 Tracker = Callable[[Frame, int, str], Awaitable[Delta]]
 
@@ -19,7 +20,8 @@ class SteppedWatch:
             raise DeaError("wrong_state", message, "Set it at a stop where it is in scope")
         self._debuggee, self._track, self._condition, self._warn = debuggee, track, breakpoint.condition, warn
         self.thread = breakpoint.frame.thread
-        self.activation: Hashable = breakpoint.frame.activation
+        self.frame = breakpoint.frame
+        """Its own, as it was last seen."""
 
     async def begin(self, frame: Frame) -> None:
         try:
@@ -49,7 +51,8 @@ class SteppedWatch:
 
 
 class Watcher:
-    def __init__(self) -> None:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
         self._left: Sequence[Frame] = ()
         """The user's frame that the last move began in, and its caller."""
 
@@ -71,15 +74,17 @@ class Watcher:
         seen: dict[int, Change] = {}
         ended: dict[int, str] = {}
         for watch in watches:
-            frame = await find(debuggee, await _in_thread(debuggee, halt, watch.thread), watch.activation)
+            frame = await find(debuggee, await _in_thread(debuggee, halt, watch.thread), watch.frame.activation)
             try:
                 change = frame and await watch.change(frame)
             except DeaError as error:
                 ended[watch.id] = f"{watch.expression} can no longer be read: {error.message}"
                 continue
             if not frame:
-                ended[watch.id] = f"{watch.expression} is gone with its frame"
+                fate = "while its call is suspended" if self._sources.suspends(watch.frame.place) else "with its frame"
+                ended[watch.id] = f"{watch.expression} is gone {fate}"
                 continue
+            watch.frame = frame
             try:
                 if change and await watch.is_due(frame):
                     seen[watch.id] = change

@@ -24,3 +24,12 @@ def test_a_port_is_compared_with_its_original(dea, build):
     assert diff["changed"] == {"items": ["[1, 1]", "{1, 2}"], "n > 1": ["False", "2"]}
     dea.session_start(program="original.py", breakpoints=["original.py:3 capture items, len(items) if n == 2"])
     assert dea.trace_diff() == {"same": 1}
+
+
+def test_rust_functions_that_return_an_enum_can_be_left(dea, build):
+    program = build("halves.rs")
+    dea.session_start(**program.start, breakpoints=[f"{program.at('half')} hits 1"])
+    assert program.is_at(dea.run_step(kind="out"), "extend")
+    dea.breakpoint_set(at="watch:halves")
+    stop = dea.run_continue()
+    assert (stop["by"], stop["changed"]["halves"]) == (program.at("extend"), ["[]", "[1]"])

@@ -59,7 +59,7 @@ class NodeDebuggee(Debuggee):
         self._returned: Value | None = None
         self._trapped_as: Reason | None = None
         """What a stop at a trap is to be called."""
-        self._begun = self._pausing = False
+        self._begun = self._pausing = self._awaits = False
 
     async def open(self) -> None:
         self._run(self._inspector.listen(self._receive))
@@ -92,6 +92,9 @@ class NodeDebuggee(Debuggee):
         if move.frame and self._scripts.agent_function(top) == "idle":
             raise DeaError("wrong_state", "The program is waiting for an event", "Set a breakpoint, and run_continue")
         self._move, self._origin, self._returned = move, top, None
+        self._awaits = (
+            bool(move.frame) and "await" in (await self._scripts.text_from(top["location"])).partition("\n")[0]
+        )
         await self._inspector.call("forget")
         if move.frame and self._trapped_as != "entry":
             self._trapped_as = None
@@ -153,11 +156,13 @@ class NodeDebuggee(Debuggee):
         pausing, self._pausing = self._pausing, False
         try:
             stop = await self._explain(pause) or (_PASSING if pausing else await self._advance(pause))
-            if stop is _PASSING:
+            if stop is _PASSING or (stop and stop.breakpoints and self._is_suspended()):  # the session may pass it
                 await self._keep_step()
             elif stop:
                 self._trapped_as = None
                 await self._breakpoints.clear_traps()
+            if stop and self._trapped_as == "step":
+                stop = replace(stop, step_waits=True)
         except DeaError as error:
             stop = replace(_PASSING, message=error.message)
         if stop:
@@ -199,10 +204,14 @@ class NodeDebuggee(Debuggee):
     async def _keep_step(self) -> None:
         """Any pause makes V8 forget a step that is waiting at an `await`. Traps then end it."""
         origin = self._origin
-        suspended = all(call.get("functionLocation") != origin.get("functionLocation") for call in self._calls)
-        if suspended and self._move.kind in ("over", "into") and not self._trapped_as:
+        if self._is_suspended() and self._move.kind in ("over", "into") and not self._trapped_as:
             self._trapped_as = "step"
             await self._breakpoints.trap(origin, lambda it: it["lineNumber"] != origin["location"]["lineNumber"])
+
+    def _is_suspended(self) -> bool:
+        """Whether the call that the last step began in is off the stack."""
+        gone = all(call.get("functionLocation") != self._origin.get("functionLocation") for call in self._calls)
+        return gone and (self._trapped_as == "step" or (self._awaits and not self._trapped_as))
 
     async def _unless_failed(self, stop: Stopped) -> Stopped:
         for id, message in await self._inspector.call("takeFailures"):

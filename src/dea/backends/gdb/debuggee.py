@@ -81,7 +81,7 @@ class GdbDebuggee(NativeDebuggee):
     def __init__(self, process: Process, target: Target, host: Host) -> None:
         super().__init__(target, host)
         self._process = process
-        self._mi = Mi(process, self._notified, lambda cause: self._emit(Crashed(cause)))
+        self._mi = Mi(process, self._notified, self._lost)
         self._breakpoints = Breakpoints(self._mi, target.program, host.emit, self.ask)
         self._recording = Recording(self._mi, host.emit)
         self._threads: set[str] = set()
@@ -199,6 +199,9 @@ class GdbDebuggee(NativeDebuggee):
     async def _move(self, move: Move) -> None:
         frame = move.frame
         command = _MOVES[move.kind] + (f" --thread {frame.thread} --frame {frame.index}" if frame else "")
+        if frame and move.kind == "out" and self._binary.panic and not move.reverse:
+            back = await self.ask("unsafe_return", thread=frame.thread, index=frame.index)
+            command = f"-exec-until --thread {frame.thread} --frame {frame.index} *{back:#x}" if back else command
         try:
             await self._breakpoints.rearm()
             await self._recording.before_move(reverse=move.reverse)
@@ -256,6 +259,10 @@ class GdbDebuggee(NativeDebuggee):
             returned = await self.ask("returned", thread=stop.thread)
             return replace(stop, returned=returned and Value(*returned))
         return self._recording.explain(stop, self._log)
+
+    def _lost(self, cause: str) -> None:
+        fault = re.search(r"internal-error: .*", self._log)
+        self._emit(Crashed(f"{cause} {fault[0]}" if fault else cause))
 
     def _notified(self, kind: str, record: Record) -> None:
         self._breakpoints.notified(kind, record)

@@ -27,7 +27,7 @@ from ...native.inside.shapes import Unreadable
 from ...native.inside.triggers import Triggers
 from . import calls, stacks
 from .hits import Hits
-from .values import GdbValue, reading
+from .values import GdbType, GdbValue, reading
 
 _UNINTERESTING = re.compile(r"[c-gs]s|[fg]s_base|k\d|orig_.*")
 
@@ -161,6 +161,14 @@ class GdbInspector(Machine):
 
     def returned(self, thread: int) -> Value | None:
         return self.result(thread, GdbValue(gdb.history(0)))
+
+    def unsafe_return(self, thread: int, index: int) -> int | None:
+        """Where a frame returns to, if it returns a struct. GDB 13 dies on a Rust enum at the end of a `finish`."""
+        frame = stacks.select(thread, index)
+        function, caller = frame.function(), stacks.older(frame)
+        if not (function and function.type and caller) or frame.type() == gdb.INLINE_FRAME:
+            return None
+        return caller.pc() if GdbType(function.type.target()).kind == "record" else None
 
     def fault_address(self, thread: int) -> int | None:
         """None for a signal that was sent, and for a fault of which the processor gives no address."""
