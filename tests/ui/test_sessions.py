@@ -28,6 +28,7 @@ from ui import programs
 
 def test_the_demo(dea, desktop):
     programs.show(dea, desktop, programs.qt(dea.project, source=DEMOS / "qt_order" / "buggy.py", name="order.py"))
+    assert dea.ui_inspect(selector="id=quantity", fields=["text"])["text"] == ""  # and not its label's
     dea.ui_act(action="keys", selector="id=quantity", value="3")
     dea.breakpoint_set(at="order.py:/status.setText/")
     assert dea.ui_act(action="invoke", selector="id=order")["vars"] == {"quantity": "'3'", "total": "'3333'"}
@@ -38,9 +39,6 @@ def test_the_demo(dea, desktop):
     assert dea.ui_act(action="close")["exit_code"] == 0
     assert not survivors(family)
     dea.refuses("wrong_state", "ui_inspect")
-    with open_dbus_connection(desktop["DBUS_SESSION_BUS_ADDRESS"]) as bus:  # it was switched on for Qt
-        setting = Properties(DBusAddress("/org/a11y/bus", "org.a11y.Bus", "org.a11y.Status")).get("IsEnabled")
-        assert bus.send_and_get_reply(setting).body == (("b", False),)
 
 
 def test_the_fixed_demo_is_driven_with_proof_that_nobody_interfered(tmp_path, desktop):
@@ -62,10 +60,15 @@ def test_the_fixed_demo_is_driven_with_proof_that_nobody_interfered(tmp_path, de
                 ordered = await call("ui_act", action="click", selector="id=order")
             assert ordered["changed"]["id=status.name"][1] == "Total: 48"
             assert (seen.verdict, seen.why) == ("CLEAN_PROVEN", None)
+            await call("breakpoint_set", at="on_order")  # it ends with a call to the program outstanding
+            assert "stop" in await call("ui_act", action="invoke", selector="id=order")
         finally:
             await workspace.sessions.close()
 
     asyncio.run(drive())
+    with open_dbus_connection(desktop["DBUS_SESSION_BUS_ADDRESS"]) as bus:  # it was switched on for Qt
+        setting = Properties(DBusAddress("/org/a11y/bus", "org.a11y.Bus", "org.a11y.Status")).get("IsEnabled")
+        assert bus.send_and_get_reply(setting).body == (("b", False),)
 
 
 def test_two_thousand_elements_are_paged(dea, desktop):
@@ -88,6 +91,11 @@ def test_only_a_sole_remaining_window_is_taken(dea, desktop):
     assert "has closed" in dea.refuses("ambiguous", "ui_act", action="invoke", selector="id=hello")["message"]
     dea.ui_act(action="close", window="Black")
     assert programs.printed(dea, dea.ui_act(action="invoke", selector="id=hello", timeout=0), "\n") == ["Second"]
+
+
+def test_a_hidden_entry_of_gtk_4_is_a_password(dea, desktop):
+    programs.show(dea, desktop | {"GSK_RENDERER": "cairo"}, programs.gtk(dea.project, "entries", 4), last="role=text")
+    assert programs.lines(dea, fields=["text"])[1:] == ["role=password", "role=text text='Ada'"]
 
 
 def test_without_a_display_the_tools_are_unavailable(dea):
