@@ -127,8 +127,9 @@ def native_conditions(subjects, folder):
         measure, total = f"{count} false conditions ms", str(count * (count - 1) // 2)
         for _ in range(3):
             with Dea(before, backend) as dea:
-                dea.start(args=[str(count)])
-                dea.call("breakpoint_set", at=f"hot.c:{last.line}", condition=last.condition)
+                dea.start(
+                    args=[str(count)], breakpoints=[f"hot.c:{before.line}", f"hot.c:{last.line} if {last.condition}"]
+                )
                 yield measure, f"dea {backend}", milliseconds(partial(dea.call, "run_continue", timeout=300))
                 assert total in dea.replies[-1]
             with raw.RAW[backend](before, str(count)) as plain:

@@ -12,13 +12,17 @@ class Gdb(CSubject):
         need(shutil.which(os.environ.get("DEA_GDB", "gdb")), "gdb")
 
 
-class PlainGdb(Gdb):
-    """Without gdbserver, which dea uses wherever it is installed."""
+class StubGdb(Gdb):
+    """Always under gdbserver, which dea otherwise uses only for a start with a simple condition."""
 
-    id = "plaingdb"
+    id = "gdbserver"
+
+    def require(self):
+        super().require()
+        need(shutil.which("gdbserver"), "gdbserver")
 
     def build(self, source):
-        return super().build(source) | {"options": ["gdbserver=false"]}
+        return super().build(source) | {"options": ["gdbserver=true"]}
 
 
-SUBJECTS = [Gdb(), PlainGdb()]
+SUBJECTS = [Gdb(), StubGdb()]

@@ -48,6 +48,9 @@ class Target:
         pairs = (line.partition("=") for line in self.options.get("source_map", "").splitlines())
         return [(theirs, ours) for theirs, _, ours in pairs]
 
+    conditions: Sequence[str] = ()
+    """Those of the stopping breakpoints that it starts with, for a backend that can prepare to test them fast."""
+
     def flag(self, option: str) -> bool:
         """Whether an option of the on-or-off kind is on."""
         return self.options.get(option) == "true"

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dea.api import (
@@ -126,6 +126,8 @@ class Session:
 
     def launch(self, requests: Mapping[int, Request], *, strict: bool, start: Starter | None = None) -> None:
         """Unless `strict`, a breakpoint that is refused costs a warning, and not the launch."""
+        conditions = [request.condition for request in requests.values() if request.condition and not request.capture]
+        self.target = replace(self.target, conditions=conditions)
         self._console = Console(self._print, terminal=self.target.flag("tty"))
         self._launcher = SessionLauncher(self._console)
         if self.target.stdin is not None:

@@ -25,9 +25,10 @@ from dea.backends.gdb.debuggee import GdbDebuggee
 from dea.backends.gdb.recording import RECORD, recordable
 from dea.backends.gdb.startup import FIX, Launch, Stub
 from dea.backends.native import programs
+from dea.backends.native.inside import arithmetic
 
 OLDEST = 13 if sys.platform == "win32" else 10  # there, an older one hears nothing while the program runs
-GDBSERVER = Option("Launch under gdbserver, for faster conditions; on by default if it is installed")
+GDBSERVER = Option("Launch under gdbserver, for faster conditions; by default, if it starts with a simple one")
 # No start-up file runs, the debugged project's least of all.
 FLAGS = ("-nx", "-quiet", "-iex", "set auto-load local-gdbinit off")
 
@@ -74,8 +75,11 @@ async def _prepare_launch(target: Target, launcher: Launcher) -> Launch:
     if sys.platform == "win32":
         return await launcher.start_program(program, held=True)
     wrapper = launcher.wrapper(recordable(program) if target.flag("record") else program)
-    plain = target.flag("record") or target.flag("follow") or target.options.get("gdbserver") == "false"
-    stub = None if plain else find_debugger("gdbserver")
+    # It tests simple conditions three times as fast as GDB, and makes every other hit that much slower.
+    wanted = (
+        target.flag("gdbserver") if "gdbserver" in target.options else any(map(arithmetic.parse, target.conditions))
+    )
+    stub = find_debugger("gdbserver") if wanted and not (target.flag("record") or target.flag("follow")) else None
     if target.flag("gdbserver") and not stub:
         hint = "Install gdbserver, and leave out record and follow"
         raise DeaError("unavailable", "The program cannot run under gdbserver", hint)
