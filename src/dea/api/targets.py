@@ -37,6 +37,8 @@ class Target:
     stop_on_entry: bool = False
     options: Mapping[str, str] = field(default_factory=dict)
     """Only those that the backend declares."""
+    conditions: Sequence[str] = ()
+    """Those of the stopping breakpoints that it starts with, for a backend that can prepare to test them fast."""
 
     @property
     def launches(self) -> bool:
@@ -47,9 +49,6 @@ class Target:
         """Pairs of a folder as the program knows it and that folder here, for `Feature.SOURCE_MAP`."""
         pairs = (line.partition("=") for line in self.options.get("source_map", "").splitlines())
         return [(theirs, ours) for theirs, _, ours in pairs]
-
-    conditions: Sequence[str] = ()
-    """Those of the stopping breakpoints that it starts with, for a backend that can prepare to test them fast."""
 
     def flag(self, option: str) -> bool:
         """Whether an option of the on-or-off kind is on."""

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .reader import Reader
 
 PAGE = 4096
+SHORT_STRING = 256
 FEW_POINTERS = 32
 """An array of pointers up to this size is read one by one, so that they are followed."""
 NOT_CONSTRUCTED = "not constructed, or corrupt"
@@ -80,7 +81,8 @@ class Reference(Cell):
         with contextlib.suppress(UnreadableError):
             while address and b"\0" not in data[-PAGE:] and len(data) < limit:
                 here = address + len(data)
-                data += self._reader.read(here, PAGE - here % PAGE)  # never past a page that may be the last
+                size = PAGE if data else SHORT_STRING
+                data += self._reader.read(here, size - here % size)  # never past a page that may be the last
         text, ended, _ = bytes(data).partition(b"\0")
         return String(text, len(text) if ended else None, f"{address:#x} ") if data else None
 
