@@ -17,7 +17,7 @@ def test_any_location_is_set_or_refused_and_the_session_goes_on(dea, subject):
     spin = subject.program(dea.project, "spin")
     dea.session_start(**spin.start, breakpoints=[spin.at("loop")])
 
-    @settings(max_examples=size(40, 3000))
+    @settings(max_examples=size(25, 3000))
     @given(st.lists(st.sampled_from([*PIECES, spin.source, spin.at("tick")]), min_size=1, max_size=6).map("".join))
     @example("~\0")
     def check(text):

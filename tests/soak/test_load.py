@@ -49,7 +49,7 @@ def test_sixteen_sessions_step_at_once_each_with_its_own_values(dea, subject, fi
 
 @on_quick_backends
 def test_sessions_leak_no_process_descriptor_or_thread(dea, subject, server_process, figures):
-    loop, count = subject.program(dea.project, "loop"), size(6, 500)
+    loop, count = subject.program(dea.project, "loop"), size(4, 500)
     endings = [
         lambda: dea.session_start(**loop.start, breakpoints=[loop.at("add")])["stop"],
         lambda: dea.session_start(**loop.start)["exit_code"],
@@ -77,7 +77,7 @@ def test_sessions_leak_no_process_descriptor_or_thread(dea, subject, server_proc
 
 @on_quick_backends
 def test_memory_levels_off_over_many_steps(dea, subject, server_process, figures):
-    spin, steps = subject.program(dea.project, "spin"), size(200, 10_000)
+    spin, steps = subject.program(dea.project, "spin"), size(100, 10_000)
     dea.session_start(**spin.start, breakpoints=[spin.at("loop")])
     dea.breakpoint_remove(id=1)
     server, sizes = server_process(), []

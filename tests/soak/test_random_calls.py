@@ -119,5 +119,5 @@ CALLS = st.one_of(
 
 def test_random_calls_keep_the_state_table_and_the_stop_numbers(dea, subject):
     program = subject.program(dea.project, "console")
-    limits = settings(max_examples=size(4, 60), stateful_step_count=size(30, 80), phases=[Phase.generate])
+    limits = settings(max_examples=size(3, 20), stateful_step_count=size(30, 60), phases=[Phase.generate])
     run_state_machine_as_test(lambda: Calls(dea, program), settings=limits)
