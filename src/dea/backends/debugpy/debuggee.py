@@ -10,6 +10,7 @@ from typing import cast
 
 from dea.api import (
     DEADLINE,
+    Binding,
     Breakpoint,
     Command,
     DeaError,
@@ -37,6 +38,7 @@ from dea.backends.pdb.agent.points import NOT_PYTHON
 from dea.dap import Adapter, Body, DapDebuggee, Plan, Point
 
 CALLERS_AWAITED = 3
+_GONE = ("disconnected unexpectedly", "Server is not available")
 _FORKED = "dea: forked"
 _COMPLAINT = "Error while evaluating expression in conditional breakpoint"
 
@@ -99,6 +101,14 @@ class DebugpyDebuggee(DapDebuggee):
             await self.values.ask(
                 "begin", file=file, module=target.module, stop_on_entry=target.stop_on_entry, report_forks=forks
             )
+
+    async def add_breakpoint(self, breakpoint: Breakpoint) -> Binding:
+        try:
+            return await super().add_breakpoint(breakpoint)
+        except DeaError as error:
+            if error.message.endswith(_GONE):  # the adapter has seen the program's end before dea has
+                raise DeaError("wrong_state", "The program has exited", "session_wait says how") from None
+            raise
 
     async def plan(self, breakpoint: Breakpoint) -> Plan:
         if breakpoint.condition:
