@@ -28,6 +28,8 @@ class Model:
     settled: State | None = None
     """Its state, while that cannot change by itself and there is no news."""
     exited: bool = False
+    framed: bool = True
+    """A pause may come before any of the program has run."""
 
 
 class Calls(RuleBasedStateMachine):
@@ -76,7 +78,7 @@ class Calls(RuleBasedStateMachine):
     def call(self, model, action, tool, **arguments):
         reply = self.dea.call(tool, sid=model.sid, **arguments)
         assert reply.get("error") in (None, "wrong_state", "eval_failed", "not_found"), reply
-        if model.settled and action and "input" not in arguments:
+        if model.settled and model.framed and action and "input" not in arguments:
             assert (reply.get("error") == "wrong_state") == (model.settled not in ALLOWED[action]), reply
         if "error" not in reply:
             self.hear(model, tool, reply)
@@ -88,7 +90,7 @@ class Calls(RuleBasedStateMachine):
             assert reply["stop"] == model.told + (not repeats), reply
             assert reply.get("base", 0) < reply["stop"]
             assert not (model.settled and "pending" in reply)
-            model.told, model.settled = reply["stop"], State.STOPPED
+            model.told, model.settled, model.framed = reply["stop"], State.STOPPED, "at" in reply
         elif reply.get("state") == "exited":
             model.settled, model.exited = State.EXITED, True
         elif "state" in reply:
