@@ -10,7 +10,7 @@ from harness.subject import TESTS
 
 DEMO = TESTS.parent / "demos/python_offbyone"
 ECHO = "print('ready')\nwhile line := input():\n    print('got', line)\n"
-START = ("session_start", {"program": "echo.py", "wait_for": "ready"}, {"state": "running"})
+START = ("session_start", {"program": "echo.py", "wait_for": r"ready\n"}, {"state": "running"})
 FOREVER = ("session_wait", {"timeout": 600})
 
 

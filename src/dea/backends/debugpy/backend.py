@@ -1,17 +1,13 @@
 """The `debugpy` backend: what it suits, and what its adapter is told."""
 
-import asyncio
-import contextlib
 import os
 import shutil
 import sys
 from collections.abc import Iterable
 from importlib import metadata, util
-from pathlib import Path
 from types import MappingProxyType
 
 from dea.api import (
-    DEADLINE,
     Availability,
     Backend,
     Command,
@@ -83,11 +79,7 @@ class Debugpy(DapBackend):
         # Run by its path, debugpy needs no installing in the program's environment.
         python = [await find_interpreter(target, host.launcher), "-u", _folder()] if target.launches else []
         debuggee = DebugpyDebuggee(await self.reach(target, host), target, python)
-        try:
-            await debuggee.open("attach", self.configuration(target))
-        finally:
-            if target.attach:
-                await _injector_gone(target.attach)
+        await debuggee.open("attach", self.configuration(target))
         return debuggee
 
 
@@ -106,14 +98,6 @@ def _check_attach(target: Target, pid: int) -> None:
     if sys.platform == "linux" and not shutil.which("gdb"):
         hint = "Install gdb; or call debugpy.listen(PORT) in the program, and connect"
         raise DeaError("unavailable", "debugpy attaches by way of gdb, which is not on PATH", hint)
-
-
-async def _injector_gone(pid: int) -> None:
-    """debugpy answers while the gdb that injects it is still inside a call. Ending that gdb would crash the program."""
-    with contextlib.suppress(OSError, TimeoutError):
-        async with asyncio.timeout(DEADLINE):
-            while "TracerPid:\t0\n" not in Path(f"/proc/{pid}/status").read_text(errors="replace"):  # noqa: ASYNC110
-                await asyncio.sleep(0.02)
 
 
 def _runs_python(pid: int) -> bool:

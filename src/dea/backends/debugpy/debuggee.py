@@ -1,5 +1,6 @@
 """A Python program under debugpy."""
 
+import asyncio
 import contextlib
 import os
 from collections.abc import Collection, Hashable, Sequence
@@ -38,6 +39,7 @@ from dea.backends.pdb.agent.points import NOT_PYTHON
 from dea.dap import Adapter, Body, DapDebuggee, Plan, Point
 
 CALLERS_AWAITED = 3
+INJECTOR_PATIENCE = 3
 _GONE = ("disconnected unexpectedly", "Server is not available")
 _FORKED = "dea: forked"
 _COMPLAINT = "Error while evaluating expression in conditional breakpoint"
@@ -86,7 +88,7 @@ class DebugpyDebuggee(DapDebuggee):
         elif self.target.attach and text.startswith("Attach to PID failed"):  # it would go on waiting
             hint = "It injects itself with gdb, which needs leave to ptrace. Or call debugpy.listen(PORT), and connect"
             self.adapter.fail(DeaError("launch_failed", f"debugpy could not attach to process {self.pid}", hint))
-        elif not text.startswith("Attaching to PID"):
+        elif not (self.target.attach and text and "source" not in body):  # that is the injector's chatter
             super().receive(event, body)
 
     async def prepare(self) -> None:
@@ -213,8 +215,19 @@ class DebugpyDebuggee(DapDebuggee):
         try:
             if self._child and self.target.launches:
                 await self.kill()
+            elif self.target.attach:
+                await self._outlast_injector(self.target.attach)
         finally:
             await super().close()
+
+    async def _outlast_injector(self, pid: int) -> None:
+        """The gdb that injects debugpy is inside a call until the program runs. Ending it there crashes the program."""
+        with contextlib.suppress(DeaError, OSError, TimeoutError):
+            async with asyncio.timeout(INJECTOR_PATIENCE):
+                if not self._begun:
+                    await self.adapter.begin()
+                while "TracerPid:\t0\n" not in Path(f"/proc/{pid}/status").read_text(errors="replace"):  # noqa: ASYNC110
+                    await asyncio.sleep(0.02)
 
     def _amended(self, frame: Frame) -> Frame:
         user = frame.user and not _is_standard(frame.place.file or "")

@@ -107,21 +107,18 @@ def test_a_line_with_no_code_moves_and_says_so(dea: Dea, load: Load) -> None:
     assert f"moved to line {loop.line('add')}" in stop["warn"][0]
 
 
-@pytest.mark.parametrize(
-    ("at", "code"),
-    [
-        ("{source}:9999", "not_found"),
-        ("nowhere{suffix}:3", "not_found"),
-        ("{source}:/no such text/", "not_found"),
-        ("{source}:/total/", "ambiguous"),
-        ("{source}:0", "bad_argument"),
-        ("{add} hits often", "bad_argument"),
-    ],
-)
-def test_a_location_that_cannot_bind_is_refused(dea: Dea, load: Load, subject: Subject, at: str, code: str) -> None:
+def test_a_location_that_cannot_bind_is_refused(dea: Dea, load: Load, subject: Subject) -> None:
     loop = load("loop")
     dea.session_start(**loop.start, breakpoints=[loop.at("call")])
-    dea.refuses(code, "breakpoint_set", at=at.format(source=loop.source, suffix=subject.suffix, add=loop.at("add")))
+    for at, code in (
+        (f"{loop.source}:9999", "not_found"),
+        (f"nowhere{subject.suffix}:3", "not_found"),
+        (f"{loop.source}:/no such text/", "not_found"),
+        (f"{loop.source}:/total/", "ambiguous"),
+        (f"{loop.source}:0", "bad_argument"),
+        (f"{loop.at('add')} hits often", "bad_argument"),
+    ):
+        dea.refuses(code, "breakpoint_set", at=at)
     assert len(dea.breakpoint_list()["breakpoints"]) == 1
     assert dea.run_continue()["exit_code"] == 0
 

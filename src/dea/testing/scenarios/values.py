@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import pytest
-
 from dea.testing.client import Dea
 from dea.testing.subject import Load, Needs, Subject
 
@@ -83,11 +81,11 @@ def test_assignment_changes_the_run_and_is_reported_once(dea: Dea, load: Load, n
     assert dea.run_continue()["out"] == "61\n"
 
 
-@pytest.mark.parametrize("expression", ["nonesuch + 1", "1 +", 'total"\n-gdb-exit\nquit'])
-def test_a_bad_expression_fails_alone(dea: Dea, load: Load, expression: str) -> None:
+def test_a_bad_expression_fails_alone(dea: Dea, load: Load) -> None:
     loop = load("loop")
     dea.session_start(**loop.start, breakpoints=[loop.at("return")])
-    dea.refuses("eval_failed", "state_eval", expr=expression)
+    for expression in ["nonesuch + 1", "1 +", 'total"\n-gdb-exit\nquit']:
+        dea.refuses("eval_failed", "state_eval", expr=expression)
     assert dea.value("total") == "3540"
 
 

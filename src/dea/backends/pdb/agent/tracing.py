@@ -9,7 +9,7 @@ from dis import opmap
 from types import FrameType
 from typing import Any, Callable
 
-from .limits import with_headroom
+from .limits import HEADROOM, with_headroom
 from .marks import Mark, mark_of
 from .tracer import Tracer
 
@@ -21,6 +21,7 @@ class Tracing:
     def __init__(self, tracer: Tracer) -> None:
         self._tracer = tracer
         self._main: Callable[[], object] = object
+        self._widened = False
 
     @property
     def lost(self) -> bool:
@@ -58,6 +59,9 @@ class Tracing:
             try:
                 self._on_call(frame)
             except RecursionError:
+                if not self._widened:  # for good: a few calls further down, there would be no room to make room
+                    self._widened = True
+                    sys.setrecursionlimit(sys.getrecursionlimit() + HEADROOM)
                 with_headroom(self._on_call, frame)
 
         return on_call
