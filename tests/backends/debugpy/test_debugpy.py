@@ -172,10 +172,10 @@ def test_attach_by_pid_then_detach_and_attach_again_to_kill(dea):
         stop = dea.session_start(attach=str(process.pid), breakpoints=[f"{SPIN}:/@tick/"], timeout=60)
         assert int(stop["vars"]["ticks"]) > 0
         assert dea.session_list()["sessions"][0]["backend"] == "debugpy"
-        assert dea.session_terminate() == {"state": "detached"}
         assert "gdb" not in str(stop).lower()
         dea.state_eval(expr="print(6 * 7)")
         assert dea.output() == "42\n"
+        assert dea.session_terminate() == {"state": "detached"}
         dea.session_start(attach=str(process.pid), timeout=60)
         dea.session_terminate()  # while debugpy's injector may still be at work
         dea.refuses("bad_argument", "session_start", attach=str(process.pid), breakpoints=["tick if ="], timeout=60)
