@@ -54,7 +54,7 @@ def outsider(dea: Dea, subject: Subject, *, stopped: bool) -> Iterator[subproces
             sid = dea.session_start(backend=subject.backend, attach=process.pid, timeout=60)["sid"]
             dea.breakpoint_set(sid=sid, at=console.at("count"))
             process.stdin.write(b"Ada\n")
-            assert console.is_at(dea.session_wait(sid=sid), "count")
+            assert console.is_at(dea.session_wait(sid=sid, timeout=60), "count")
             if not stopped:
                 assert dea.run_continue(sid=sid, timeout=0.1)["state"] == "running"
             yield process
