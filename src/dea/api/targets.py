@@ -37,6 +37,8 @@ class Target:
     stop_on_entry: bool = False
     options: Mapping[str, str] = field(default_factory=dict)
     """Only those that the backend declares."""
+    conditions: Sequence[str] = ()
+    """Those of the stopping breakpoints that it starts with, for a backend that can prepare to test them fast."""
 
     @property
     def launches(self) -> bool:

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dea.api import (
@@ -39,6 +39,7 @@ from dea.sessions.history import History
 from dea.sessions.locations import Request
 from dea.sessions.notes import Warnings
 from dea.sessions.output import Output
+from dea.sessions.referee import Referee
 from dea.sessions.runner import RefusedMoveError, Runner
 from dea.sessions.sources import Sources
 from dea.sessions.states import TRANSITIONS, State
@@ -95,7 +96,7 @@ class Session:
         self.sources = Sources(target, self.warn_once)
         self.breakpoints = Breakpoints(backend, self.sources, self.trace, self._warnings)
         self._recorder = Recorder(self.trace)
-        self.runner = Runner(backend, self.breakpoints, self._recorder)
+        self.runner = Runner(backend, self.breakpoints, Referee(self.breakpoints, self._recorder, self.sources))
         self._adopt = adopt
         self._kill = False
         self._stops = 0
@@ -125,6 +126,8 @@ class Session:
 
     def launch(self, requests: Mapping[int, Request], *, strict: bool, start: Starter | None = None) -> None:
         """Unless `strict`, a breakpoint that is refused costs a warning, and not the launch."""
+        conditions = [request.condition for request in requests.values() if request.condition and not request.capture]
+        self.target = replace(self.target, conditions=conditions)
         self._console = Console(self._print, terminal=self.target.flag("tty"))
         self._launcher = SessionLauncher(self._console)
         if self.target.stdin is not None:
