@@ -20,6 +20,8 @@ class Node:
     """
 
     __slots__ = ("identity", "partial", "parts", "value")
+    bare = False
+    """Whether nodes of this class keep nothing but their value and their parts."""
 
     def __init__(
         self,
@@ -47,10 +49,17 @@ class Node:
         resized_unseen = (self.partial or other.partial) and self.value.length != other.value.length
         return self.value.type != other.value.type or resized_unseen
 
+    def is_bare(self) -> bool:
+        """Whether `value` is all there is to it. Most parts are, and that spares a closer look at them."""
+        return type(self).bare and self.parts is None and not self.partial
+
     def pair(self, later: Node) -> Iterable[tuple[Any, Node | None, Node | None]]:
         """The key and both versions of each part that may differ; None for a version that is missing."""
         old, new = self.parts or {}, later.parts or {}
-        yield from ((key, part, new.get(key)) for key, part in old.items())
+        for key, part in old.items():
+            other = new.get(key)
+            if not (other and part.is_bare() and other.is_bare() and part.value == other.value):
+                yield key, part, other
         yield from ((key, None, part) for key, part in new.items() if key not in old)
 
     def path(self, own: str, key: Any) -> str:

@@ -17,6 +17,7 @@ class _Copy(Node):
     """Its parts are keyed by their whole paths, as the debugger spelled them."""
 
     __slots__ = ()
+    bare = True
 
     def path(self, own: str, key: Any) -> str:
         return str(key)

@@ -74,6 +74,8 @@ class GoValues(Values):
         await self.compute("evaluate", DEADLINE, expression=f"dlv config showGlobalVariables {setting}", context="repl")
 
     def _read(self, path: str, found: Body, width: int = PREVIEW_WIDTH) -> Variable:
+        if found["value"].isdecimal() and not found.get("variablesReference"):  # most of what an array holds
+            return Variable(path, Value(found["value"], found.get("type") or ""))
         text, length = re.sub(r"^(\d+) = 0x[0-9a-f]+$", r"\1", found["value"]), found.get("indexedVariables") or None
         if header := _SLICE.match(text):
             text, length = text[header.end() :], int(header[1])
@@ -91,6 +93,8 @@ class GoValues(Values):
 
 def _element(path: str, part: Body) -> tuple[str, Body]:
     """Delve's own expression is by address, unless the index or the key is a literal."""
+    if part["name"][1:-1].isdecimal() and part["evaluateName"].endswith(part["name"]):
+        return path + part["name"], part
     literal = re.search(r'\[(?:[\w.+-]+|"(?:\\.|[^"\\])*")\]$', part["evaluateName"])
     if literal:
         return path + literal[0], part

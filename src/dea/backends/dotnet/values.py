@@ -34,9 +34,11 @@ class Copy(Node):
     """`parts` is None until it has been opened, which bounds may prevent."""
 
     __slots__ = ("item", "kind", "name")
+    bare = True
 
     def __init__(self, item: Item, kind: str) -> None:
-        text = re.sub(r"^\d+ (?=')", "", item.found["value"])  # a char comes with its number
+        text = item.found["value"]
+        text = re.sub(r"^\d+ (?=')", "", text) if text.endswith("'") else text  # a char comes with its number
         is_string = text.startswith('"') and item.type in ("string", "object")
         length = len(re.sub(r"\\(?:u....|.)", "_", text)) - 2 if is_string else None
         error = "It could not be read" if text == "<error>" else None
