@@ -75,7 +75,7 @@ async def _prepare_launch(target: Target, launcher: Launcher) -> Launch:
     if sys.platform == "win32":
         return await launcher.start_program(program, held=True)
     wrapper = launcher.wrapper(recordable(program) if target.flag("record") else program)
-    # It tests simple conditions three times as fast as GDB, and makes every other hit that much slower.
+    # It tests simple conditions faster than GDB, but makes every other hit up to three times as slow.
     wanted = (
         target.flag("gdbserver") if "gdbserver" in target.options else any(map(arithmetic.parse, target.conditions))
     )

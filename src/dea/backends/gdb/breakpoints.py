@@ -194,7 +194,7 @@ class Breakpoints:
             raise DeaError("bad_argument", refusal, "Use FILE:LINE, or a function's name")
 
     def _placed(self, condition: str) -> str:
-        """A stub tests one three times as fast, but reads past a bad pointer in silence. A `$` keeps it with GDB."""
+        """A stub tests one faster, but reads past a bad pointer in silence. A `$` keeps it with GDB."""
         return f"({condition}) && $_inferior" if self.remote and not arithmetic.parse(condition) else condition
 
     async def _check_address(self, address: int) -> None:

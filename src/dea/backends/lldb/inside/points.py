@@ -75,7 +75,7 @@ class Points:
                 point.native.SetCondition(f"{near} || ({strict(point.condition)})" if near else "")
 
     def lift_simple_conditions(self) -> None:
-        """LLDB would run each as code in the program. `pass_over` is several times as fast."""
+        """LLDB would run each as code in the program. `pass_over` only reads the variables."""
         for id, point in self._points.items():
             if point.condition and point.simple:
                 self.lifted[id] = point.condition
