@@ -16,7 +16,7 @@ PLUGINS = {"./plugins/dea-delve": "delve", "./plugins/dea-node": "node"}
 PORTABLE = [
     *(
         f"tests/{it}"
-        for it in ("api", "cli", "dap", "faults", "process", "server", "sessions", "soak", "tools", "wire")
+        for it in ("api", "cli", "dap", "faults", "process", "server", "sessions", "soak", "source", "tools", "wire")
     ),
     *("tests/backends/pdb", "tests/backends/debugpy", "tests/conformance/test_backends.py"),
     *("--quiet", "-k", "not (gdb or lldb or netcoredbg or sharpdbg)"),

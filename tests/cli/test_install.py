@@ -12,7 +12,7 @@ import pytest
 
 from dea.api import data_folder
 from dea.cli.main import main
-from dea.sessions.catalog import Catalog
+from dea.sessions.starting.catalog import Catalog
 
 LISTING = "/repos/Samsung/netcoredbg/releases/latest"
 

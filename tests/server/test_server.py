@@ -6,7 +6,7 @@ import pytest
 from mcp import Client, StdioServerParameters, types
 
 from dea.cli.client import text_of
-from dea.server.project import nearest_root
+from dea.source.folders import nearest_root
 from dea.testing import serve
 from dea.tools.dispatcher import SETS
 from dea.wire import tokens

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dea.api import DeaError
-from dea.sessions import patterns
 from dea.sessions.output import Expectation, Output, last_lines
-from dea.sessions.patterns import Pattern
+from dea.source import patterns
+from dea.source.patterns import Pattern
 
 
 def test_the_oldest_output_is_dropped_and_counted():

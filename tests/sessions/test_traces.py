@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dea.api import Captured, DeaError, Value, Variable, literal, summarise
-from dea.sessions.filters import Filter, UntestableError
-from dea.sessions.locations import Request
-from dea.sessions.traces import Source, Trace, possible_columns
+from dea.sessions.traces.filters import Filter, UntestableError
+from dea.sessions.traces.rows import Source, Trace, possible_columns
+from dea.source.locations import Request
 
 
 def trace_of(*rows, most=None):

@@ -14,7 +14,7 @@ from dea.api import DeaError
 from dea.server.stdio import describe
 from dea.testing.processes import family_of, survivors
 from dea.tools import ui
-from dea.tools.dispatcher import Dispatcher
+from dea.tools.dispatcher import SETS, Dispatcher
 from dea.tools.tool import Workspace
 from dea.ui import actions
 from dea.ui.drivers.protocol import Screen
@@ -146,6 +146,6 @@ def test_a_bad_order_is_refused_before_anything_is_looked_at(server, arguments, 
 
 
 def test_the_tools_are_cheap_to_list_and_offer_every_action():
-    listed = [describe(tool).model_dump(by_alias=True, exclude_none=True) for tool in ui.TOOLS]
+    listed = [describe(tool).model_dump(by_alias=True, exclude_none=True) for tool in SETS["ui"]]
     assert tokens.count(json.dumps(listed, separators=(",", ":"))) <= 520
     assert list(typing.get_args(ui.Action)) == list(actions.ACTIONS)

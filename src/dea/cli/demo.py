@@ -15,7 +15,7 @@ import dea
 from dea.api import Command, DeaError, Target
 from dea.cli.client import connect, text_of
 from dea.process.launcher import SessionLauncher
-from dea.sessions.catalog import Catalog
+from dea.sessions.starting.catalog import Catalog
 from dea.wire import tokens
 
 READY = (("buggy.py", "buggy.py"), ("buggy.cs", "buggy.csproj"))

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from dea import __version__
 from dea.api import Availability, Backend, DeaError
-from dea.sessions.catalog import Catalog
+from dea.sessions.starting.catalog import Catalog
 from dea.wire import tokens
 
 Finding = dict[str, Any]
@@ -48,11 +48,7 @@ async def _examine(catalog: Catalog, backend: Backend, probe: bool) -> Finding:
             async for _ in exchanges(backend.name):
                 pass
         except DeaError as error:
-            untried = error.code in (
-                "unavailable",
-                "unsupported",
-                "build_failed",
-            )  # there was nothing to debug
+            untried = error.code in ("unavailable", "unsupported", "build_failed")  # there was nothing to debug
             finding |= {"available": untried, "probe": "skipped" if untried else "failed"}
             return finding | {"cause": error.message, "fix": error.hint}
         finding["probe"] = "passed"

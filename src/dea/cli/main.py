@@ -15,6 +15,7 @@ from pathlib import Path
 from dea import __version__
 from dea.api import DeaError
 from dea.settings import settings
+from dea.source.folders import is_network_path, nearest_root
 from dea.wire.tokens import DEFAULT_BUDGET, MIN_BUDGET
 
 TOOL_SETS = ("core", "machine", "trace", "search", "ui", "plan")
@@ -92,14 +93,11 @@ def _parser() -> argparse.ArgumentParser:
 
 def _serve(arguments: argparse.Namespace) -> int:
     with _importing():
-        from dea.server.project import nearest_root
         from dea.server.stdio import serve
 
     if arguments.log:
         _log_to(arguments.log)
-    root = nearest_root(Path.cwd()) if arguments.project_from_cwd else arguments.project
-    if root is None and (setting := os.environ.get("DEA_PROJECT")):
-        root = _folder(setting)
+    root = nearest_root(Path.cwd()) if arguments.project_from_cwd else arguments.project or _configured_root()
     # As KeyboardInterrupt, it would wait for the thread that reads stdin. The guardians clean up either way.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     asyncio.run(serve(root, arguments.tools, arguments.budget))
@@ -120,9 +118,8 @@ def _demo(arguments: argparse.Namespace) -> int:
 
 def _check(arguments: argparse.Namespace) -> int:
     from dea.cli.check import check
-    from dea.server.project import nearest_root
 
-    project = _folder(setting) if (setting := os.environ.get("DEA_PROJECT")) else nearest_root(Path.cwd())
+    project = _configured_root() or nearest_root(Path.cwd())
     return asyncio.run(check(arguments.plans, project, arguments.junit, arguments.evidence))
 
 
@@ -160,10 +157,11 @@ def _log_to(path: Path) -> None:
     logging.getLogger("dea").setLevel(logging.INFO if settings().mask else logging.DEBUG)
 
 
-def _folder(text: str) -> Path:
-    with _importing():
-        from dea.server.project import is_network_path
+def _configured_root() -> Path | None:
+    return _folder(setting) if (setting := os.environ.get("DEA_PROJECT")) else None
 
+
+def _folder(text: str) -> Path:
     if is_network_path(text):
         raise argparse.ArgumentTypeError(f"the project {text} is a network path: use a local folder")
     if not os.path.isdir(path := os.path.expanduser(text)):

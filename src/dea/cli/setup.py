@@ -10,7 +10,7 @@ from dea.api import Availability, Backend, Command, DeaError, Release, data_fold
 from dea.cli import releases
 from dea.cli.clients import clients
 from dea.process.launcher import SessionLauncher
-from dea.sessions.catalog import Catalog
+from dea.sessions.starting.catalog import Catalog
 
 INSTALL_DEADLINE = 600
 

@@ -10,7 +10,7 @@ from typing import Any
 from dea.api import DeaError
 from dea.plans.documents import Numeral
 from dea.plans.paths import ABSENT
-from dea.sessions.patterns import Pattern
+from dea.source.patterns import Pattern
 from dea.wire.records import Abridged
 
 

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from dea.api import DeaError
 from dea.plans import documents, expectations, paths
 from dea.plans.caller import Caller
-from dea.sessions.texts import read_text
+from dea.source.texts import read_text
 
 MAX_STEPS = 500
 SHAPE = 'A plan is {"version":1,"steps":[{"call":TOOL,"with":{...},"expect":{PATH:VALUE}}]}'

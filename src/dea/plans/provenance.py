@@ -8,7 +8,7 @@ import psutil
 
 from dea.api import DeaError, Target
 from dea.plans.caller import Facilities, Witness
-from dea.sessions import targets
+from dea.sessions.starting import targets
 
 CLEAN = "CLEAN_PROVEN"
 

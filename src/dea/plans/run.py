@@ -14,9 +14,9 @@ from dea.plans.caller import Facilities
 from dea.plans.plan import ANY_VALUE, Plan
 from dea.plans.provenance import CLEAN, Provenance
 from dea.plans.steps import Outcome
-from dea.sessions.freshness import Judgement
 from dea.sessions.session import Session
 from dea.sessions.states import State
+from dea.source.freshness import Judgement
 
 log = logging.getLogger(__name__)
 

@@ -11,10 +11,10 @@ from dea.api import DeaError, Line, Target
 from dea.search import tree
 from dea.search.languages import Role, syntax_of
 from dea.search.symbols import Finder, Occurrence, Symbol
-from dea.sessions import locations
-from dea.sessions.patterns import Pattern
-from dea.sessions.sources import Sources, read_lines
-from dea.sessions.texts import MAX_BYTES, read_text
+from dea.source import locations
+from dea.source.files import Sources, read_lines
+from dea.source.patterns import Pattern
+from dea.source.texts import MAX_BYTES, read_text
 from dea.wire.previews import ELLIPSIS, clip
 from dea.wire.reply import Entries, Reply, Text, entries
 

@@ -11,7 +11,7 @@ from tree_sitter import Node, Parser, Tree
 
 from dea.api import DeaError
 from dea.search.languages import GUESSED_DEFINITION, Role, Syntax, grammar, syntax_of
-from dea.sessions.patterns import Pattern
+from dea.source.patterns import Pattern
 
 MAX_PARSED = 2_000_000
 """Characters. A larger file is searched as text."""

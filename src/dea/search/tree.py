@@ -10,8 +10,8 @@ from pathlib import Path
 
 from dea.api import DeaError
 from dea.search.ignores import Ignores
-from dea.sessions.folders import NOT_SOURCE
-from dea.sessions.sources import read_lines
+from dea.source.files import read_lines
+from dea.source.folders import NOT_SOURCE
 
 _PASSED_OVER = {".git", ".hg", ".svn", *NOT_SOURCE}
 

@@ -3,12 +3,9 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
 
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
-
-Context = ServerRequestContext[Any]
 
 CALL = re.compile(r"\b(?P<tool>[a-z]+_[a-z]+)\((?P<arguments>[^()]*)\)")
 """How a prompt names a tool, and its arguments."""
@@ -131,7 +128,7 @@ class Prompts:
             if all(call["tool"] in tools for call in CALL.finditer(prompt.text))
         }
 
-    async def list(self, context: Context, params: object) -> types.ListPromptsResult:
+    async def list(self, context: ServerRequestContext, params: object) -> types.ListPromptsResult:
         listed = [
             types.Prompt(
                 name=name,
@@ -142,7 +139,7 @@ class Prompts:
         ]
         return types.ListPromptsResult(prompts=listed)
 
-    async def get(self, context: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+    async def get(self, context: ServerRequestContext, params: types.GetPromptRequestParams) -> types.GetPromptResult:
         if not (prompt := self._prompts.get(params.name)):
             raise MCPError(types.INVALID_PARAMS, f"No such prompt. There are {', '.join(self._prompts) or 'none'}")
         given = "".join(f"\n\nThe {name}: {value}" for name, value in (params.arguments or {}).items() if value)

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any
 
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
@@ -11,8 +10,8 @@ from mcp.server.session import ServerSession
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ResourceUpdated
 
 from dea.api import DeaError
-from dea.sessions import stack
 from dea.sessions.output import CHUNK
+from dea.sessions.questions import stack
 from dea.sessions.report import whereabouts
 from dea.sessions.session import Session
 from dea.sessions.states import State
@@ -25,8 +24,6 @@ from dea.wire.reply import Reply, Tail, words
 INTERVAL = 0.1
 """Seconds between looks for a change. A flood of output then costs a subscriber ten notices a second."""
 MIME_TYPE = "application/json"
-
-Context = ServerRequestContext[Any]
 
 
 @dataclass(frozen=True)
@@ -94,18 +91,20 @@ class Resources:
         self._subscriptions = 0
         self._watcher: asyncio.Task[None] | None = None
 
-    async def list(self, context: Context, params: object) -> types.ListResourcesResult:
+    async def list(self, context: ServerRequestContext, params: object) -> types.ListResourcesResult:
         listed = [
             types.Resource(uri=uri, name=uri.removeprefix("debug://"), description=it.description, mime_type=MIME_TYPE)
             for uri, it in RESOURCES.items()
         ]
         return types.ListResourcesResult(resources=listed)
 
-    async def list_templates(self, context: Context, params: object) -> types.ListResourceTemplatesResult:
+    async def list_templates(self, context: ServerRequestContext, params: object) -> types.ListResourceTemplatesResult:
         """There are none, but some clients ask every server that has resources."""
         return types.ListResourceTemplatesResult(resource_templates=[])
 
-    async def read(self, context: Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+    async def read(
+        self, context: ServerRequestContext, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
         try:
             result = await _find(params.uri).read(self._workspace)
         except DeaError as error:
@@ -114,20 +113,22 @@ class Resources:
         content = types.TextResourceContents(uri=params.uri, text=answer.text, mime_type=MIME_TYPE)
         return types.ReadResourceResult(contents=[content])
 
-    async def subscribe(self, context: Context, params: types.SubscribeRequestParams) -> types.EmptyResult:
+    async def subscribe(self, context: ServerRequestContext, params: types.SubscribeRequestParams) -> types.EmptyResult:
         _find(params.uri)
         if params.uri not in self._subscribed:
             self._count(+1)
         self._subscribed[params.uri] = context.session
         return types.EmptyResult()
 
-    async def unsubscribe(self, context: Context, params: types.UnsubscribeRequestParams) -> types.EmptyResult:
+    async def unsubscribe(
+        self, context: ServerRequestContext, params: types.UnsubscribeRequestParams
+    ) -> types.EmptyResult:
         if self._subscribed.pop(params.uri, None):
             self._count(-1)
         return types.EmptyResult()
 
     async def listen(
-        self, context: Context, params: types.SubscriptionsListenRequestParams
+        self, context: ServerRequestContext, params: types.SubscriptionsListenRequestParams
     ) -> types.SubscriptionsListenResult:
         self._count(+1)
         try:

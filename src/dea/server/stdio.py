@@ -5,7 +5,6 @@ import base64
 import itertools
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
 from mcp import types
 from mcp.server.context import ServerRequestContext
@@ -14,16 +13,15 @@ from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
 
 from dea import __version__
-from dea.server.project import client_root, nearest_root
 from dea.server.prompts import Prompts
 from dea.server.resources import Resources
+from dea.server.roots import client_root
+from dea.source.folders import nearest_root
 from dea.tools.dispatcher import INSTRUCTIONS, Dispatcher
 from dea.tools.tool import Tool, Workspace
 from dea.wire.guard import Guard
 
 PROGRESS_INTERVAL = 1
-
-Context = ServerRequestContext[Any]
 
 
 async def serve(root: Path | None, sets: Collection[str], budget: int) -> None:
@@ -68,10 +66,12 @@ class _Handlers:
         self._ask_for_root = ask_for_root
         self._asking = asyncio.Lock()
 
-    async def list_tools(self, context: Context, params: object) -> types.ListToolsResult:
+    async def list_tools(self, context: ServerRequestContext, params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[describe(tool) for tool in self._dispatcher.tools.values()])
 
-    async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(
+        self, context: ServerRequestContext, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
         await self._settle_root(context.session)
         progress = asyncio.create_task(_report_progress(context.session))
         try:

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
 from dea.api import Backend, Debuggee, Feature, Frame, Observation
-from dea.sessions.copies import Copier
+from dea.sessions.emulation.copies import Copier
 from dea.sessions.halts import Halt
 
 KEPT = 8

@@ -21,15 +21,15 @@ from dea.api import (
     Watch,
     Within,
 )
-from dea.sessions import locations
+from dea.sessions.emulation.watches import SteppedWatch
 from dea.sessions.entries import Entry
 from dea.sessions.features import require
-from dea.sessions.locations import Request
-from dea.sessions.notes import Warnings
-from dea.sessions.sources import Sources
-from dea.sessions.traces import Source, Trace
-from dea.sessions.watches import SteppedWatch
+from dea.sessions.traces.rows import Source, Trace
+from dea.sessions.warnings import Warnings
 from dea.settings import settings
+from dea.source import locations
+from dea.source.files import Sources
+from dea.source.locations import Request
 
 DESTINATION = 0
 """The id of the unlisted breakpoint behind `to` and `until`."""
@@ -125,7 +125,7 @@ class Breakpoints:
         if isinstance(entry.location, Within) and (binding.bound or binding.why):
             self.tested(binding.why)
         if place := binding.place:
-            self._sources.check_fresh(place)
+            self._sources.freshness.check(place)
             if source := self._trace.sources.get(id):
                 source.at = self._sources.label(place)
             if isinstance(entry.location, Line) and place.line not in (None, entry.location.line):

@@ -4,11 +4,11 @@ from dea.api import DeaError, Feature, MoveKind
 from dea.sessions import features, states
 from dea.sessions.breakpoints import DESTINATION
 from dea.sessions.goals import Continue, Goal, InstructionStep, Step, Until
-from dea.sessions.locations import Request
 from dea.sessions.report import remember, report
 from dea.sessions.session import Session
 from dea.sessions.states import State
 from dea.sessions.waiting import Wait, is_busy, launched, run_and_wait, to_its_end
+from dea.source.locations import Request
 from dea.wire.reply import Reply
 
 PAUSE_DEADLINE = 10

@@ -17,10 +17,10 @@ from dea.api import (
     Watch,
     Within,
 )
-from dea.sessions.copies import Copier
-from dea.sessions.locations import Request
-from dea.sessions.notes import Warnings
-from dea.sessions.watches import SteppedWatch
+from dea.sessions.emulation.copies import Copier
+from dea.sessions.emulation.watches import SteppedWatch
+from dea.sessions.warnings import Warnings
+from dea.source.locations import Request
 
 _CAPTURES: dict[type, Feature] = {Line: Feature.CAPTURE, Function: Feature.CALL_CAPTURE}
 

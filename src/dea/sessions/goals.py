@@ -7,9 +7,9 @@ from functools import partial
 from typing import Protocol
 
 from dea.api import Change, DeaError, Debuggee, Frame, Move, MoveKind, Value
-from dea.sessions.conditions import is_unbound
+from dea.sessions.emulation.conditions import is_unbound
 from dea.sessions.halts import Halt, reaching
-from dea.sessions.sources import Sources
+from dea.source.files import Sources
 
 
 class Goal(Protocol):

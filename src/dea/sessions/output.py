@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from itertools import islice, pairwise
 
 from dea.process.console import Stream
-from dea.sessions.patterns import Pattern
 from dea.settings import settings
+from dea.source.patterns import Pattern
 from dea.wire.masks import mask
 from dea.wire.reply import Tail
 

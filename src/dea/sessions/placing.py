@@ -5,9 +5,9 @@ from typing import Any
 
 from dea.api import DeaError
 from dea.sessions import states
-from dea.sessions.locations import Request
 from dea.sessions.session import Session
 from dea.sessions.waiting import launched, to_its_end
+from dea.source.locations import Request
 
 
 async def set_breakpoint(session: Session, request: Request) -> dict[str, Any]:

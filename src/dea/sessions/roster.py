@@ -7,10 +7,10 @@ from dataclasses import replace
 from dea.api import Backend, DeaError, Feature, Spawned, Target
 from dea.sessions import features
 from dea.sessions.breakpoints import require_room
-from dea.sessions.locations import Request
 from dea.sessions.session import Session, Starter
 from dea.sessions.states import State
 from dea.settings import settings
+from dea.source.locations import Request
 from dea.wire import ids
 
 

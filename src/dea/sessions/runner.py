@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from dea.api import Backend, DeaError, Debuggee, Feature, Move, Stopped
 from dea.sessions.breakpoints import Breakpoints
+from dea.sessions.emulation.referee import Referee
 from dea.sessions.goals import Goal
 from dea.sessions.halts import Halt, look
-from dea.sessions.referee import Referee
+from dea.sessions.states import ENDED
 
 
 class RefusedMoveError(Exception):
@@ -114,8 +115,7 @@ class Runner:
             await (debuggee.resume(move) if move else debuggee.proceed())
         except DeaError as error:
             if error.code == "timeout":  # asking again could move it twice
-                hint = "The session has ended. state_output has its output; session_restart runs it again"
-                raise DeaError("outcome_unknown", f"{error.message}, so the program may have moved", hint) from None
+                raise DeaError("outcome_unknown", f"{error.message}, so the program may have moved", ENDED) from None
             if error.code == "backend_crashed":
                 raise
             return error

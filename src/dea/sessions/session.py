@@ -32,18 +32,18 @@ from dea.process.console import Console, Stream
 from dea.process.launcher import SessionLauncher
 from dea.sessions.baselines import Baselines
 from dea.sessions.breakpoints import Breakpoints
-from dea.sessions.captures import Recorder
+from dea.sessions.emulation.captures import Recorder
+from dea.sessions.emulation.referee import Referee
 from dea.sessions.goals import Accompany, Continue, Goal
 from dea.sessions.halts import Halt
 from dea.sessions.history import History
-from dea.sessions.locations import Request
-from dea.sessions.notes import Warnings
 from dea.sessions.output import Output
-from dea.sessions.referee import Referee
 from dea.sessions.runner import RefusedMoveError, Runner
-from dea.sessions.sources import Sources
-from dea.sessions.states import TRANSITIONS, State
-from dea.sessions.traces import Trace
+from dea.sessions.states import ENDED, TRANSITIONS, State
+from dea.sessions.traces.rows import Trace
+from dea.sessions.warnings import Warnings
+from dea.source.files import Sources
+from dea.source.locations import Request
 
 log = logging.getLogger(__name__)
 
@@ -224,8 +224,7 @@ class Session:
                 self.breakpoints.warn_unbound(final=True)
                 self._finish(event)
             case Crashed(message):
-                hint = "The session has ended. state_output has its output; session_restart runs it again"
-                self._finish(Exited(), DeaError("backend_crashed", message, hint))
+                self._finish(Exited(), DeaError("backend_crashed", message, ENDED))
             case Lost(error):
                 self._lose(error)
             case Rebound(id, binding):

@@ -47,6 +47,8 @@ ALLOWED: dict[Action, set[State]] = {
     "send a command": {State.RUNNING, State.STOPPED},
 }
 
+ENDED = "The session has ended. state_output has its output; session_restart runs it again"
+"""The hint of an error that a session does not survive."""
 _WAY_OUT = {
     State.BUILDING: ("is being built", "session_wait waits for it"),
     State.STARTING: ("is still starting", "session_wait waits for it"),

@@ -9,10 +9,10 @@ from typing import Self, TypeVar
 import anyio
 
 from dea.sessions.output import Expectation
-from dea.sessions.patterns import Pattern
 from dea.sessions.report import report
 from dea.sessions.session import Session
 from dea.sessions.states import State
+from dea.source.patterns import Pattern
 from dea.wire.reply import Reply
 
 GRACE = 0.5

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from dea.sessions.catalog import Catalog
 from dea.sessions.features import capabilities
+from dea.sessions.starting.catalog import Catalog
 from dea.testing.subject import Subject
 
 

@@ -3,8 +3,9 @@
 from pydantic import Field
 
 from dea.api import DeaError
-from dea.sessions import locations, placing, waiting
-from dea.sessions.locations import Request
+from dea.sessions import placing, waiting
+from dea.source import locations
+from dea.source.locations import Request
 from dea.tools.arguments import SessionArguments
 from dea.tools.tool import Workspace, tool
 from dea.wire.reply import Entries, Position, Reply, entries

@@ -9,11 +9,11 @@ from functools import partial
 from typing import Any
 
 from dea.api import DeaError
-from dea.sessions import locations
-from dea.sessions.patterns import Pattern
 from dea.sessions.roster import Roster
 from dea.sessions.session import Session
-from dea.sessions.sources import without_source
+from dea.source import locations
+from dea.source.files import without_source
+from dea.source.patterns import Pattern
 from dea.tools import breakpoint, machine, plan, run, search, session, start, state, trace, ui
 from dea.tools.arguments import Arguments, SessionArguments
 from dea.tools.tool import Tool, Workspace
@@ -44,9 +44,9 @@ SETS: dict[str, list[Tool]] = {
         state.state_page,
     ],
     "machine": [machine.state_machine, machine.debugger_command],
-    "trace": trace.TOOLS,
+    "trace": [trace.trace_query, trace.trace_diff],
     "search": [search.code_search],
-    "ui": ui.TOOLS,
+    "ui": [ui.ui_inspect, ui.ui_act, ui.ui_screenshot],
     "plan": [plan.plan_run],
 }
 

@@ -5,7 +5,7 @@ import json
 from pydantic import Field
 
 from dea.api import DeaError
-from dea.sessions import machine
+from dea.sessions.questions import machine
 from dea.tools.arguments import Index, SessionArguments
 from dea.tools.tool import Workspace, tool
 from dea.wire.reply import Reply

@@ -6,8 +6,9 @@ from typing import Literal
 from pydantic import Field
 
 from dea.api import DeaError
-from dea.sessions import control, locations, waiting
-from dea.sessions.locations import Request
+from dea.sessions import control, waiting
+from dea.source import locations
+from dea.source.locations import Request
 from dea.tools.arguments import DEFAULT_TIMEOUT, Seconds, SessionArguments
 from dea.tools.tool import Workspace, tool
 from dea.wire.reply import Reply

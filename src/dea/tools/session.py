@@ -3,7 +3,8 @@
 from pydantic import Field
 
 from dea.api import Target
-from dea.sessions import features, targets, waiting
+from dea.sessions import features, waiting
+from dea.sessions.starting import targets
 from dea.sessions.states import State
 from dea.tools.arguments import DEFAULT_TIMEOUT, Arguments, Seconds, SessionArguments
 from dea.tools.tool import Workspace, tool

@@ -6,9 +6,11 @@ from pathlib import Path
 from pydantic import Field
 
 from dea.api import DeaError, Target
-from dea.sessions import locations, placing, targets, waiting
+from dea.sessions import placing, waiting
 from dea.sessions.session import Session
+from dea.sessions.starting import targets
 from dea.sessions.states import State
+from dea.source import locations
 from dea.tools.arguments import DEFAULT_TIMEOUT, Arguments, Seconds, SessionArguments
 from dea.tools.tool import Workspace, tool
 from dea.wire.reply import Reply

@@ -6,9 +6,9 @@ from typing import Literal
 from pydantic import Field
 
 from dea.api import DeaError, Scope
-from dea.sessions import evaluation, recall, stack, variables
 from dea.sessions.output import last_lines
-from dea.sessions.patterns import Pattern
+from dea.sessions.questions import evaluation, recall, stack, variables
+from dea.source.patterns import Pattern
 from dea.tools.arguments import DEFAULT_TIMEOUT, Index, Seconds, SessionArguments
 from dea.tools.tool import Workspace, tool
 from dea.wire.guard import Answer

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_type_hints
 
 from dea.plans.journal import Journal
-from dea.sessions.catalog import Catalog
 from dea.sessions.roster import Roster
+from dea.sessions.starting.catalog import Catalog
 from dea.tools.arguments import Arguments
 from dea.wire.guard import Answer, Guard
 from dea.wire.reply import Reply

@@ -3,9 +3,9 @@
 from pydantic import Field
 
 from dea.api import DeaError
-from dea.sessions import divergence, queries
 from dea.sessions.roster import Roster
 from dea.sessions.session import Session
+from dea.sessions.traces import divergence, queries
 from dea.tools.arguments import Arguments, Index, SessionArguments
 from dea.tools.tool import Workspace, tool
 from dea.wire.reply import Reply
@@ -54,6 +54,3 @@ async def trace_diff(workspace: Workspace, args: Diff) -> Reply:
     """The first row at which two sessions' traces differ, as [a, b]: good input against bad, old code against
     new."""
     return await divergence.compare(*args.pair(workspace.sessions), args.ignore)
-
-
-TOOLS = [trace_query, trace_diff]

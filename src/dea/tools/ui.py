@@ -101,6 +101,3 @@ async def ui_screenshot(workspace: Workspace, args: Screenshot) -> Answer:
     shot = screenshots.Shot(*args.aim, args.annotate, args.evidence, args.expect, DEFAULT_TIMEOUT)
     reply, image = await screenshots.screenshot(workspace.sessions.find(args.sid), shot)
     return replace(workspace.guard.release(reply), image=image)
-
-
-TOOLS = [ui_inspect, ui_act, ui_screenshot]

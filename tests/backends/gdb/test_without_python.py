@@ -1,7 +1,7 @@
 import asyncio
 import shutil
 
-from dea.sessions.catalog import Catalog
+from dea.sessions.starting.catalog import Catalog
 from harness.subject import need
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from dea.api import DEADLINE, DeaError, Scope, Summary, Variable
-from dea.sessions.focus import acknowledge, current_stop, frame_at
 from dea.sessions.parts import BATCH, MAX_EXPANDED, expand, summary_of
+from dea.sessions.questions.focus import acknowledge, current_stop, frame_at
 from dea.sessions.session import Session, Stop
 from dea.wire.previews import preview
 from dea.wire.reply import Pairs, Reply, entries

@@ -3,8 +3,9 @@
 import re
 
 from dea.api import DEADLINE, DeaError, Debuggee, Frame
+from dea.source.patterns import QUOTED
 
-_ROOT = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?:\.|->|::)\s*\w+|\d\w*|([\w$]+)""")
+_ROOT = re.compile(QUOTED + r"|(?:\.|->|::)\s*\w+|\d\w*|([\w$]+)")
 
 
 async def is_unbound(debuggee: Debuggee, frame: Frame, expression: str, complaint: str) -> bool:

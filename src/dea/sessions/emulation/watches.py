@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
 
 from dea.api import Breakpoint, Change, DeaError, Debuggee, Delta, Frame, Move, Place, Stopped, Watch
-from dea.sessions.conditions import is_unbound
+from dea.sessions.emulation.conditions import is_unbound
 from dea.sessions.halts import Halt, find, look
-from dea.sessions.sources import Sources
+from dea.source.files import Sources
 
 Tracker = Callable[[Frame, int, str], Awaitable[Delta]]
 

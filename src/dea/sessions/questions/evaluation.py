@@ -8,9 +8,9 @@ from dea.api import DeaError, Feature, Frame, Observation
 from dea.sessions import features, states
 from dea.sessions.baselines import Baseline
 from dea.sessions.control import PAUSE_DEADLINE
-from dea.sessions.focus import acknowledge, current_stop, frame_at
 from dea.sessions.halts import Halt
 from dea.sessions.history import Record
+from dea.sessions.questions.focus import acknowledge, current_stop, frame_at
 from dea.sessions.session import Session, Stop
 from dea.sessions.states import State
 from dea.wire.previews import ELLIPSIS, size_note

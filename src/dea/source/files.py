@@ -7,9 +7,9 @@ from itertools import islice
 from pathlib import Path
 
 from dea.api import DeaError, Place, Target
-from dea.sessions.folders import NOT_SOURCE, files_under
-from dea.sessions.freshness import Freshness
-from dea.sessions.texts import read_text
+from dea.source.folders import NOT_SOURCE, files_under
+from dea.source.freshness import Freshness
+from dea.source.texts import read_text
 from dea.wire.previews import ELLIPSIS
 
 MAX_FUNCTION = 60
@@ -72,12 +72,9 @@ class Sources:
     def text_at(self, place: Place) -> str | None:
         if not (place.file and place.line):
             return None
-        self.check_fresh(place)
+        self.freshness.check(place)
         lines = self.lines(place.file)
         return lines[place.line - 1].strip() if 0 < place.line <= len(lines) else None
-
-    def check_fresh(self, place: Place) -> None:
-        self.freshness.check(place)
 
     def _possible_names(self, file: str) -> Iterator[str]:
         for path in (Path(file), Path(os.path.realpath(file))):

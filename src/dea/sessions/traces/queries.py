@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, overload
 
 from dea.api import DeaError, Opaque, literal, summarise
-from dea.sessions.filters import Filter, UntestableError
-from dea.sessions.traces import UNSEEN, Cell, Row, Trace, columns_of, possible_columns, value_of
+from dea.sessions.traces.filters import Filter, UntestableError
+from dea.sessions.traces.rows import UNSEEN, Cell, Row, Trace, columns_of, possible_columns, value_of
 from dea.wire.previews import preview
 from dea.wire.reply import Entries, Pairs, Reply, entries
 from dea.wire.views import statistics

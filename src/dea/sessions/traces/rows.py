@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from itertools import count, islice
 
 from dea.api import Captured, Returned, Value
-from dea.sessions.locations import Request
 from dea.settings import settings
+from dea.source.locations import Request
 from dea.wire.masks import mask
 
 ROW_WEIGHT = 100

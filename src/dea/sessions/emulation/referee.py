@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from dea.api import DeaError, Debuggee, Function, Move, Stopped
 from dea.sessions.breakpoints import DESTINATION, THROWS, Breakpoints
-from dea.sessions.captures import Recorder
-from dea.sessions.conditions import is_unbound
+from dea.sessions.emulation.captures import Recorder
+from dea.sessions.emulation.conditions import is_unbound
+from dea.sessions.emulation.watches import Watcher
 from dea.sessions.halts import Halt, find, look
-from dea.sessions.sources import Sources
-from dea.sessions.watches import Watcher
+from dea.source.files import Sources
 
 
 class Referee:

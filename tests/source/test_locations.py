@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dea.api import Address, DeaError, Escape, Function, HitRule, Line, Target, Throw, Watch
-from dea.sessions.locations import Request, parse, resolve
-from dea.sessions.sources import Sources
+from dea.source.files import Sources
+from dea.source.locations import Request, parse, resolve
 
 
 @pytest.fixture(scope="module")

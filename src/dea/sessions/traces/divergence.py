@@ -7,15 +7,16 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from dea.api import ALL_LOCALS, Change, Opaque, Value, Variable, literal
-from dea.sessions.queries import STRIDE, require_captures
 from dea.sessions.session import Session
 from dea.sessions.states import State
-from dea.sessions.traces import UNSEEN, Cell, Row, Source, possible_columns, text_of, value_of
+from dea.sessions.traces.queries import STRIDE, require_captures
+from dea.sessions.traces.rows import UNSEEN, Cell, Row, Source, possible_columns, text_of, value_of
+from dea.source.patterns import QUOTED
 from dea.wire.reply import Position, Reply, entries, pairs, words
 from dea.wire.views import changes, previews
 
 _ADDRESS = re.compile(r"0x[0-9a-fA-F]{5,}")
-_TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|-?\d[\w.]*(?:[-+]\d+)?|\w++(?! ?[({])|(?:\w++)()""")
+_TOKEN = re.compile(QUOTED + r"|-?\d[\w.]*(?:[-+]\d+)?|\w++(?! ?[({])|(?:\w++)()")
 _ABSENT = Value("", error="absent")
 
 

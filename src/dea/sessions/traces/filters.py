@@ -8,7 +8,8 @@ from difflib import get_close_matches
 from typing import Any
 
 from dea.api import DeaError, Opaque, literal
-from dea.sessions.traces import Row
+from dea.sessions.traces.rows import Row
+from dea.source.patterns import QUOTED
 
 MAX_LENGTH = 1000
 MAX_BITS = 4096
@@ -19,7 +20,6 @@ FORMS = (
 Term = Callable[[Row, Row | None], Any]
 """Takes a row, and the one that its breakpoint recorded before it."""
 
-_STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 _SPELLINGS = {"&&": " and ", "||": " or ", "!": " not ", "===": "==", "!==": "!="}
 _COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Eq: operator.eq,
@@ -85,7 +85,7 @@ class Filter:
         """A column is named by an expression of any language, such as `p->next`, so each gets a plain name."""
         plain = {column: f" {name} " for name, column in self._columns.items()}
         names = "|".join(map(re.escape, sorted(plain, key=len, reverse=True)))
-        pattern = rf"(?<![\w.])(?:{names})(?!\w)|{_STRING}|&&|\|\||[=!]==|!(?!=)"
+        pattern = rf"(?<![\w.])(?:{names})(?!\w)|{QUOTED}|&&|\|\||[=!]==|!(?!=)"
         return re.sub(pattern, lambda it: plain.get(it[0]) or _SPELLINGS.get(it[0], it[0]), text).strip()
 
     def _read(self, node: ast.expr) -> Term:

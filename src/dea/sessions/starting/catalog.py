@@ -6,7 +6,7 @@ from functools import cached_property
 
 from dea.api import Availability, Backend, DeaError, Target
 from dea.process.launcher import SessionLauncher
-from dea.sessions import plugins
+from dea.sessions.starting import plugins
 
 log = logging.getLogger(__name__)
 

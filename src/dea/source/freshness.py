@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from dea.api import DeaError, Debuggee, Place, Target, is_user_source
-from dea.sessions.folders import files_under
+from dea.source.folders import files_under
 
 WARNINGS = 2
 CLOCK_SLACK = 1.0

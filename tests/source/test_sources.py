@@ -1,7 +1,7 @@
 import pytest
 
 from dea.api import Place, Target
-from dea.sessions.sources import Sources, read_lines
+from dea.source.files import Sources, read_lines
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])

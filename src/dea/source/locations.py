@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from dea.api import Address, DeaError, Escape, Function, HitRule, Line, Location, Throw, Watch
-from dea.sessions.sources import Sources
+from dea.source.files import Sources
+from dea.source.patterns import QUOTED
 
 FORMS = "Use FILE:LINE, FILE:/text/, FUNCTION, throw[:TYPE], watch:EXPR or *ADDRESS, then: hits N capture A, B if COND"
 MAX_CAPTURED = 64
@@ -18,7 +19,7 @@ _CLAUSES = re.compile(
     r"(?:\s+hits\s+(?P<hits>\S+(?:\s+[0-9]+)?))?(?:\s+capture\s+(?P<capture>\S.*?))?(?:\s+if\s+(?P<condition>\S.*))?",
     re.DOTALL,
 )
-_LIST_TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[()\[\]{},]""")
+_LIST_TOKEN = re.compile(QUOTED + r"|[()\[\]{},]")
 _HITS = re.compile(r"(==?|>=|>|%)?\s*([0-9]{1,9})")
 _SOURCE_FILE = re.compile(r".*(?:[/\\].*\.\w+|\.(?:py|cc|cpp|hpp|rs|cs|js|ts))(?::.*)?|.*:")
 

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from dea.api import DeaError, Feature, Frame
 from dea.sessions import features, states
-from dea.sessions.focus import acknowledge, current_stop, frame_at
 from dea.sessions.halts import look
+from dea.sessions.questions.focus import acknowledge, current_stop, frame_at
 from dea.sessions.session import Session
 from dea.wire.reply import Entries, Pairs, Reply, Text, entries
 

@@ -4,8 +4,8 @@ import os
 from typing import Any
 
 from dea.api import Frame, Stopped
-from dea.sessions.focus import acknowledge, current_stop, require_thread
 from dea.sessions.halts import look
+from dea.sessions.questions.focus import acknowledge, current_stop, require_thread
 from dea.sessions.session import Session
 from dea.wire.previews import clip
 from dea.wire.reply import Entries, Pairs, Reply

@@ -1,8 +1,8 @@
 """Answering from a session's history."""
 
 from dea.api import DeaError, Delta
-from dea.sessions.focus import acknowledge
 from dea.sessions.history import is_under
+from dea.sessions.questions.focus import acknowledge
 from dea.sessions.report import remember
 from dea.sessions.session import Session
 from dea.wire.reply import Pairs, Position, Reply

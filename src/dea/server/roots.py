@@ -1,4 +1,4 @@
-"""The project root, against which relative paths are resolved."""
+"""Asking the client for the project root."""
 
 import asyncio
 import logging
@@ -11,22 +11,11 @@ from mcp import MCPError, types
 from mcp.server.session import ServerSession
 from pydantic import ValidationError
 
+from dea.source.folders import is_network_path
+
 log = logging.getLogger(__name__)
 
-MARKERS = (".git", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod", "package.json", "*.sln", "*.csproj")
 ROOTS_DEADLINE = 2
-
-
-def nearest_root(start: Path) -> Path:
-    for folder in (start, *start.parents):
-        if any(next(folder.glob(marker), None) for marker in MARKERS):
-            return folder
-    return start
-
-
-def is_network_path(path: str) -> bool:
-    """A UNC path. Merely looking at one makes Windows send the user's credentials to its host."""
-    return path.replace("\\", "/").startswith("//")
 
 
 async def client_root(client: ServerSession) -> Path | None:

@@ -7,9 +7,9 @@ from itertools import count
 
 from dea.api import ALL_LOCALS, DEADLINE, Captured, DeaError, Debuggee, Frame, Move, Returned, Stopped, Variable
 from dea.sessions.halts import Halt, find, look
-from dea.sessions.locations import Request
 from dea.sessions.parts import expand
-from dea.sessions.traces import Trace
+from dea.sessions.traces.rows import Trace
+from dea.source.locations import Request
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The calls that look at a program, and do not run it to another stop."""

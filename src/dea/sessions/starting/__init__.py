@@ -1,0 +1,1 @@
+"""What comes before a session: which backends there are, and what is to be debugged."""

@@ -1,0 +1,1 @@
+"""What capture breakpoints record, and the questions that can be asked of it."""
