@@ -44,6 +44,14 @@ def test_a_listener_hears_of_a_stop_and_reading_does_not_deliver_it(dea):
     assert dea.run_continue()["pending"]
 
 
+def test_no_view_of_a_line_or_of_the_output_shows_a_credential(dea):
+    (dea.project / "login.py").write_text("print('password=hunter2')\npassword = 'hunter2'\n")
+    dea.session_start(program="login.py", breakpoints=["login.py:2"])
+    for view in (*(read(dea, name) for name in ("state", "output", "threads")), dea.state_stack(thread="all")):
+        assert "<secret len 7" in json.dumps(view)
+        assert "hunter2" not in json.dumps(view)
+
+
 @pytest.mark.filterwarnings("ignore:resources/")
 def test_an_older_client_subscribes_and_unsubscribes(tmp_path):
     heard = queue.Queue()

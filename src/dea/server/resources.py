@@ -10,7 +10,6 @@ from mcp.server.session import ServerSession
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ResourceUpdated
 
 from dea.api import DeaError
-from dea.sessions.output import CHUNK
 from dea.sessions.questions import stack
 from dea.sessions.report import whereabouts
 from dea.sessions.session import Session
@@ -19,7 +18,7 @@ from dea.tools import breakpoint
 from dea.tools.session import List, session_list
 from dea.tools.tool import Workspace
 from dea.wire.guard import Answer
-from dea.wire.reply import Reply, Tail, words
+from dea.wire.reply import Reply, words
 
 INTERVAL = 0.1
 """Seconds between looks for a change. A flood of output then costs a subscriber ten notices a second."""
@@ -54,8 +53,7 @@ async def _breakpoints(workspace: Workspace) -> Reply | Answer:
 
 async def _output(workspace: Workspace) -> Reply:
     output = workspace.sessions.find(None).output
-    newest = output.since(max(output.mark - CHUNK, 0))[-CHUNK:]
-    return Reply.of(text=Tail(newest, output.mark - output.cleared), mark=output.mark)
+    return Reply.of(text=output.newest(), mark=output.mark)
 
 
 async def _threads(workspace: Workspace) -> Reply:

@@ -76,6 +76,9 @@ class Output:
         """How many characters after a mark were too old to keep."""
         return max(0, self.floor - max(mark, self.cleared))
 
+    def newest(self) -> Tail | None:
+        return _masked(Tail(self.since(self.mark - CHUNK)[-CHUNK:], self.mark - self.cleared))
+
     def take_unreported(self) -> dict[str, Tail | None]:
         """The `out` and `err` of a reply."""
         unreported, self._unreported, self.reported = self._unreported, {}, self.mark

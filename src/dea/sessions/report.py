@@ -85,7 +85,7 @@ def _stop_fields(session: Session, stop: Stop, record: Record | None, news: bool
     fields = {"stop": stop.number, "base": delta and baseline and baseline.stop, **whereabouts(session, stop.halt)}
     if not frame:
         return fields
-    fields["src"] = words(mask().text(session.sources.text_at(frame.place) or "", code=True))
+    fields["src"] = words(session.sources.text_at(frame.place))
     fields["returned"] = event.returned and words(spelled(mask().value("", event.returned), 80))
     fields["by"] = event.by and words(
         session.sources.label(replace(event.by, function=None) if event.by.line else event.by)
