@@ -1,4 +1,6 @@
+import asyncio
 import tracemalloc
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -8,6 +10,7 @@ from dea.api import DeaError
 from dea.sessions.output import Expectation, Output, last_lines
 from dea.source import patterns
 from dea.source.patterns import Pattern
+from dea.tools import state
 
 
 def test_the_oldest_output_is_dropped_and_counted():
@@ -31,6 +34,20 @@ def test_a_pattern_that_never_finishes_is_given_up(monkeypatch):
     monkeypatch.setattr(patterns, "SEARCH_DEADLINE", 0.01)
     with pytest.raises(DeaError, match="search took"):
         Pattern(r"(a|aa)+$", "search").matching_lines("a" * 200 + "!")
+
+
+def test_what_is_printed_during_a_search_is_neither_passed_over_nor_cleared():
+    kept = Output()
+    kept.append("stdout", "seen\n")
+    workspace = SimpleNamespace(sessions=SimpleNamespace(find=lambda sid: SimpleNamespace(output=kept)))
+
+    async def search():
+        asyncio.get_running_loop().call_soon(kept.append, "stdout", "later\n")
+        return await state.state_output.handler(workspace, state.Output(search=".", clear=True))
+
+    reply = asyncio.run(search()).fields
+    assert (reply["text"].text, reply["mark"]) == ("seen\n", 5)
+    assert (kept.since(0), kept.dropped_since(0)) == ("later\n", 0)
 
 
 def test_a_prompt_is_found_in_pieces_and_across_the_other_stream():

@@ -65,7 +65,7 @@ class Output:
         self._unreported[stream] = Tail((earlier.text + text)[-CHUNK:], earlier.total + len(text))
 
     def since(self, mark: int, stream: Stream | None = None) -> str:
-        parts = []
+        parts, mark = [], max(mark, self.cleared)
         for chunk in reversed(self._chunks):
             parts.append(chunk.since(mark, stream))
             if chunk.start <= mark:
@@ -84,10 +84,13 @@ class Output:
         unreported, self._unreported, self.reported = self._unreported, {}, self.mark
         return {"out": _masked(unreported.get("stdout")), "err": _masked(unreported.get("stderr"))}
 
-    def clear(self) -> None:
-        self._chunks.clear()
-        self.floor = self.cleared = self.mark
-        self.take_unreported()
+    def clear(self, mark: int) -> None:
+        """What came after the mark has not been seen, and stays."""
+        while self._chunks and self._chunks[0].start + len(self._chunks[0].text) <= mark:
+            self._chunks.popleft()
+        self.cleared = max(self.cleared, mark)
+        if mark == self.mark:
+            self.take_unreported()
 
 
 class Expectation:

@@ -100,15 +100,15 @@ async def state_output(workspace: Workspace, args: Output) -> Reply:
     output = workspace.sessions.find(args.sid).output
     if args.since > output.mark:
         raise DeaError("bad_argument", f"since is past the last mark, {output.mark}", "Use a mark of this session")
-    text = output.since(args.since, args.stream)
+    # Taken together, since the program may print more during the search.
+    text, mark, dropped = output.since(args.since, args.stream), output.mark, output.dropped_since(args.since)
     if args.search:
         text = await asyncio.to_thread(Pattern(args.search, "search").matching_lines, text)
     if args.tail is not None:
         text = last_lines(text, args.tail)
-    reply = Reply.of(text=Text(text), mark=output.mark, dropped=output.dropped_since(args.since) or None)
     if args.clear:
-        output.clear()
-    return reply
+        output.clear(mark)
+    return Reply.of(text=Text(text), mark=mark, dropped=dropped or None)
 
 
 class Page(SessionArguments):
