@@ -1,9 +1,8 @@
 """Compiled programs, through LLVM's debug adapter."""
 
-import shutil
 from collections.abc import Iterable
 
-from dea.api import Availability, Backend, Command, DeaError, Host, Launcher, Target, hookimpl
+from dea.api import Availability, Backend, Command, DeaError, Host, Launcher, Target, find_debugger, hookimpl
 from dea.dap import Body, DapBackend, DapDebuggee
 
 DEA_API = 1
@@ -11,7 +10,7 @@ DEA_API = 1
 
 def find_adapter() -> str:
     names = ["lldb-dap", *(f"lldb-dap-{version}" for version in range(30, 17, -1))]
-    for path in filter(None, map(shutil.which, names)):
+    for path in filter(None, map(find_debugger, names)):
         return path
     raise DeaError("unavailable", "lldb-dap is not on PATH", "apt install lldb-19")
 

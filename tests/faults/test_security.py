@@ -4,6 +4,8 @@ import contextlib
 import ipaddress
 import os
 import stat
+import subprocess
+import sys
 
 import psutil
 import pytest
@@ -19,7 +21,7 @@ TRAPS = {
     "spin-gdb.py": PYTHON,
     ".lldbinit": "platform shell touch {}\n",
     ".pdbrc": PYTHON,
-    "gdb": "#!/bin/sh\ntouch {}\n",
+    **dict.fromkeys(("gdb", "python3", "dotnet", "dlv", "node"), "#!/bin/sh\ntouch {}\n"),
     "lldb.py": PYTHON,
     "gdb.py": PYTHON,
 }
@@ -48,6 +50,12 @@ def server(home, tmp_path_factory):
 
 def listening(process):
     return [it for it in process.net_connections("inet") if it.status == psutil.CONN_LISTEN]
+
+
+def test_no_backend_takes_its_debugger_from_the_project(server):
+    env = {**os.environ, "PATH": f".{os.pathsep}{os.environ['PATH']}", "VIRTUAL_ENV": ""}
+    subprocess.run([sys.executable, "-m", "dea", "doctor"], cwd=server.project, env=env, check=True)
+    assert not [file.name for file in server.project.glob("*.ran")]
 
 
 def test_a_session_is_private_and_runs_no_start_up_file(dea, subject, home):

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from dea.api import Command, DeaError, Launcher, Target
+from dea.api import Command, DeaError, Launcher, Target, find_debugger
 
 OLDEST = (3, 9)
 VENV_NAMES = (".venv", "venv", "env")
@@ -66,7 +66,7 @@ def _candidates(target: Target) -> Iterator[str]:
     if active := target.env.get("VIRTUAL_ENV"):
         environments.append(Path(active))
     yield from filter(None, map(_in_environment, environments))
-    on_path = (shutil.which(name, path=target.env.get("PATH")) for name in ("python3", "python"))
+    on_path = (find_debugger(name, target.env.get("PATH")) for name in ("python3", "python"))
     yield from (python for python in on_path if python and _STORE not in python)
     yield sys.executable
 

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import shutil
 import sys
 import tempfile
 from collections.abc import Iterable
@@ -22,6 +21,7 @@ from dea.api import (
     Launcher,
     Option,
     Target,
+    find_debugger,
     hookimpl,
 )
 from dea.dap import Adapter, Body, Client, DapBackend
@@ -138,8 +138,8 @@ def _find(tool: str) -> str:
         raise _not_on_windows()
     installed = os.path.join(os.environ.get("GOPATH") or os.path.expanduser("~/go"), "bin")
     chosen = os.environ.get(f"DEA_{tool.upper()}") or tool
-    if found := shutil.which(chosen) or shutil.which(chosen, path=installed):
-        return os.path.abspath(found)
+    if found := find_debugger(chosen) or find_debugger(chosen, installed):
+        return found
     raise DeaError("unavailable", f"{chosen} was not found", _FIXES[tool])
 
 

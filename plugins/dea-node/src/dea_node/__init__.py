@@ -2,11 +2,22 @@
 
 import os
 import re
-import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from dea.api import Availability, Backend, Command, DeaError, Debuggee, Feature, Host, Launcher, Target, hookimpl
+from dea.api import (
+    Availability,
+    Backend,
+    Command,
+    DeaError,
+    Debuggee,
+    Feature,
+    Host,
+    Launcher,
+    Target,
+    find_debugger,
+    hookimpl,
+)
 from dea_node.debuggee import NodeDebuggee
 from dea_node.scripts import AGENT
 
@@ -47,8 +58,8 @@ def _find_node(runtime: str | None, env: Mapping[str, str]) -> str:
         raise DeaError("unavailable", "The node backend does not run on Windows", "Run dea in WSL")
     chosen = runtime or os.environ.get("DEA_NODE")
     for name in [chosen] if chosen else ["node", "nodejs"]:
-        if found := shutil.which(name, path=env.get("PATH")):
-            return os.path.abspath(found)
+        if found := find_debugger(name, env.get("PATH")):
+            return found
     raise DeaError("unavailable", f"{chosen or 'node'} was not found", FIX)
 
 

@@ -4,14 +4,13 @@ import asyncio
 import json
 import os
 import re
-import shutil
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dea.api import DeaError
+from dea.api import DeaError, find_debugger
 from dea.backends.dotnet.assembly import Assembly, read_assembly
 
 YOUNG = 2
@@ -93,7 +92,7 @@ def read_json(path: Path) -> Any:
 
 def find_dotnet(env: Mapping[str, str] = os.environ) -> Path:
     folders = [env.get("PATH"), env.get("DOTNET_ROOT"), os.environ.get("PATH"), *map(os.path.expanduser, _FOLDERS)]
-    for found in filter(None, (shutil.which("dotnet", path=folder) for folder in folders if folder)):
+    for found in filter(None, (find_debugger("dotnet", folder) for folder in folders if folder)):
         return Path(found).resolve()
     raise DeaError("unavailable", "dotnet was not found", INSTALL)
 
