@@ -20,6 +20,7 @@ class Node(Subject):
         "test_a_step_stays_in_its_thread": WORKERS,
         "test_other_threads_can_be_read": WORKERS,
         "test_each_thread_is_captured": WORKERS,
+        "test_calls_that_overlap_in_threads_are_all_captured": WORKERS,
         "test_pause_shows_the_users_frame_even_inside_a_blocking_call": BLOCKED,
         "test_evaluating_while_running_makes_no_stop": BLOCKED,
         "test_a_step_survives_a_timeout_and_an_evaluation": BLOCKED,

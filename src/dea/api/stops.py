@@ -79,4 +79,4 @@ class Stopped:
     by: Place | None = None
     """The code that made those changes."""
     step_waits: bool = False
-    """Whether it cut short a step that is waiting at an `await`, and that a continue will still bring to its end."""
+    """Whether it cut short a step that a continue will still bring to its end, such as one waiting at an `await`."""

@@ -77,7 +77,7 @@ class DapDebuggee(Debuggee):
         self.stacks: dict[int, list[tuple[Frame, int]]] = {}
         """By thread, as fetched at this stop."""
         self._left: dict[Hashable, Place] = {}
-        """Where each call in the thread was when the last move began."""
+        """Where each call in the thread was when the last step began."""
         self._thread: int | None = None
         """The thread that stopped; None while the program runs."""
         self.waiting: deque[Body] = deque()
@@ -199,7 +199,8 @@ class DapDebuggee(Debuggee):
             self._stopped(self.waiting.popleft())
         else:
             arguments: Body = {"threadId": move.frame.thread if move.frame else self._thread}
-            self._left = {frame.activation: frame.place for frame, _ in self.stacks.get(arguments["threadId"], ())}
+            if move.kind != "continue":  # which may yet bring the last step to its end
+                self._left = {frame.activation: frame.place for frame, _ in self.stacks.get(arguments["threadId"], ())}
             await self._go(
                 _MOVES[move.kind], arguments | ({"granularity": "instruction"} if move.kind == "instruction" else {})
             )

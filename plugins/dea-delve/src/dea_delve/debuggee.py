@@ -7,7 +7,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
 
-from dea.api import Binding, Breakpoint, Crashed, DeaError, Exited, Frame, Function, Line, Place, Stopped, Variable
+from dea.api import (
+    Binding,
+    Breakpoint,
+    Crashed,
+    DeaError,
+    Exited,
+    Frame,
+    Function,
+    Line,
+    Move,
+    Place,
+    Stopped,
+    Variable,
+)
 from dea.dap import Adapter, Body, DapDebuggee, Plan, Values
 from dea_delve.values import GoValues
 
@@ -31,6 +44,8 @@ class DelveAdapter(Adapter):
 
 class DelveDebuggee(DapDebuggee):
     uncaught_filters = ("unrecovered-panic", "runtime-fatal-throw")
+    _stepping: int | None = None
+    """The goroutine whose step is unfinished. Delve keeps it through hits in others, and starts none meanwhile."""
 
     def read_values(self) -> Values:
         return GoValues(self.adapter.client)
@@ -74,6 +89,11 @@ class DelveDebuggee(DapDebuggee):
             for frame, id in stack
         ]
 
+    async def resume(self, move: Move) -> None:
+        if move.frame and not self.waiting:
+            self._stepping = self._stepping or move.frame.thread
+        await super().resume(move)
+
     async def explain(self, event: Body) -> Stopped:
         text = event.get("text", "")
         if "error evaluating expression" in text or event.get("overlooked"):
@@ -84,10 +104,14 @@ class DelveDebuggee(DapDebuggee):
         if event.get("description") == "invalid command":
             message = "Delve cannot step while its last step, in another goroutine, is unfinished: use run_continue"
             return replace(self.passing(stop), message=message)
-        return stop
+        if not event.get("overlooked") and (stop.thread == self._stepping or "breakpoint" not in event["reason"]):
+            self._stepping = None
+        return replace(stop, step_waits=self._stepping is not None)
 
     async def explain_exception(self, stop: Stopped, event: Body) -> Stopped:
         text = re.sub(r'^"(.*)"$', r"\1", event.get("text", ""))
+        if event.get("description") == "runtime error":  # Delve's own. The program's come as panics
+            return replace(self.passing(stop), message=f"Delve could not go on: {text}")
         return replace(stop, exception=f"{event.get('description')}: {text}")
 
     async def evaluate(self, frame: Frame, expression: str, *, whole: bool, timeout: float) -> Variable:

@@ -37,6 +37,10 @@ class Recorder:
         """Those under way in each thread, outermost first."""
         self._raised: dict[int, str] = {}
         """By thread, the exception that may be leaving them."""
+        self._followed: int | None = None
+        """The thread of the last move. Calls in any other may end unseen."""
+        self._tells_values = True
+        """As of the last return. If not, nothing is gained by stepping a thread that stands just anywhere."""
 
     async def record(self, debuggee: Debuggee, halt: Halt, id: int, request: Request, *, call: bool) -> None:
         """Raises if a value cannot be read."""
@@ -64,15 +68,28 @@ class Recorder:
             self._raised[event.thread] = event.exception
         elif calls[-1].has_returned(halt.frames[0], told=event.returned is not None):
             self._raised.pop(event.thread, None)
+            self._tells_values = event.returned is not None
             self._trace.end(Returned(calls.pop().number, event.returned))
             return
         while calls and not await find(debuggee, halt, calls[-1].frame.activation):
             self._trace.end(Returned(calls.pop().number, exception=self._raised.get(event.thread)))
 
     async def shorten(self, debuggee: Debuggee, move: Move, halt: Halt) -> Move:
-        if move.reverse or move.kind not in ("continue", "out"):
-            return move
-        busy = [thread for thread, calls in self._calls.items() if calls]
+        made = await self._nearest_return(debuggee, move, halt) or move
+        self._followed = made.frame.thread if made.frame else None
+        return made
+
+    def finish(self) -> None:
+        """At the exit. In the thread that was followed, a call that no exception was leaving has never ended."""
+        for thread, calls in self._calls.items():
+            exception = self._raised.get(thread)
+            for call in reversed(calls) if exception or thread != self._followed else ():
+                self._trace.end(Returned(call.number, exception=exception))
+
+    async def _nearest_return(self, debuggee: Debuggee, move: Move, halt: Halt) -> Move | None:
+        if move.reverse or move.kind not in ("continue", "out") or halt.event.step_waits:
+            return None
+        busy = [it for it, calls in self._calls.items() if calls and (self._tells_values or it == halt.event.thread)]
         threads = [move.frame.thread] if move.frame else sorted(busy, key=lambda it: it != halt.event.thread)
         for thread in filter(busy.__contains__, threads):
             if thread != halt.event.thread:
@@ -82,13 +99,7 @@ class Recorder:
             frame = await find(debuggee, halt, calls[-1].frame.activation) if calls else None
             if frame and not (move.frame and move.frame.index <= frame.index):
                 return Move("out", frame)
-        return move
-
-    def finish(self) -> None:
-        """At the exit. A call that no exception was leaving has simply never ended."""
-        for thread, exception in self._raised.items():
-            for call in reversed(self._calls.pop(thread, [])):
-                self._trace.end(Returned(call.number, exception=exception))
+        return None
 
 
 async def _read(debuggee: Debuggee, frame: Frame, expressions: Sequence[str], call: bool) -> list[Variable]:

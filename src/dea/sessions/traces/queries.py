@@ -41,7 +41,8 @@ async def query(trace: Trace, asked: Query) -> Reply:
     if asked.tail is not None:
         rows = rows[max(0, len(rows) - asked.tail) :]
     if asked.stats:
-        reply.add(stats=Pairs([(name, await _summary(rows, name)) for name in columns if name not in ("bp", "hit")]))
+        measured = [name for name in columns if name not in ("bp", "hit", "thread")]
+        reply.add(stats=Pairs([(name, await _summary(rows, name)) for name in measured]))
     else:
         reply.add(columns=Entries(columns), rows=Entries(_Table(rows, columns)))
     return reply.add(mark=mark, dropped=dropped or None, warn=entries(warnings))

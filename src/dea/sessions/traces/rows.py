@@ -19,7 +19,7 @@ Cell = str | Value
 RETURNED, EXCEPTION = "returned", "exception"
 UNSEEN = Value("?", cut=True)
 """What a call returned, where the debugger did not tell."""
-_OWN_COLUMNS = ("hit", "bp", "depth", RETURNED, EXCEPTION)
+_OWN_COLUMNS = ("hit", "bp", "thread", "depth", RETURNED, EXCEPTION)
 
 
 @dataclass(slots=True)
@@ -28,6 +28,7 @@ class Row:
 
     bp: int
     hit: int
+    thread: int
     names: tuple[str, ...]
     cells: tuple[Cell, ...]
     depth: int | None
@@ -42,7 +43,7 @@ class Row:
             return self.cells[self.names.index(column)]
         if self.outcome and column == self.outcome[0]:
             return self.outcome[1]
-        return {"hit": self.hit, "bp": self.bp, "depth": self.depth}.get(column)
+        return {"hit": self.hit, "bp": self.bp, "thread": self.thread, "depth": self.depth}.get(column)
 
     @property
     def weight(self) -> int:
@@ -83,7 +84,7 @@ class Trace:
             source.columns[paths] = tuple(f"_{path}" if path in _OWN_COLUMNS else path for path in paths)
         named = source.request.capture
         cells = tuple(_cell(it.value if path in named else mask().value(path, it.value)) for path, it in values.items())
-        row = Row(event.id, source.hit, source.columns[paths], cells, event.depth, next(self._clock))
+        row = Row(event.id, source.hit, event.thread, source.columns[paths], cells, event.depth, next(self._clock))
         if event.call is not None:
             self._open[event.call] = row
         self._rows.append(row)
@@ -130,6 +131,7 @@ def columns_of(rows: Sequence[Row]) -> list[str]:
     return [
         *["bp"] * (len({bp for bp, _, _ in shapes}) > 1),
         "hit",
+        *["thread"] * (len({row.thread for row in rows}) > 1),
         *["depth"] * any(nested for _, _, nested in shapes),
         *dict.fromkeys(name for _, names, _ in shapes for name in names),
         *(column for column in (RETURNED, EXCEPTION) if column in outcomes),

@@ -78,3 +78,16 @@ def test_each_thread_is_captured(dea: Dea, load: Load) -> None:
     threads = load("threads")
     assert dea.session_start(**threads.start, breakpoints=[f"{threads.at('meet')} capture share"])["exit_code"] == 0
     assert sorted(row["share"] for row in table(dea)) == ["10", "20", "30"]
+    assert len({row["thread"] for row in table(dea)}) == 3
+
+
+def test_calls_that_overlap_in_threads_are_all_captured(dea: Dea, load: Load, needs: Needs) -> None:
+    threads = load("threads")
+    dea.session_start(**threads.start, stop_on_entry=True)
+    needs("call_capture")
+    dea.breakpoint_set(at="work capture *")
+    assert dea.run_continue()["exit_code"] == 0
+    rows = table(dea)
+    assert [row["depth"] for row in rows] == [0, 0, 0]
+    assert len({row["thread"] for row in rows}) == 3
+    assert all(row.get("returned") != "" for row in rows)  # which would say that it never ended

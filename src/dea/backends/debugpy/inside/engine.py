@@ -59,6 +59,8 @@ def settle_in() -> None:
     vars(jobs)["start_new_thread"] = _start_unseen
     jobs.MAIN_THREAD = threading.main_thread().ident or 0
     _module("pydevd_constants").PYDEVD_WARN_EVALUATION_TIMEOUT = 1e6  # dea has deadlines of its own
+    logging = _module("pydevd_constants").DebugInfoHolder
+    logging.DEBUG_TRACE_LEVEL = logging.DEBUG_TRACE_LEVEL or -1  # at 0, its own asides land in the program's stderr
     # It writes a header and a body apart, so each reply would wait 40 ms for an acknowledgement.
     with contextlib.suppress(OSError):
         _debugger().writer.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
