@@ -13,6 +13,7 @@ from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
 
 from dea import __version__
+from dea.server import pipes
 from dea.server.prompts import Prompts
 from dea.server.resources import Resources
 from dea.server.roots import client_root
@@ -46,7 +47,7 @@ async def serve(root: Path | None, sets: Collection[str], budget: int) -> None:
         on_get_prompt=prompts.get,
     )
     try:
-        async with stdio_server() as (incoming, outgoing):
+        async with stdio_server(*pipes.claim()) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
     finally:
         resources.close()
