@@ -6,9 +6,10 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import product
 
 import psutil
 
@@ -20,6 +21,8 @@ from dea.wire import tokens
 from harness.pythons import find_python
 
 RUNS = 5
+TURN = 25
+"""Steps that each takes in turn, so that all meet the same moods of a shared machine."""
 PEERS = {"dap-mcp": DapMcp, "mcp-debugger": McpDebugger}
 PYTHONS = ("3.11", "3.13")
 
@@ -32,6 +35,11 @@ def milliseconds(work):
 
 def cost(replies):
     return sum(map(tokens.count, replies))
+
+
+def timed_step(debugger):
+    earlier = len(debugger.replies)
+    return milliseconds(debugger.step), debugger.replies[earlier:]
 
 
 def contenders(backend):
@@ -55,14 +63,17 @@ def task(subjects, folder):
 def steps(subjects, folder):
     for backend, subject in subjects.items():
         for workload in (build(subject, folder(backend)) for build in (reference, realistic)):
-            for name, open in contenders(backend).items():
-                with open(workload) as debugger:
+            with ExitStack() as stack:
+                debuggers = {name: stack.enter_context(open(workload)) for name, open in contenders(backend).items()}
+                for debugger in debuggers.values():
                     debugger.start()
-                    samples = [(milliseconds(debugger.step), len(debugger.replies)) for _ in range(workload.steps + 1)]
-                    assert "exited" not in debugger.replies[-1]
-                    for (_, start), (took, end) in pairwise(samples):
+                    debugger.step()
+                for _, (name, debugger) in product(range(workload.steps // TURN), debuggers.items()):
+                    for took, replies in [timed_step(debugger) for _ in range(TURN)]:
                         yield f"{workload.name} step ms", name, took
-                        yield f"{workload.name} step tokens", name, cost(debugger.replies[start:end])
+                        yield f"{workload.name} step tokens", name, cost(replies)
+                for debugger in debuggers.values():
+                    assert "exited" not in debugger.replies[-1]
                     debugger.end()
 
 

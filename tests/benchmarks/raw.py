@@ -12,8 +12,6 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.servers import node
-
 HERE = Path(__file__).parent
 
 
@@ -118,7 +116,7 @@ class Lldb(Scripted):
 
 class Node(Scripted):
     def __init__(self, workload):
-        super().__init__(workload, [node(), HERE / "programs/raw_node.mjs", shutil.which("node"), workload.program])
+        super().__init__(workload, ["node", HERE / "programs/raw_node.mjs", workload.program])
         self.hear(1)
 
 
@@ -171,8 +169,16 @@ class Dap(Raw):
         return body
 
 
-def debugpy(workload):
-    return Dap(workload, [sys.executable, "-m", "debugpy.adapter"], python=[sys.executable], subProcess=False)
+class Debugpy(Dap):
+    def __init__(self, workload):
+        super().__init__(workload, [sys.executable, "-m", "debugpy.adapter"], python=[sys.executable], subProcess=False)
+
+    def start(self):
+        """As dea does, it turns on TCP_NODELAY in the program. Else each reply waits 40 ms for an acknowledgement."""
+        seen = super().start()
+        self.evaluate("__import__('pydevd').get_global_debugger().writer.sock.setsockopt(6, 1, 1)")
+        self.replies.pop()
+        return seen
 
 
 def netcoredbg(workload):
@@ -190,4 +196,4 @@ def delve(workload):
     return raw
 
 
-RAW = {"pdb": Pdb, "debugpy": debugpy, "gdb": Gdb, "lldb": Lldb, "netcoredbg": netcoredbg, "delve": delve, "node": Node}
+RAW = {"pdb": Pdb, "debugpy": Debugpy, "gdb": Gdb, "lldb": Lldb, "netcoredbg": netcoredbg, "delve": delve, "node": Node}
