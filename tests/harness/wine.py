@@ -54,8 +54,9 @@ def main(home, arguments):
     argv = ["wine", home / VERSIONS[0] / "python.exe", "-m", "pytest", *arguments]
     # Under Wine 8, Python cannot start with a file for a standard stream.
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as tests:
-        for line in tests.stdout:
-            print(line.decode(errors="replace").rstrip(), flush=True)
+        while said := tests.stdout.read1():
+            sys.stdout.buffer.write(said)
+            sys.stdout.flush()
     return tests.returncode
 
 
