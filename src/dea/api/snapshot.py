@@ -56,6 +56,8 @@ class Node:
     def pair(self, later: Node) -> Iterable[tuple[Any, Node | None, Node | None]]:
         """The key and both versions of each part that may differ; None for a version that is missing."""
         old, new = self.parts or {}, later.parts or {}
+        if old is new:  # snapshots may share parts that are all bare
+            return
         for key, part in old.items():
             other = new.get(key)
             if not (other and part.is_bare() and other.is_bare() and part.value == other.value):

@@ -296,7 +296,10 @@ class DapDebuggee(Debuggee):
 
     async def explain(self, event: Body) -> Stopped:
         """What a `stopped` event means."""
-        threads = await self.threads()
+        if event["reason"] == "step" and event.get("threadId"):  # its stack is sure to be needed
+            threads, _ = await asyncio.gather(self.threads(), self._stack(event["threadId"]))
+        else:
+            threads = await self.threads()
         stop = Stopped(reason="step", thread=event.get("threadId") or threads[0].id, thread_count=len(threads))
         reason, entering, self._entering = event["reason"], self._entering, False
         if reason == "exception":

@@ -27,7 +27,7 @@ class Values:
         if scope == "args":
             words = set() if is_module(call) else await self._scripts.parameter_words(call)
             found = [(name, described) for name, described in found if name in words]
-        elif scope == "locals" and call["this"]["type"] == "object" and not is_module(call):
+        elif scope == "locals" and _has_receiver(call):
             this = await self._inspector.call("receiver", Remote(call["this"]), PREVIEW_WIDTH)
             found += [("this", this)] if this else []
         return [self._variable(name, described) for name, described in found]
@@ -73,6 +73,10 @@ class Values:
         if handle := described.pop("handle"):
             self._paths[handle] = path
         return Variable(path, Value(**described), handle)
+
+
+def _has_receiver(call: Json) -> bool:
+    return call["this"]["type"] == "object" and call["this"].get("className") != "global" and not is_module(call)
 
 
 def _scopes(call: Json, kind: Scope) -> list[Remote]:

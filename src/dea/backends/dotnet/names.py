@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 from dea.api import DeaError
@@ -23,6 +24,7 @@ def metadata_name(name: str) -> str:
     return name.replace("+", ".")
 
 
+@lru_cache(maxsize=4096)
 def short_type(name: str) -> str:
     """Without namespaces."""
     return "" if "AnonymousType" in name[:20] else re.sub(r"(?:\w+\.)+(?=\w)", "", name)

@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from dea.api import DEADLINE, PREVIEW_WIDTH, WHOLE_WIDTH, DeaError, Node, Scope, Value, Variable
@@ -80,6 +81,12 @@ class Copy(Node):
             yield braces[1] if braces else " }" if self.parts else "}"
 
 
+@lru_cache(maxsize=4096)
+def _number(text: str, type: str, label: str) -> Copy:
+    """Most of what an array holds. Nothing opens or changes such a copy, so one serves wherever it occurs."""
+    return Copy(Item("", {"value": text, "type": type}, 0, label), "plain")
+
+
 class DotnetValues(Values):
     def __init__(self, client: Client, members: Members) -> None:
         super().__init__(client)
@@ -150,10 +157,15 @@ class DotnetValues(Values):
             if error.code in ("timeout", "backend_crashed"):
                 raise
             return []  # it stays partial, and the other values are still read
-        parts = {item.path.removeprefix(copy.name): Copy(item, self.members.kind(item)) for item in items}
+        parts = {item.path.removeprefix(copy.name): self._copy_part(item) for item in items}
         copy.parts, copy.partial = parts, len(items) < length
         copy.value = copy.value._replace(length=length, record=copy.kind not in ("sequence", "map"))
         return list(parts.values())
+
+    def _copy_part(self, item: Item) -> Copy:
+        if item.found["value"].isdecimal() and not item.found.get("variablesReference"):
+            return _number(item.found["value"], item.type, item.label)
+        return Copy(item, self.members.kind(item))
 
     async def _unwrap(self, copy: Copy) -> None:
         """Puts the value in the place of its box or its `Nullable`."""

@@ -42,6 +42,7 @@ SETTINGS = (
     "backtrace past-main on",  # so that `main` has a caller to return to
     "breakpoint always-inserted on",
     "tcp auto-retry off",
+    "dcache line-size 1024",  # a frame's locals then take one read
 )
 _IF_KNOWN = ("host-charset UTF-8", "unwindonsignal on", "unwind-on-signal on")  # one needs iconv; one was renamed
 _REAL_TIME = " ".join(f"SIG{number}" for number in range(32, 65))

@@ -1,7 +1,7 @@
 """Snapshots for a debugger that cannot compare values itself: its variables, expanded to a bound."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from dea.api import DEADLINE, DeaError, Debuggee, Delta, Frame, Node, Observation, Snapshots, Variable
@@ -27,6 +27,8 @@ class Copier:
     def __init__(self, debuggee: Debuggee) -> None:
         self._debuggee = debuggee
         self._snapshots = Snapshots()
+        self._plain: dict[str, tuple[Sequence[Variable], Mapping[str, Node]]] = {}
+        """By path, the last parts of values that hold only bare ones. Most arrays stay as they are at most stops."""
 
     async def observe(self, frame: Frame, base: int | None, keep: Collection[int]) -> Observation:
         return self._snapshots.observe(await self._take(await self._debuggee.variables(frame, "locals")), base, keep)
@@ -52,9 +54,16 @@ class Copier:
             children = await self._debuggee.children(variable.handle, 0, WIDTH + 1)
         except DeaError:
             return []
+        node.partial = len(children) > WIDTH
+        if (known := self._plain.get(variable.path)) and known[0] == children:
+            node.parts = known[1]
+            return []
         parts = [(child, _copy(child)) for child in children[:WIDTH]]
         node.parts = {child.path: copy for child, copy in parts}
-        node.partial = len(children) > WIDTH
+        if not any(copy.partial for _, copy in parts):
+            if len(self._plain) >= FETCHES:
+                self._plain.clear()
+            self._plain[variable.path] = children, node.parts
         return parts
 
 

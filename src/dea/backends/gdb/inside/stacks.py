@@ -15,10 +15,7 @@ from .values import reading
 
 
 def stack(thread: int) -> Iterator[gdb.Frame]:
-    found = [it for it in gdb.selected_inferior().threads() if it.global_num == thread]
-    if not found:
-        raise RefusalError("not_found", f"No thread {thread}", "state_stack lists the threads")
-    found[0].switch()
+    _switch(thread)
     with reading():
         frame: gdb.Frame | None = gdb.newest_frame()
     while frame:
@@ -82,6 +79,15 @@ def line_starts(frame: gdb.Frame) -> list[int]:
                 starts.append(address)
                 line = number
     return list(dict.fromkeys(starts[1:]))  # the first is the prologue
+
+
+def _switch(thread: int) -> None:
+    if (selected := gdb.selected_thread()) and selected.global_num == thread and selected.is_stopped():
+        return  # for a list, GDB would ask the system anew
+    found = [it for it in gdb.selected_inferior().threads() if it.global_num == thread]
+    if not found:
+        raise RefusalError("not_found", f"No thread {thread}", "state_stack lists the threads")
+    found[0].switch()
 
 
 def _blocks(frame: gdb.Frame) -> list[Any]:
