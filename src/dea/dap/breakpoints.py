@@ -84,6 +84,14 @@ class Breakpoints:
                 await self._send(point.plan.sites)
             self._announce()
 
+    async def distrust(self) -> None:
+        """Makes the adapter stop at the next hit of each, whatever its condition."""
+        async with self.lock:
+            conditional = [it for it in self.points.values() if it.breakpoint.condition and it.trusted]
+            for point in conditional:
+                point.trusted = False
+            await self._send([site for point in conditional for site in point.plan.sites])
+
     def changed(self, state: Body) -> None:
         """Takes in a `breakpoint` event."""
         if (id := state.get("id")) is None:

@@ -15,6 +15,12 @@ from harness.subject import TESTS
 from subjects.netcoredbg import compile_csharp, dotnet_root
 
 WEB = TESTS / "programs" / "csharp" / "web"
+HOT = """class Hot { static bool running = true; static void Main() {
+    System.Console.WriteLine("hot");
+    for (int ticks = 0; running; )
+        ticks = 1 - ticks;
+} }
+"""
 
 
 @contextlib.contextmanager
@@ -33,6 +39,16 @@ def status_of(url):
             return response.status
     except urllib.error.HTTPError as error:
         return error.code
+
+
+def test_pauses_that_meet_a_hot_condition_leave_the_program_able_to_run(live):
+    (live.project / "hot.cs").write_text(HOT)
+    assembly = compile_csharp(live.project / "hot.cs")
+    live.session_start(program=str(assembly), breakpoints=["hot.cs:4 if ticks < 0"], wait_for="hot")
+    for _ in range(30):
+        assert live.value("Hot.running") == "true"
+    live.state_eval(expr="Hot.running", assign="false")
+    assert live.session_wait()["exit_code"] == 0
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """The `netcoredbg` backend: Samsung's adapter, and its quirks."""
 
+import asyncio
 import contextlib
 import os
 import platform
@@ -30,7 +31,7 @@ from dea.backends.dotnet.backend import DotnetBackend
 from dea.backends.dotnet.debuggee import DotnetDebuggee
 from dea.backends.dotnet.members import Members
 from dea.backends.dotnet.values import DotnetValues
-from dea.dap import Body, RefusedError
+from dea.dap import Adapter, Body, RefusedError
 
 _ASSETS = {
     ("linux", "amd64"): "netcoredbg-linux-amd64.tar.gz",
@@ -38,6 +39,8 @@ _ASSETS = {
     ("darwin", "arm64"): "netcoredbg-osx-arm64.zip",
     ("win32", "amd64"): "netcoredbg-win64.zip",
 }
+QUIET = 0.1
+"""Seconds without a stop, after which a pause is unlikely to meet one."""
 _CODES = {
     "0x80070057": "the process has no .NET runtime that can be debugged",
     "0x80004005": "the runtime did not answer: is DOTNET_EnableDiagnostics off, or is dbgshim missing?",
@@ -114,6 +117,10 @@ class NetcoredbgDebuggee(DotnetDebuggee):
     reader = NetcoredbgValues
     hides_condition_errors = False
 
+    def __init__(self, adapter: Adapter, target: Target) -> None:
+        super().__init__(adapter, target)
+        self._halted = asyncio.Event()
+
     def read_stack(self, thread: int, found: Sequence[Body]) -> list[tuple[Frame, int]]:
         """Where `await` throws again, it gives the exception's frames, which have ended, under the ids of others."""
         stack = super().read_stack(thread, found)
@@ -121,6 +128,8 @@ class NetcoredbgDebuggee(DotnetDebuggee):
         return stack
 
     def receive(self, event: str, body: Body) -> None:
+        if event in ("stopped", "continued"):
+            (self._halted.set if event == "stopped" else self._halted.clear)()
         if event == "output" and body.get("output", "").startswith("Breakpoint error: "):
             self.condition_failed = True
         else:
@@ -134,6 +143,17 @@ class NetcoredbgDebuggee(DotnetDebuggee):
                 return Exited(signal="SIGABRT")
             self.emit(Notice("netcoredbg also reports death by a signal as exit code 1"))
         return Exited(code)
+
+    async def pause(self) -> None:
+        """A pause that meets a hit, or the end of a step, stops the runtime twice, and netcoredbg undoes only one.
+
+        The program then never runs again. So a stop that may be about to come is waited for, and serves instead.
+        """
+        await self.breakpoints.distrust()
+        try:
+            await asyncio.wait_for(self._halted.wait(), QUIET)
+        except TimeoutError:
+            await super().pause()
 
     async def resume(self, move: Move) -> None:
         try:
