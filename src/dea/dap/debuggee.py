@@ -1,10 +1,11 @@
 """The session protocol in terms of DAP. The attributes and the hooks at the top are where adapters differ."""
 
 import asyncio
+import contextlib
 import json
 import re
 from collections import deque
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import AsyncIterator, Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -42,6 +43,8 @@ from dea.dap.values import Values
 STAND_IN = -1
 """The id of a breakpoint that stands in for a stop which the adapter cannot make."""
 THREADS_SEARCHED = 32
+QUIET = 0.1
+"""Seconds without a stop, after which a request is unlikely to meet one."""
 _MOVES = {"continue": "continue", "over": "next", "into": "stepIn", "out": "stepOut", "instruction": "next"}
 _RESUMING = {*_MOVES.values(), "stepBack", "reverseContinue", "goto", "restartFrame"}
 _MANAGED = re.compile(
@@ -80,6 +83,7 @@ class DapDebuggee(Debuggee):
         """Where each call in the thread was when the last step began."""
         self._thread: int | None = None
         """The thread that stopped; None while the program runs."""
+        self._halted = asyncio.Event()
         self.waiting: deque[Body] = deque()
         """Stops of other threads, each to be reported in place of a move."""
         self._stand_in: tuple[Reason, int | None] = "entry", None
@@ -177,6 +181,15 @@ class DapDebuggee(Debuggee):
         """Stands in for a stop on entry or a step. It lasts until the next stop that is reported."""
         self._stand_in = reason, thread
         await self.breakpoints.add(Point(Breakpoint(STAND_IN, sites[0]), Plan(sites), trusted=True))
+
+    @contextlib.asynccontextmanager
+    async def between_hits(self) -> AsyncIterator[None]:
+        """For a request that goes wrong if it meets a hit: holds the program at its next stop, if one comes soon."""
+        async with self._moving:
+            if self._begun and self._thread is None:
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(self._halted.wait(), QUIET)
+            yield
 
     async def add_breakpoint(self, breakpoint: Breakpoint) -> Binding:
         plan = await self.plan(breakpoint)
@@ -380,6 +393,7 @@ class DapDebuggee(Debuggee):
         # All is forgotten first, as the next stop may overtake the reply.
         before = self._thread, self.stacks, self.values
         self._thread, self.stacks, self.values = None, {}, self.read_values()
+        self._halted.clear()
         try:
             async with self._moving:
                 body = await self.request(command, arguments)
@@ -393,6 +407,7 @@ class DapDebuggee(Debuggee):
     def _stopped(self, event: Body) -> None:
         if self._thread is None:
             self._thread = event.get("threadId") or 0
+            self._halted.set()
             self.adapter.run(self._report(event))
         elif event["reason"] not in ("pause", "step") and event.get("threadId") != self._thread:
             self.waiting.append(event)

@@ -71,11 +71,21 @@ class DelveDebuggee(DapDebuggee):
         return await super().plan(breakpoint)
 
     async def add_breakpoint(self, breakpoint: Breakpoint) -> Binding:
-        binding = await super().add_breakpoint(breakpoint)
+        async with self.between_hits():
+            binding = await super().add_breakpoint(breakpoint)
         if isinstance(breakpoint.location, Line) and not binding.bound:  # a Go program loads no more code
             await self.remove_breakpoint(breakpoint.id)
             raise DeaError("not_found", f"Delve {binding.why}", "Choose a statement that is built into the program")
         return binding
+
+    async def remove_breakpoint(self, id: int) -> None:
+        async with self.between_hits():
+            await super().remove_breakpoint(id)
+
+    async def pause(self) -> None:
+        """Delve halts the program for this, and to change breakpoints. A halt that meets a hit loses or doubles it."""
+        async with self.between_hits():
+            await super().pause()
 
     def read_stack(self, thread: int, found: Sequence[Body]) -> list[tuple[Frame, int]]:
         """The standard library may be anywhere, but every stack ends in its package `runtime`."""

@@ -35,6 +35,7 @@ from dea_node.scripts import THREAD, Scripts, call_of, is_module
 from dea_node.values import Values
 
 _COMMANDS = {"continue": "resume", "over": "stepOver", "into": "stepInto", "out": "stepOut"}
+RETRY = 0.05
 _PASSING = Stopped(reason="pause", thread=THREAD)
 """A stop that nobody need hear of. The session goes on from it with whatever it was doing."""
 
@@ -234,8 +235,10 @@ class NodeDebuggee(Debuggee):
 
     async def _interrupt(self) -> None:
         """Runs in the background: during a synchronous call, such as a read, Node answers nothing."""
-        await self._inspector.ask("Debugger.pause", float("inf"))
-        await self._inspector.ask("Dea.wake")
+        while self._pausing:  # V8 drops a request that comes while it tests a condition
+            await self._inspector.ask("Debugger.pause", float("inf"))
+            await self._inspector.ask("Dea.wake")
+            await asyncio.sleep(RETRY)
 
     async def _watch(self) -> None:
         exited = await self._process.wait()

@@ -1,6 +1,5 @@
 """The `netcoredbg` backend: Samsung's adapter, and its quirks."""
 
-import asyncio
 import contextlib
 import os
 import platform
@@ -31,7 +30,7 @@ from dea.backends.dotnet.backend import DotnetBackend
 from dea.backends.dotnet.debuggee import DotnetDebuggee
 from dea.backends.dotnet.members import Members
 from dea.backends.dotnet.values import DotnetValues
-from dea.dap import Adapter, Body, RefusedError
+from dea.dap import Body, RefusedError
 
 _ASSETS = {
     ("linux", "amd64"): "netcoredbg-linux-amd64.tar.gz",
@@ -39,8 +38,6 @@ _ASSETS = {
     ("darwin", "arm64"): "netcoredbg-osx-arm64.zip",
     ("win32", "amd64"): "netcoredbg-win64.zip",
 }
-QUIET = 0.1
-"""Seconds without a stop, after which a pause is unlikely to meet one."""
 _CODES = {
     "0x80070057": "the process has no .NET runtime that can be debugged",
     "0x80004005": "the runtime did not answer: is DOTNET_EnableDiagnostics off, or is dbgshim missing?",
@@ -117,10 +114,6 @@ class NetcoredbgDebuggee(DotnetDebuggee):
     reader = NetcoredbgValues
     hides_condition_errors = False
 
-    def __init__(self, adapter: Adapter, target: Target) -> None:
-        super().__init__(adapter, target)
-        self._halted = asyncio.Event()
-
     def read_stack(self, thread: int, found: Sequence[Body]) -> list[tuple[Frame, int]]:
         """Where `await` throws again, it gives the exception's frames, which have ended, under the ids of others."""
         stack = super().read_stack(thread, found)
@@ -128,8 +121,6 @@ class NetcoredbgDebuggee(DotnetDebuggee):
         return stack
 
     def receive(self, event: str, body: Body) -> None:
-        if event in ("stopped", "continued"):
-            (self._halted.set if event == "stopped" else self._halted.clear)()
         if event == "output" and body.get("output", "").startswith("Breakpoint error: "):
             self.condition_failed = True
         else:
@@ -145,14 +136,9 @@ class NetcoredbgDebuggee(DotnetDebuggee):
         return Exited(code)
 
     async def pause(self) -> None:
-        """A pause that meets a hit, or the end of a step, stops the runtime twice, and netcoredbg undoes only one.
-
-        The program then never runs again. So a stop that may be about to come is waited for, and serves instead.
-        """
+        """One that meets a hit, even of a false condition, stops the runtime twice. netcoredbg undoes only one."""
         await self.breakpoints.distrust()
-        try:
-            await asyncio.wait_for(self._halted.wait(), QUIET)
-        except TimeoutError:
+        async with self.between_hits():
             await super().pause()
 
     async def resume(self, move: Move) -> None:

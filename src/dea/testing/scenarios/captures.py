@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import pytest
+
 from dea.testing.client import Dea
 from dea.testing.scenarios.questions import PATIENCE, off_by_one
 from dea.testing.subject import Load, Needs, Subject
@@ -39,6 +41,18 @@ def test_adjacent_captures_lose_nothing_to_steps_pauses_and_breakpoints(dea: Dea
     rows = [(row["bp"], row["index"] or row["item"]) for row in table(dea)]
     assert rows == [row for index in range(40, 60) for row in ((1, str(index)), (2, str(2 * index)))]
     assert [entry["hits"] for entry in dea.breakpoint_list()["breakpoints"]] == [20, 20, 1]
+
+
+@pytest.mark.parametrize("rule", ["if ticks < 0", "capture ticks"])
+def test_pauses_amid_frequent_hits_all_arrive_and_lose_none(dea: Dea, load: Load, rule: str) -> None:
+    spin = load("spin")
+    dea.session_start(**spin.start, breakpoints=[f"{spin.at('loop')} {rule}"], wait_for="spinning")
+    for _ in range(15):
+        assert dea.run_pause()["reason"] == "pause"
+        dea.run_continue(timeout=0.003)
+    assert dea.run_continue(to=spin.at("tick"))["reason"] == "until"
+    if "capture" in rule:
+        assert dea.trace_query(where="ticks != hit - 1")["total"] == 0
 
 
 def test_a_capture_that_fails_stops_and_says_why(dea: Dea, load: Load) -> None:
