@@ -32,6 +32,14 @@ def start(node):
     node.end_sessions()
 
 
+def test_a_pause_in_a_statement_is_no_second_hit_of_it(node, start):
+    code = "const never = new Int32Array(new SharedArrayBuffer(4));\nconsole.log('up');\nAtomics.wait(never, 0, 0);\n"
+    start("waits.js", code, breakpoints=["waits.js:3"])
+    node.run_continue(timeout=0)
+    assert node.run_pause()["reason"] == "pause"
+    assert node.breakpoint_list()["breakpoints"][0]["hits"] == 1
+
+
 def test_a_script_is_known_by_its_first_line(start):
     assert start("tool", "#!/usr/bin/env node\nconsole.log(process.execArgv)")["out"] == "[]\n"
 

@@ -193,10 +193,12 @@ class DapDebuggee(Debuggee):
 
     async def add_breakpoint(self, breakpoint: Breakpoint) -> Binding:
         plan = await self.plan(breakpoint)
-        return await self.breakpoints.add(Point(breakpoint, plan, trusted=not self.hides_condition_errors))
+        async with self.between_hits():  # an adapter may take a whole list away for a moment, or halt to change it
+            return await self.breakpoints.add(Point(breakpoint, plan, trusted=not self.hides_condition_errors))
 
     async def remove_breakpoint(self, id: int) -> None:
-        await self.breakpoints.remove(id)
+        async with self.between_hits():
+            await self.breakpoints.remove(id)
 
     async def resume(self, move: Move) -> None:
         if not self._begun:

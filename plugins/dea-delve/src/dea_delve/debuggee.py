@@ -71,19 +71,14 @@ class DelveDebuggee(DapDebuggee):
         return await super().plan(breakpoint)
 
     async def add_breakpoint(self, breakpoint: Breakpoint) -> Binding:
-        async with self.between_hits():
-            binding = await super().add_breakpoint(breakpoint)
+        binding = await super().add_breakpoint(breakpoint)
         if isinstance(breakpoint.location, Line) and not binding.bound:  # a Go program loads no more code
             await self.remove_breakpoint(breakpoint.id)
             raise DeaError("not_found", f"Delve {binding.why}", "Choose a statement that is built into the program")
         return binding
 
-    async def remove_breakpoint(self, id: int) -> None:
-        async with self.between_hits():
-            await super().remove_breakpoint(id)
-
     async def pause(self) -> None:
-        """Delve halts the program for this, and to change breakpoints. A halt that meets a hit loses or doubles it."""
+        """One that meets a hit loses or doubles it."""
         async with self.between_hits():
             await super().pause()
 

@@ -35,7 +35,8 @@ from dea_node.scripts import THREAD, Scripts, call_of, is_module
 from dea_node.values import Values
 
 _COMMANDS = {"continue": "resume", "over": "stepOver", "into": "stepInto", "out": "stepOut"}
-RETRY = 0.05
+PATIENCE = 0.05
+"""Seconds before each request to pause. A stop that comes by itself meanwhile is sure to be what it seems."""
 _PASSING = Stopped(reason="pause", thread=THREAD)
 """A stop that nobody need hear of. The session goes on from it with whatever it was doing."""
 
@@ -58,9 +59,10 @@ class NodeDebuggee(Debuggee):
         self._origin: Json = {}
         """The innermost frame when that move began."""
         self._returned: Value | None = None
+        self._interrupting: asyncio.Task[None] | None = None
         self._trapped_as: Reason | None = None
         """What a stop at a trap is to be called."""
-        self._begun = self._pausing = self._awaits = False
+        self._begun = self._pausing = self._interrupted = self._awaits = False
 
     async def open(self) -> None:
         self._run(self._inspector.listen(self._receive))
@@ -110,7 +112,7 @@ class NodeDebuggee(Debuggee):
     async def pause(self) -> None:
         if not self._calls and not self._pausing:
             self._pausing = True
-            self._run(self._interrupt())
+            self._interrupting = self._run(self._interrupt())
 
     async def threads(self) -> Sequence[Thread]:
         return [Thread(THREAD, "main")]
@@ -154,7 +156,11 @@ class NodeDebuggee(Debuggee):
                 self._emit(Notice("The program started a worker thread: breakpoints do not hit there"))
 
     async def _paused(self, pause: Json) -> None:
-        pausing, self._pausing = self._pausing, False
+        if self._interrupting:
+            self._interrupting.cancel()
+        pausing, interrupted, self._pausing, self._interrupted = self._pausing, self._interrupted, False, False
+        if interrupted and _line_of(self._calls[0]) == _line_of(self._origin):
+            pause["hitBreakpoints"] = []  # V8 names those of a statement that it was already in
         try:
             stop = await self._explain(pause) or (_PASSING if pausing else await self._advance(pause))
             if stop is _PASSING or (stop and stop.breakpoints and self._is_suspended()):  # the session may pass it
@@ -234,11 +240,12 @@ class NodeDebuggee(Debuggee):
         return None
 
     async def _interrupt(self) -> None:
-        """Runs in the background: during a synchronous call, such as a read, Node answers nothing."""
-        while self._pausing:  # V8 drops a request that comes while it tests a condition
+        """Runs in the background until the next pause. During a synchronous read, Node answers nothing."""
+        while True:  # V8 drops a request that comes while it tests a condition
+            await asyncio.sleep(PATIENCE)
+            self._interrupted = True
             await self._inspector.ask("Debugger.pause", float("inf"))
             await self._inspector.ask("Dea.wake")
-            await asyncio.sleep(RETRY)
 
     async def _watch(self) -> None:
         exited = await self._process.wait()
@@ -249,10 +256,11 @@ class NodeDebuggee(Debuggee):
             hint = "state_output has what it printed; check runtime and NODE_OPTIONS"
             self._inspector.close(DeaError("launch_failed", "Node ended before the program began", hint))
 
-    def _run(self, work: Coroutine[Any, Any, None]) -> None:
+    def _run(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._task_done)
+        return task
 
     def _task_done(self, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)
@@ -265,6 +273,10 @@ def _imports(target: Target) -> bool:
     """Whether the program is an ES module."""
     by_name = target.program and target.program.suffix == ".mjs"
     return bool(by_name or re.search(rb"(?m)^(import|export)[ {*]", target.head(65536)))
+
+
+def _line_of(call: Json) -> object:
+    return (location := call.get("location")) and (location["scriptId"], location["lineNumber"])
 
 
 def _exited() -> DeaError:

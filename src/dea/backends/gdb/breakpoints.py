@@ -55,6 +55,7 @@ class Breakpoints:
         self._own: set[str] = set()
         """The numbers of those that have been removed too, since a hit may be on its way."""
         self._others_hit: set[str] = set()
+        self._stepping = False
         self.remote = False
         """Whether a stub runs the program, and so is handed the conditions that it can test."""
 
@@ -120,7 +121,11 @@ class Breakpoints:
     def id_of(self, number: str) -> int | None:
         return self._entries[number].breakpoint.id if number in self._entries else None
 
-    async def rearm(self) -> None:
+    async def rearm(self, *, stepping: bool) -> None:
+        """A stub would also run past the end of a step, where that lies on a breakpoint whose condition is false."""
+        if self.remote and stepping != self._stepping:
+            await self._mi.command(f"-gdb-set breakpoint condition-evaluation {'host' if stepping else 'auto'}")
+            self._stepping = stepping
         for number, entry in list(self._entries.items()):
             if entry.hits >= (entry.stops_at or NEVER):
                 await self._arm(number, entry)

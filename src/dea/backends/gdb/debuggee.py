@@ -203,7 +203,7 @@ class GdbDebuggee(NativeDebuggee):
             back = await self.ask("unsafe_return", thread=frame.thread, index=frame.index)
             command = f"-exec-until --thread {frame.thread} --frame {frame.index} *{back:#x}" if back else command
         try:
-            await self._breakpoints.rearm()
+            await self._breakpoints.rearm(stepping=move.kind != "continue")
             await self._recording.before_move(reverse=move.reverse)
             self._log = ""
             await self._mi.command(command + " --reverse" * move.reverse)
@@ -223,7 +223,7 @@ class GdbDebuggee(NativeDebuggee):
                 return str(await self.run_code("execute", DEADLINE, command=command, thread=None, index=0))
         self._log, self._commanding = "", True
         try:
-            await self._breakpoints.rearm()
+            await self._breakpoints.rearm(stepping=True)
             if not _RUNS.match(command):
                 printed = await self.run_code(
                     "execute", DEADLINE, command=command, thread=frame.thread, index=frame.index

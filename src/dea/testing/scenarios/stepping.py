@@ -108,6 +108,15 @@ def test_steps_sent_together_act_in_order(dea: Dea, load: Load) -> None:
     assert {reply["error"] for reply in replies if "stop" not in reply} <= {"wrong_state"}
 
 
+def test_a_step_ends_on_a_breakpoint_whose_condition_is_false(dea: Dea, load: Load) -> None:
+    spin = load("spin")
+    dea.session_start(**spin.start, breakpoints=[spin.at("loop"), f"{spin.at('tick')} if ticks < 0"])
+    for _ in range(2):
+        step = dea.run_step(kind="into")
+        assert (step["reason"], "tick" in step["at"].lower()) == ("step", True)
+        dea.run_continue()
+
+
 def test_a_step_stays_in_its_thread(dea: Dea, load: Load) -> None:
     threads = load("threads")
     stop = dea.session_start(**threads.start, breakpoints=[f"{threads.at('work')} if worker == 2"])
