@@ -118,3 +118,10 @@ def test_rows_that_only_shift_are_no_change():
     assert delta["changed"].items == [("id=grid.rows", ["4", "5"])]
     assert delta["new"].items == [("id=grid row=0", "'new'"), ("id=grid row=4", "'e'")]
     assert delta["gone"].items == ["id=grid row=2"]
+
+
+def test_a_credential_in_a_plain_field_is_masked_and_its_change_still_shows():
+    before, after = (view_of(Element("a", "text", id="api_key", text=key)) for key in ("first-key", "second-key"))
+    ((_, change),) = lines.delta(before, after)["changed"].items
+    assert [text.partition(" #")[0] for text in change] == ["<secret len 9", "<secret len 10"]
+    assert "-key" not in "".join(lines.listing(after, list(after.windows), None, lines.USUAL))

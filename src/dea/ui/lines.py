@@ -8,6 +8,7 @@ from dea.api import DeaError
 from dea.api.snapshot import differing_offsets
 from dea.ui.elements import FIRST_ROWS, Element, State
 from dea.ui.view import View, brief
+from dea.wire.masks import mask
 from dea.wire.previews import ELLIPSIS, clip
 from dea.wire.reply import Pairs, entries, pairs, words
 
@@ -92,9 +93,9 @@ def _facts(view: View, element: Element, fields: Collection[str], *, moving: boo
     visible = [row.row for row in element.children if row.row is not None and "offscreen" not in row.states]
     facts = {
         "name": element.name,
-        "text": element.text,
+        "text": mask().data(element.text, element.id or element.name),
         "value": element.value,
-        "selection": element.selection,
+        "selection": mask().data(element.selection, element.id or element.name),
         "bounds": element.bounds
         and (element.bounds if element in view.windows else element.bounds.within(window.bounds)),
         "window": None if element in view.windows else window.title,
