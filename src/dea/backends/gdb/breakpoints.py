@@ -84,6 +84,9 @@ class Breakpoints:
             await self._mi.command(f"-break-enable {number}")
         except MiError as error:
             await self.remove(breakpoint.id)
+            if "Cannot insert breakpoint" in str(error):
+                message = "The program's code cannot be reached: it is exiting, or that code was just unloaded"
+                raise DeaError("wrong_state", message, "session_wait shows where it stands") from None
             raise DeaError("bad_argument", f"The condition is refused: {error}", "Use names in scope there") from None
         return entry.binding
 
