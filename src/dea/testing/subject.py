@@ -66,6 +66,9 @@ class Subject:
     def id(self) -> str:
         return self.backend
 
+    def require_attach(self) -> None:
+        """Calls `need` for whatever only attaching takes."""
+
     def require(self) -> None:
         """Calls `need` for each thing that must be installed."""
 
