@@ -83,7 +83,7 @@ class DapDebuggee(Debuggee):
         """Where each call in the thread was when the last step began."""
         self._thread: int | None = None
         """The thread that stopped; None while the program runs."""
-        self._halted = asyncio.Event()
+        self._stop_came = asyncio.Event()
         self.waiting: deque[Body] = deque()
         """Stops of other threads, each to be reported in place of a move."""
         self._stand_in: tuple[Reason, int | None] = "entry", None
@@ -187,8 +187,9 @@ class DapDebuggee(Debuggee):
         """For a request that goes wrong if it meets a hit: holds the program at its next stop, if one comes soon."""
         async with self._moving:
             if self._begun and self._thread is None:
+                self._stop_came.clear()
                 with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(self._halted.wait(), QUIET)
+                    await asyncio.wait_for(self._stop_came.wait(), QUIET)
             yield
 
     async def add_breakpoint(self, breakpoint: Breakpoint) -> Binding:
@@ -395,7 +396,6 @@ class DapDebuggee(Debuggee):
         # All is forgotten first, as the next stop may overtake the reply.
         before = self._thread, self.stacks, self.values
         self._thread, self.stacks, self.values = None, {}, self.read_values()
-        self._halted.clear()
         try:
             async with self._moving:
                 body = await self.request(command, arguments)
@@ -409,7 +409,7 @@ class DapDebuggee(Debuggee):
     def _stopped(self, event: Body) -> None:
         if self._thread is None:
             self._thread = event.get("threadId") or 0
-            self._halted.set()
+            self._stop_came.set()
             self.adapter.run(self._report(event))
         elif event["reason"] not in ("pause", "step") and event.get("threadId") != self._thread:
             self.waiting.append(event)

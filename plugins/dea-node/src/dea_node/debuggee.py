@@ -62,7 +62,7 @@ class NodeDebuggee(Debuggee):
         self._interrupting: asyncio.Task[None] | None = None
         self._trapped_as: Reason | None = None
         """What a stop at a trap is to be called."""
-        self._begun = self._pausing = self._interrupted = self._awaits = False
+        self._begun = self._interrupted = self._awaits = False
 
     async def open(self) -> None:
         self._run(self._inspector.listen(self._receive))
@@ -110,8 +110,7 @@ class NodeDebuggee(Debuggee):
         await self._go(move.kind)
 
     async def pause(self) -> None:
-        if not self._calls and not self._pausing:
-            self._pausing = True
+        if not self._calls and not self._interrupting:
             self._interrupting = self._run(self._interrupt())
 
     async def threads(self) -> Sequence[Thread]:
@@ -156,9 +155,10 @@ class NodeDebuggee(Debuggee):
                 self._emit(Notice("The program started a worker thread: breakpoints do not hit there"))
 
     async def _paused(self, pause: Json) -> None:
-        if self._interrupting:
-            self._interrupting.cancel()
-        pausing, interrupted, self._pausing, self._interrupted = self._pausing, self._interrupted, False, False
+        pausing, interrupted = self._interrupting, self._interrupted
+        self._interrupting, self._interrupted = None, False
+        if pausing:
+            pausing.cancel()
         if interrupted and _line_of(self._calls[0]) == _line_of(self._origin):
             pause["hitBreakpoints"] = []  # V8 names those of a statement that it was already in
         try:
