@@ -112,7 +112,8 @@ class NetcoredbgValues(DotnetValues):
 class NetcoredbgDebuggee(DotnetDebuggee):
     members = NetcoredbgMembers
     reader = NetcoredbgValues
-    hides_condition_errors = False
+    # It hides no errors, but takes long over its first condition, and a pause meanwhile finds no stack.
+    hides_condition_errors = True
 
     def read_stack(self, thread: int, found: Sequence[Body]) -> list[tuple[Frame, int]]:
         """Where `await` throws again, it gives the exception's frames, which have ended, under the ids of others."""
