@@ -10,6 +10,7 @@ from dea.sessions.traces.filters import Filter, UntestableError
 from dea.sessions.traces.rows import RETURNED, UNSEEN, Row, Trace, columns_of, possible_columns, value_of
 from dea.wire.previews import Preview, preview
 from dea.wire.reply import Entries, Lazy, Pairs, Reply, entries
+from dea.wire.tables import Rows
 from dea.wire.views import statistics
 
 STRIDE = 2000
@@ -50,7 +51,7 @@ async def query(trace: Trace, asked: Query) -> Reply:
         reply.add(stats=Pairs([(name, await _summary(trace, rows, name, reply)) for name in measured]))
     else:
         table = Lazy(rows, lambda row: [_shown(trace, row, column) for column in columns])
-        reply.add(columns=Entries(columns), rows=Entries(table)).lacks(doubt, "rows")
+        reply.add(columns=Entries(columns), rows=Rows(table)).lacks(doubt, "rows")
     return reply.add(mark=mark, dropped=dropped or None, warn=entries(warnings))
 
 
