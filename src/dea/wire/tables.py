@@ -1,10 +1,10 @@
 """Shows the rows of a table so that a page is spent on what tells them apart."""
 
-import os
 import re
 from dataclasses import replace
 from typing import Any
 
+from dea.portable.snapshot import differing_offsets
 from dea.wire.previews import ELLIPSIS, SHORT, Preview, clip
 from dea.wire.reply import Entries
 
@@ -52,7 +52,7 @@ def _differing_end(cell: Preview, first: Preview) -> str | None:
         return None
     if cell.roomy == first.roomy:
         return clip(cell.roomy, 2 * CONTEXT)
-    skip = len(os.path.commonprefix([cell.roomy, first.roomy])) - CONTEXT
+    skip = next(differing_offsets(cell.roomy, first.roomy), min(len(cell.roomy), len(first.roomy))) - CONTEXT
     return ELLIPSIS + clip(cell.roomy[skip:], SHORT) if skip > CONTEXT else None
 
 
