@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -16,8 +17,8 @@ FEW = 6
 """A container that was replaced, shifted or resized is reported whole past this many parts."""
 
 
-def compare(before: Mapping[str, Node], after: Mapping[str, Node]) -> Delta:
-    """The delta between two snapshots, each a map from a name to its value."""
+def compare(before: Mapping[str, Node], after: Mapping[str, Node], *, overviews: bool = True) -> Delta:
+    """The delta between two snapshots, each a map from a name to its value. See `Node.overview` for `overviews`."""
     graph = _Graph()
     roots = {name: graph.pair(before[name], node) for name, node in after.items() if name in before}
     graph.explore()
@@ -25,9 +26,10 @@ def compare(before: Mapping[str, Node], after: Mapping[str, Node]) -> Delta:
     new = [Variable(name, node.show()) for name, node in after.items() if name not in before]
     gone = [name for name in before if name not in after]
     told: set[_Pair] = set()
-    deltas = [_describe(name, root, told, again=True) for name, root in roots.items() if root.changed]
+    describe = partial(_describe, told=told, overviews=overviews)
+    deltas = [describe(name, root, again=True) for name, root in roots.items() if root.changed]
     if any(pair.changed for pair in graph.shared):
-        deltas += [_describe(path, pair, told, again=False) for path, pair in _shared_parts(roots) if pair.changed]
+        deltas += [describe(path, pair, again=False) for path, pair in _shared_parts(roots) if pair.changed]
     for delta in deltas:
         changed += delta.changed
         new += delta.new
@@ -38,7 +40,7 @@ def compare(before: Mapping[str, Node], after: Mapping[str, Node]) -> Delta:
 
 def change_of(path: str, old: Node, new: Node) -> Delta:
     """A delta with one change at most: the one part of a value that differs, or else the whole."""
-    delta = compare({path: old}, {path: new})
+    delta = compare({path: old}, {path: new}, overviews=False)
     if not (delta.new or delta.gone or len(delta.changed) > 1):
         return delta
     return Delta([Change(path, old.show(new), new.show(old))], unknown=delta.unknown)
@@ -169,7 +171,7 @@ def _shared_parts(roots: Mapping[str, _Pair]) -> Iterator[tuple[str, _Pair]]:
                 queue.append((pair.new.path(path, key), part))
 
 
-def _describe(name: str, root: _Pair, told: set[_Pair], *, again: bool) -> Delta:
+def _describe(name: str, root: _Pair, *, told: set[_Pair], again: bool, overviews: bool) -> Delta:
     """The paths under one name that lead to a difference. `again` is whether they may lead to one that is `told`."""
     changed: list[Change] = []
     new: list[Variable] = []
@@ -187,12 +189,18 @@ def _describe(name: str, root: _Pair, told: set[_Pair], *, again: bool) -> Delta
             continue
         told.add(pair)
         unnamed = any(key is UNNAMED and part not in first_depth for key, part in parts)
-        if unnamed or pair.reads_better_whole(len(parts)):
+        whole = unnamed or pair.reads_better_whole(len(parts))
+        if overviews and (overview := pair.old.overview(path, pair.new, whole=whole)):
+            changed += overview.changed
+            new += overview.new
+            gone += overview.gone
+        if whole:
             changed.append(pair.as_change(path))
             continue
         new += [Variable(pair.new.path(path, key), node.show()) for key, node in pair.added]
         gone += [pair.old.path(path, key) for key in pair.removed]
         queue += [(pair.new.path(path, key), part, depth + 1) for key, part in parts if key is not UNNAMED]
         if len(changed) + len(new) + len(gone) + len(queue) > MANY:
-            return Delta([root.as_change(name)])
+            overview = (overviews and root.old.overview(name, root.new, whole=True)) or Delta()
+            return overview._replace(changed=[*overview.changed, root.as_change(name)])
     return Delta(changed, new, gone)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from .values import PREVIEW_WIDTH, Value
+from .values import PREVIEW_WIDTH, Delta, Value
 
 CONTEXT = 8
 """How many equal characters are shown ahead of the first difference between two long texts."""
@@ -76,6 +76,10 @@ class Node:
     def path(self, own: str, key: Any) -> str:
         """An expression for the part at `key`, given one for this node."""
         return f"{own}{key}"
+
+    def overview(self, own: str, later: Node, *, whole: bool) -> Delta | None:
+        """What to say ahead of a change in it, such as a table's rows. With `whole`, its parts will not be named."""
+        return None
 
 
 def spell(pieces: Iterable[str], width: int = PREVIEW_WIDTH) -> tuple[str, bool]:

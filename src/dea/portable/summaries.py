@@ -49,6 +49,8 @@ class Summary(NamedTuple):
     at_min: int | None = None
     """With `at_max`: where the least and the greatest string are, since their names say if they are credentials."""
     at_max: int | None = None
+    column_types: tuple[str, ...] | None = None
+    """Given for a table, with only its rows in `examined`. Its parts are its columns, and dea summarises each."""
 
 
 def literal(text: str) -> Any:

@@ -68,9 +68,48 @@ def test_a_table_is_read_whole_and_summarised_by_column(dea, start):
     assert first.split(", ") == ["0", *(f"{500 + n}.0" for n in range(25))]
     assert second.split(", ") == ["1", *["nan"] * 25]
     assert dea.value("long") == f"ndarray((1500,), int64, {list(range(1500))})"
-    assert "wide['week_0']" in dea.refuses("bad_argument", "state_inspect", path="wide", stats=True)["hint"]
+    assert dea.value("frame") == "DataFrame (2, 1)\n'qty'\n1\n2"
+    by_column = dea.whole(dea.state_inspect(path="wide", stats=True))
+    assert by_column["len"] == 2
+    assert by_column["stats"] == {
+        f"wide['week_{n}']": {"type": "float64", "nulls": 0, "nans": 1}
+        | dict.fromkeys(("min", "max"), f"{500 + n}.0")
+        | {"mean": str(500 + n)}
+        for n in range(25)
+    }
     stats = dea.state_inspect(path="series", stats=True)["stats"]
     assert [stats[name] for name in ("count", "nulls", "nans", "duplicates")] == [5, 1, 1, 1]
     stop = dea.run_step()
     assert stop["changed"] == {"frame[1, 'qty']": ["2", "8"], "masked[0]": ["4", "masked"]}
     assert "unknown" not in stop
+
+
+JOINS = """
+import pandas as pd, polars as pl
+def main():
+    sales, shops = dict(shop=[1, 2, 3, 4], sold=[5, 6, 7, 8], note=[*"abcd"]), dict(shop=[1, 1, 2], staff=[3, 4, 5])
+    a, b = pd.DataFrame(sales), pl.DataFrame(sales)
+    a = a.drop(columns="note").merge(pd.DataFrame(shops), how="left").astype({"sold": "float32"})
+    b = b.drop("note").join(pl.DataFrame(shops), on="shop", how="left").cast({"sold": pl.Float32})
+    a.loc[2, "sold"] = None
+    return
+main()
+"""
+
+
+def test_a_step_says_first_how_a_tables_rows_columns_types_and_nulls_changed(dea, start):
+    start(JOINS, breakpoints=["test_app.py:5"])
+    for name, types, nulls in (
+        ("a", ["int64", "float32"], "isna().sum()"),
+        ("b", ["Int64", "Float32"], "null_count()"),
+    ):
+        stop = dea.whole(dea.run_step())
+        *facts, (last, _) = stop["changed"].items()
+        assert facts == [
+            (f"len({name})", ["4", "5"]),
+            (f"{name}['sold'].dtype", types),
+            (f"{name}['staff'].{nulls}", ["no column", "2"]),
+        ]
+        assert (last, list(stop["new"]), stop["gone"]) == (name, [f"{name}['staff']"], [f"{name}['note']"])
+        assert all(after in dea.value(path) for path, (_, after) in facts)
+    assert dea.run_step()["changed"] == {"a['sold'].isna().sum()": ["0", "1"], "a.loc[2, 'sold']": ["6.0", "nan"]}

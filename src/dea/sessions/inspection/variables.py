@@ -9,8 +9,11 @@ from dea.sessions.process import DebuggedProcess
 from dea.sessions.stops.parts import BATCH, MAX_EXPANDED, expand, summary_of
 from dea.sessions.stops.stop import Stop
 from dea.wire.previews import preview
-from dea.wire.reply import Pairs, Reply, entries
+from dea.wire.reply import Fetch, Pairs, Reply, entries
 from dea.wire.views import by_path, statistics
+
+COLUMNS_AT_ONCE = 5
+_OF_A_COLUMN = ("nans", "duplicates", "min", "max", "mean")
 
 
 async def inspect(
@@ -48,6 +51,8 @@ async def summarise(process: DebuggedProcess, path: str, frame: int | None, thre
             raise DeaError("bad_argument", f"{path} is not a collection", "state_eval gives its value")
         handle, debuggee = variable.handle, process.debuggee
         summary = await summary_of(process.session.backend, debuggee, handle) if handle else Summary(0)
+        if summary.column_types:
+            return delivering(process, stop, await _by_column(process, stop, handle, summary))
         extremes = [
             () if at is None else await debuggee.children(handle, at, 1) for at in (summary.at_min, summary.at_max)
         ]
@@ -55,6 +60,42 @@ async def summarise(process: DebuggedProcess, path: str, frame: int | None, thre
     stats = Pairs(list(statistics(summary, [part[0].path if part else path for part in extremes]).items()))
     reply = Reply.of(len=length, stats=stats, warn=entries([partly] if partly else []))
     return delivering(process, stop, reply.lacks(partly, "stats", sound=False))
+
+
+async def _by_column(process: DebuggedProcess, stop: Stop, handle: int, table: Summary) -> Reply:
+    """Summarises a table's columns as pages need them, since each may have millions of cells."""
+    types = table.column_types or ()
+
+    async def columns(start: int) -> list[tuple[str, dict[str, Any]]]:
+        listed = []
+        for place, column in enumerate(await process.debuggee.children(handle, start, COLUMNS_AT_ONCE), start):
+            summary = await process.debuggee.summarise(column.handle) if column.handle else Summary(0)
+            fields = statistics(summary, [column.path] * 2)
+            brief = {name: fields[name] for name in _OF_A_COLUMN if fields.get(name)}
+            partly = {"of_first": summary.examined} if summary.examined < table.examined else {}
+            listed.append((column.path, {"type": types[place], "nulls": summary.nulls} | brief | partly))
+        return listed
+
+    first = await columns(0)
+    stats = Pairs(first, unfetched=len(types) - len(first), fetch=_while_at(process, stop, columns))
+    reply = Reply.of(len=table.examined, stats=stats)
+    return reply.lacks(
+        "only the first rows were examined" * any("of_first" in it for _, it in first), "stats", sound=False
+    )
+
+
+def _while_at(process: DebuggedProcess, stop: Stop, fetch: Fetch) -> Fetch:
+    """Lets later pages read the program, for as long as it stays as it is at this stop."""
+    edits = stop.edits
+
+    async def checked(offset: int) -> Sequence[Any]:
+        async with process.lock:
+            if process.status.stop is not stop or stop.edits != edits:
+                message = f"The program has moved on since stop {stop.number}"
+                raise DeaError("stale", message, "Call state_inspect again")
+            return await fetch(offset)
+
+    return checked
 
 
 async def _parts(process: DebuggedProcess, stop: Stop, variable: Variable, depth: int, start: int) -> Reply:
@@ -68,14 +109,10 @@ async def _parts(process: DebuggedProcess, stop: Stop, variable: Variable, depth
         more = f"{unfetched} more parts follow: pass start={start + len(parts)}" * bool(unfetched)
         opened = Pairs(by_path(await expand(process.debuggee, parts, depth - 1)))
         return reply.lacks(more, "vars").add(vars=opened, len=length, warn=entries([more] if more else []))
-    edits = stop.edits
 
-    async def fetch(offset: int) -> Sequence[Any]:
-        async with process.lock:
-            if process.status.stop is not stop or stop.edits != edits:
-                message = f"The program has moved on since stop {stop.number}"
-                raise DeaError("stale", message, "Call state_inspect again")
-            return by_path(await process.debuggee.children(variable.handle, offset, BATCH))
+    async def later(offset: int) -> Sequence[Any]:
+        return by_path(await process.debuggee.children(variable.handle, offset, BATCH))
 
+    fetch = _while_at(process, stop, later)
     listed = Pairs(by_path(parts), unfetched=unfetched, fetch=fetch if unfetched else None, offset=start)
     return reply.add(vars=listed, len=length)

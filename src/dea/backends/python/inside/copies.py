@@ -195,7 +195,7 @@ class Copier:
         reader = self._readers.get(id(type(value))) or self._readers.add(type(value))
         if reader.refine:
             reader = reader.refine(value)
-        shape, read, label, attributes, unnamed, by_identity, _, is_users = reader
+        shape, read, label, attributes, unnamed, by_identity, _, is_users, facts = reader
         if is_users and id(value) not in self._variables:
             if earlier and self._identifies(earlier, value):
                 return earlier
@@ -220,6 +220,7 @@ class Copier:
                 self._items -= length
         if shape.hidden:
             self._copy.incomplete.add(id(value))
+        shape = shape._replace(facts=facts()) if facts and not self._bounds.shown_only else shape
         if not (label or attributes or unnamed or by_identity):
             return shape, None, length, keys, items, (), ()
         if self._bounds.shown_only:

@@ -20,9 +20,14 @@ _ADDRESS = " at 0x"
 
 
 def whole(value: Any) -> Value:
-    """Shows a value by its repr; or by its contents, if the repr fails, gives only addresses, or leaves out cells."""
+    """Shows a value by its repr; or by its contents, if the repr fails, gives only addresses, or leaves out cells.
+
+    A table always comes as rows, since its repr spends most of its tokens on lining them up.
+    """
     node = shallow_copy(value, STRUCTURE_WIDTH)
     shown: Value = node.show(width=STRUCTURE_WIDTH)
+    if isinstance(node, Branch) and isinstance(node.shape.grid, Table):
+        return _all_cells(value, node, shown)
     if getattr(type(value), "__repr__", None) is object.__repr__:
         return shown
     try:
@@ -30,7 +35,7 @@ def whole(value: Any) -> Value:
     except Exception as error:  # noqa: BLE001
         return shown._replace(text=f"{shown.text} <its repr raised {type(error).__name__}>")
     if isinstance(node, Branch):
-        if ("..." in text or "…" in text) and node.holds_array():
+        if any(mark in text for mark in ("...", "…", "┌")) and node.holds_array():
             return _all_cells(value, node, shown)
         if _ADDRESS in text and node.shape.kind != OBJECT and not (shown.cut or _ADDRESS in shown.text):
             return shown

@@ -48,11 +48,13 @@ class Handles:
 
     def summarise(self, handle: int) -> Summary:
         path, value, reader = self._opened(handle)
-        if not reader.read or isinstance(reader.shape.grid, Table) or _is_record(value, reader):
-            what = "a table" if reader.shape.grid else "an object, not a collection"
+        if reader.read and isinstance(grid := reader.shape.grid, Table):
+            columns = reader.read(value, 0, grid.shape[1])[1]
+            return Summary(grid.shape[0], column_types=tuple(it.reader.shape.grid.dtype for it in columns))
+        if not reader.read or _is_record(value, reader):
             parts = [it for it in self.children(handle, 0, 100) if it.handle and not it.value.record]
             hint = f"Name one of its parts, such as {parts[0].path}" if parts else "state_inspect lists its fields"
-            raise RefusalError("bad_argument", f"{path} is {what}", hint)
+            raise RefusalError("bad_argument", f"{path} is an object, not a collection", hint)
         items = list(reader.read(value, 0, MAX_SUMMARISED)[1][:])
         others = [index for index, item in enumerate(items) if id(type(item)) not in _ORDERED]
         if len(others) > MAX_DESCRIBED:

@@ -11,11 +11,12 @@ from operator import is_not, ne, or_
 from typing import Any, Optional
 
 from ....portable.snapshot import SHARED, UNNAMED, Node, spell, window
-from ....portable.values import LEAD_WIDTH, PREVIEW_WIDTH, Value
+from ....portable.values import LEAD_WIDTH, PREVIEW_WIDTH, Delta, Value
 from .arrays import Cells
 from .copies import UNREADABLE, Atoms, Copy
 from .readers import CLASS
 from .shapes import MAPPING, OBJECT, SET, Plain, Shape
+from .table_changes import table_changes
 
 MAX_KEY = 200
 MAX_DIGITS = 4000
@@ -179,6 +180,11 @@ class Branch(Node):
         if key < 0:
             return f"list({own})[{~key}]"
         return part_path(own, self.shape, key, self.keys, key)
+
+    def overview(self, own: str, later: Node, *, whole: bool) -> Delta | None:
+        if not (isinstance(later, Branch) and self.shape.facts and self.shape.name == later.shape.name):
+            return None
+        return later.shape.facts and table_changes(own, self.shape.facts, later.shape.facts, list_columns=whole)
 
     def _is_same(self, later: Branch) -> bool:
         return self.number == later.number and self.number not in self._copy.differences(later._copy).changed

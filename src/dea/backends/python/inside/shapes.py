@@ -46,6 +46,8 @@ class Shape(NamedTuple):
     """Whether it has state in C that cannot be read."""
     by_value: bool = False
     """Whether an equal object is the same key."""
+    facts: Any = None
+    """The `TableFacts` of a table, in a copy that will be compared."""
 
 
 class Reader(NamedTuple):
@@ -66,6 +68,8 @@ class Reader(NamedTuple):
     """For a type whose objects each have a shape of their own."""
     is_users: Callable[[Any], bool] | None = None
     """For functions, classes and the like. A library's is only identified, unless it is itself a frame's variable."""
+    facts: Callable[[], Any] | None = None
+    """Works out `Shape.facts`, which a preview can do without."""
 
 
 Recipe = Callable[[str, Any], Reader]

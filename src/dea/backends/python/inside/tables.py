@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any, Callable, NamedTuple
 
 from .arrays import MAX_BOXED, Grid, by_object, cells_of
 from .shapes import MAPPING, SEQUENCE, Contents, Reader, Recipe, Shape
+from .table_changes import ColumnFacts, TableFacts
+
+MAX_COUNTED = 20_000_000
+"""The most cells of a pandas table whose nulls are counted. polars keeps that count by itself."""
 
 
 class Column(NamedTuple):
@@ -113,7 +118,16 @@ def _pandas_series(name: str, base: Any, value: Any) -> Reader:
     series = value if type(value) is base else base(value)
     grid = _Rows(series.shape, series.dtype, _copied_labels(series.index))
     reader = _with_categories(grid.reader(name, partial(_pandas_cells, series.array)), series.dtype)
-    return reader._replace(attributes=lambda _: {"index": series.index, "name": series.name, "attrs": series.attrs})
+    return reader._replace(
+        attributes=lambda _: {"index": series.index, "name": series.name, "attrs": series.attrs},
+        facts=lambda: _pandas_facts(series, [("", series)]),
+    )
+
+
+def _pandas_facts(table: Any, columns: Iterable[tuple[str, Any]]) -> TableFacts:
+    counted = table.size <= MAX_COUNTED
+    facts = {key: ColumnFacts(str(it.dtype), int(it.array.isna().sum()) if counted else None) for key, it in columns}
+    return TableFacts(len(table), facts, ".isna().sum()")
 
 
 def _pandas_table(name: str, base: Any, value: Any) -> Reader:
@@ -133,7 +147,11 @@ def _pandas_table(name: str, base: Any, value: Any) -> Reader:
 
     reader = Table(frame.shape, suffixes, labels).reader(name, read)
     attributes = {"index": frame.index, "attrs": frame.attrs}
-    return reader._replace(attributes=lambda _: attributes, unnamed=lambda _: list(frame.columns.names))
+    return reader._replace(
+        attributes=lambda _: attributes,
+        unnamed=lambda _: list(frame.columns.names),
+        facts=lambda: _pandas_facts(frame, ((it, frame.iloc[:, place]) for place, it in enumerate(suffixes))),
+    )
 
 
 def _pandas_cell(labels: Any, key: str, place: int, index: int) -> str:
@@ -148,7 +166,15 @@ def _polars_cells(series: Any, start: int, stop: int) -> Contents:
 def _polars_series(name: str, base: Any, value: Any) -> Reader:
     series = base._from_pyseries(value._s)
     reader = Grid(series.shape, series.dtype).reader(name, partial(_polars_cells, series))
-    return reader._replace(attributes=lambda _: {"name": series.name})
+    return reader._replace(
+        attributes=lambda _: {"name": series.name}, facts=lambda: _polars_facts(series, [("", series)])
+    )
+
+
+def _polars_facts(table: Any, columns: Iterable[tuple[str, Any]]) -> TableFacts:
+    return TableFacts(
+        len(table), {key: ColumnFacts(str(it.dtype), it.null_count()) for key, it in columns}, ".null_count()"
+    )
 
 
 def _polars_table(name: str, base: Any, value: Any) -> Reader:
@@ -163,7 +189,9 @@ def _polars_table(name: str, base: Any, value: Any) -> Reader:
     def read(start: int, stop: int) -> Contents:
         return keys[start:stop], list(map(column, keys[start:stop])), len(keys)
 
-    return Table(frame.shape, [f"[{key!r}]" for key in keys]).reader(name, read)
+    suffixes = [f"[{key!r}]" for key in keys]
+    reader = Table(frame.shape, suffixes).reader(name, read)
+    return reader._replace(facts=lambda: _polars_facts(frame, zip(suffixes, frame.get_columns())))
 
 
 def _polars_cell(key: str, index: int) -> str:
