@@ -41,6 +41,7 @@ class Feature(StrEnum):
     ADDRESS_BREAKPOINTS = "address_breakpoints"
     THROW = "throw"
     THROW_ESCAPING = "throw_escaping"
+    OUTPUT_BREAKPOINTS = "output_breakpoints"
     INSTRUCTION_STEPS = "instruction_steps"
     WATCH = "watch"
     """A watch that it refuses as `unsupported` or over a `limit` is emulated too."""

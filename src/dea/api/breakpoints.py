@@ -40,6 +40,13 @@ class Escape:
 
 
 @dataclass(frozen=True)
+class Output:
+    """The user's code printing or logging a text in which a regex matches."""
+
+    pattern: str
+
+
+@dataclass(frozen=True)
 class Watch:
     """A change in a value."""
 
@@ -55,7 +62,7 @@ class Within:
     """
 
 
-Location = Line | Function | Address | Throw | Escape | Watch | Within
+Location = Line | Function | Address | Throw | Escape | Output | Watch | Within
 
 ALL_LOCALS = "*"
 

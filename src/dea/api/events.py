@@ -8,7 +8,7 @@ from dea.api.breakpoints import Binding, Location
 from dea.api.debuggee import Debuggee
 from dea.api.errors import DeaError
 from dea.api.launcher import Exited, Launcher
-from dea.api.stops import Stopped
+from dea.api.stops import Place, Stopped
 from dea.portable.values import Value, Variable
 
 
@@ -103,6 +103,8 @@ class Captured:
     """For a function: a number for this call, which `Returned` gives again."""
     depth: int | None = None
     """For a function: how many captured calls this one is inside."""
+    caller: Place | None = None
+    """For a function: the nearest line of the user's code that has led to this call."""
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from dea.api import Address, DeaError, Escape, Function, HitRule, Line, Location, Throw, Watch
+from dea.api import Address, DeaError, Escape, Function, HitRule, Line, Location, Output, Throw, Watch
 from dea.source.expressions import at_top_level
 from dea.source.files import Sources
 from dea.source.limits import check_length
+from dea.source.patterns import Pattern
 
-FORMS = "Use FILE:LINE, FILE:/text/, FUNCTION, throw[:TYPE], watch:EXPR or *ADDRESS, then: hits N capture A, B if COND"
+FORMS = (
+    "Use FILE:LINE, FILE:/text/, FUNCTION, throw[:TYPE], output:/regex/, watch:EXPR or *ADDRESS, "
+    "then: hits N capture A, B if COND"
+)
 MAX_CAPTURED = 64
 
 _GAP = r"(?<!\s)\s+"
@@ -19,8 +23,8 @@ _CLAUSE = rf"{_GAP}(?:hits|capture|if)(?=\s|$)"
 _PATH_END = re.compile(r"(?<=..):(?:/|[0-9]+(?=[\s:]|$))", re.DOTALL)
 _NOT_IN_PATH = re.compile(r"""[?"`=<>|*{]|(?<!\w)'|\blambda\b|\[[^\]]*$|\A(?:watch|throw):""")
 """An expression needs one of these before a colon, and a path has none."""
-_BY_TEXT = re.compile(r"(?!watch:|throw:)(?P<file>.{2,}?):/(?P<text>.+)/", re.DOTALL)
-_BY_LINE = re.compile(r"(?P<file>.+?):(?P<line>-?[0-9]+)(?::[0-9]+)?(?:\s.*)?", re.DOTALL)
+_BY_TEXT = re.compile(r"(?!watch:|throw:|output:/)(?P<file>.{2,}?):/(?P<text>.+)/", re.DOTALL)
+_BY_LINE = re.compile(r"(?!output:/)(?P<file>.+?):(?P<line>-?[0-9]+)(?::[0-9]+)?(?:\s.*)?", re.DOTALL)
 _BY_ADDRESS = re.compile(r"\*\s*(0x[0-9a-fA-F]{1,16}|[0-9]{1,19})(?:\s.*)?", re.DOTALL)
 _CLAUSES = re.compile(r"(?:\s+hits\s+(?P<hits>\S+(?:\s+[0-9]+)?))?(?:\s+capture\s+(?P<capture>\S.*))?", re.DOTALL)
 _HITS = re.compile(r"(==?|>=|>|%)?\s*([0-9]{1,9})")
@@ -139,6 +143,11 @@ def resolve(where: str, sources: Sources) -> Location:
     kind, _, detail = where.partition(":")
     if kind == "throw":
         return Escape() if detail == "escaping" else Throw(detail.strip() or None)
+    if kind == "output" and not _BY_LINE.fullmatch(where):
+        if not (len(detail) > len("//") and detail[0] == detail[-1] == "/"):
+            raise DeaError("bad_argument", "output needs a regex between slashes", "For example, output:/timed out/")
+        Pattern(detail[1:-1], "output")
+        return Output(detail[1:-1])
     if kind == "watch":
         if not detail.strip():
             raise DeaError("bad_argument", "watch needs an expression", "For example, watch:total")

@@ -42,9 +42,9 @@ class Set(SessionArguments):
 @tool(traits=Traits("set breakpoint"), locations="at")
 async def breakpoint_set(workspace: Workspace, args: Set) -> Reply:
     """Add a breakpoint, also while running. at: FILE:LINE, FILE:/text on the line/, FUNCTION, throw or
-    throw:TYPE (when raised), throw:escaping (when it leaves your code, as for an HTTP 500), watch:EXPR (when
-    it changes), *ADDRESS. It may end in ' hits N', ' capture A, B' and ' if CONDITION'. A capture on a function
-    also records each call's arguments and result."""
+    throw:TYPE (when raised), throw:escaping (when it leaves your code, as for an HTTP 500), output:/regex/,
+    watch:EXPR (when it changes), *ADDRESS. It may end in ' hits N', ' capture A, B' and ' if CONDITION'. A
+    capture on a function also records each call's arguments and result."""
     process = workspace.sessions.find(args.sid)
     summary = await setting_breakpoints.set_breakpoint(process, args.request())
     return Reply.of(**summary).add(at=Position(summary["at"]), warn=entries(take_warnings(process)))

@@ -20,6 +20,7 @@ class Query(SessionArguments):
     tail: Index | None = None
     since: int = Field(0, ge=0, description="An earlier mark")
     stats: bool = False
+    group: str | None = Field(None, description="Count rows by a column, or by caller")
     clear: bool = False
 
 
@@ -32,7 +33,10 @@ async def trace_query(workspace: Workspace, args: Query) -> Reply:
     ):
         hint = f"Pass the sid of one that has: {', '.join(others[-4:])}"
         raise DeaError("not_found", "This session has no capture breakpoint", hint)
-    asked = queries.Query(args.bp, (args.where or "").strip() or None, args.tail, args.since, args.stats)
+    where, group = ((it or "").strip() or None for it in (args.where, args.group))
+    if group and args.stats:
+        raise DeaError("bad_argument", "group does not go with stats", "Leave one out")
+    asked = queries.Query(args.bp, where, args.tail, args.since, args.stats, group)
     reply = await queries.query(trace, asked)
     if args.clear:
         trace.clear(reply.fields["mark"])

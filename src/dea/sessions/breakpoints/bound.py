@@ -23,7 +23,7 @@ class BoundBreakpoints:
     def __init__(self, requested: RequestedBreakpoints, sources: Sources, trace: Trace, warnings: Warnings) -> None:
         self.debuggee: Debuggee | None = None
         """Where they are set; None before the launch and after the exit."""
-        self.rows = TraceWriter(trace)
+        self.rows = TraceWriter(trace, sources.label)
         self.captures = EmulatedCaptures(self.rows)
         self._requested = requested
         self._features, self._sources = requested.backend.features, sources

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from dea.api import ALL_LOCALS, DEADLINE, Captured, DeaError, Debuggee, Frame, Function, Move, Returned, Variable
+from dea.api import ALL_LOCALS, DEADLINE, Captured, DeaError, Debuggee, Frame, Function, Move, Place, Returned, Variable
 from dea.sessions.breakpoints.breakpoint import BoundBreakpoint
 from dea.sessions.stops.parts import expand
-from dea.sessions.stops.stop import Stop, find_frame, in_thread
+from dea.sessions.stops.stop import Stop, find_frame, frames_up_to, in_thread
 from dea.sessions.traces.rows import TraceWriter
 
 
@@ -56,7 +56,9 @@ class EmulatedCaptures:
             if calls and calls[-1].frame.activation == frame.activation:  # an earlier call, in the same place
                 self._trace.end(Returned(calls.pop().number, exception=self._raised.get(frame.thread)))
             self._raised.pop(frame.thread, None)
-            self._trace.add(Captured(id, frame.thread, values, number, len(calls)))
+            self._trace.add(
+                Captured(id, frame.thread, values, number, len(calls), await _caller(debuggee, stop, frame))
+            )
             calls.append(_Call(number, frame, stop.frames[1] if len(stop.frames) > 1 else None))
         else:
             self._trace.add(Captured(id, frame.thread, values, number if stop.exception else None))
@@ -103,6 +105,13 @@ class EmulatedCaptures:
             if frame and not (move.frame and move.frame.index <= frame.index):
                 return Move("out", frame)
         return None
+
+
+async def _caller(debuggee: Debuggee, stop: Stop, called: Frame) -> Place | None:
+    def is_caller(frame: Frame) -> bool:
+        return frame.user and frame.index > called.index
+
+    return next((it.place for it in await frames_up_to(debuggee, stop.frames, is_caller) if is_caller(it)), None)
 
 
 async def _read(debuggee: Debuggee, frame: Frame, expressions: Sequence[str], call: bool) -> list[Variable]:

@@ -4,7 +4,21 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
-from dea.api import Address, Backend, Binding, DeaError, Escape, Feature, Function, Line, Location, Throw, Watch, Within
+from dea.api import (
+    Address,
+    Backend,
+    Binding,
+    DeaError,
+    Escape,
+    Feature,
+    Function,
+    Line,
+    Location,
+    Output,
+    Throw,
+    Watch,
+    Within,
+)
 from dea.sessions.features import require
 from dea.sessions.stops.causes import DESTINATION
 from dea.sessions.traces.rows import CaptureBreakpoint, Trace
@@ -19,6 +33,7 @@ _NEEDS = {
     Address: Feature.ADDRESS_BREAKPOINTS,
     Throw: Feature.THROW,
     Escape: Feature.THROW_ESCAPING,
+    Output: Feature.OUTPUT_BREAKPOINTS,
 }
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dea.api import DeaError, Opaque, Value, Variable, literal, summarise
+from dea.sessions.traces import groups
 from dea.sessions.traces.filters import Filter, UntestableError
 from dea.sessions.traces.rows import RETURNED, UNSEEN, Row, Trace, columns_of, possible_columns, value_of
 from dea.wire.previews import Preview, preview
@@ -24,6 +25,7 @@ class Query:
     tail: int | None
     since: int
     stats: bool
+    group: str | None = None
 
 
 async def query(trace: Trace, asked: Query) -> Reply:
@@ -45,7 +47,15 @@ async def query(trace: Trace, asked: Query) -> Reply:
     lost = f"the oldest {dropped} rows were dropped: narrow the capture, or raise DEA_MAX_ROWS" * bool(dropped)
     reply.lacks(doubt or lost, "total")
     doubt = doubt or lost * (len(rows) == matching)  # a tail that leaves some rows out needs none that are older
-    if asked.stats:
+    if asked.group:
+        by = groups.columns_named(asked.group, possible_columns(trace.breakpoints.values()))
+        counts = Lazy(groups.count_by(rows, by), lambda it: [*(_shown(trace, it[0], name) for name in by), it[1]])
+        if cut := next((name for name in by if any(isinstance(row.cell(name), Value) for row in rows)), None):
+            warnings.append(f"{cut} was not always recorded whole: values that start alike are counted together")
+        reply.add(columns=Entries([*by, "count"]), rows=Entries(counts)).lacks(
+            doubt or (cut and warnings[-1]), "rows", sound=False
+        )
+    elif asked.stats:
         measured = [name for name in columns if name not in ("bp", "hit", "thread") and _is_value(name, rows)]
         reply.lacks(doubt, "stats", sound=False)
         reply.add(stats=Pairs([(name, await _summary(trace, rows, name, reply)) for name in measured]))
@@ -98,6 +108,8 @@ def _shown(trace: Trace, row: Row, column: str) -> Variable | Preview | int | st
     cell = row.cell(column)
     if cell is None or isinstance(cell, int):
         return "" if cell is None else cell
+    if cell is row.caller:
+        return row.caller
     if cell is UNSEEN:
         return Preview(UNSEEN.text, UNSEEN.text, whole=False)
     if column in trace.breakpoints[row.bp].request.capture:  # it was asked for by name, so it is not masked

@@ -1,11 +1,12 @@
 """Keeps the rows that a session's capture breakpoints have recorded."""
 
+import sys
 from collections import deque
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count, islice
 
-from dea.api import Captured, Returned, Value
+from dea.api import Captured, Place, Returned, Value
 from dea.settings import settings
 from dea.source.locations import Request
 
@@ -15,7 +16,7 @@ ROW_WEIGHT = 100
 Cell = str | Value
 """A value that is whole is kept as its bare text, in a third of the memory."""
 
-RETURNED, EXCEPTION = "returned", "exception"
+RETURNED, EXCEPTION, CALLER = "returned", "exception", "caller"
 UNSEEN = Value("?", cut=True)
 """What a call returned, where the debugger did not tell."""
 _OWN_COLUMNS = ("hit", "bp", "thread", "depth", RETURNED, EXCEPTION)
@@ -34,6 +35,8 @@ class Row:
     depth: int | None
     began: int
     """On the trace's clock, which ticks at each hit and each return."""
+    caller: str | None = None
+    """For a call: the user's line that it came from. It is a column only for `where` and `group`."""
     ended: int | None = None
     outcome: tuple[str, Cell] | None = None
     """`RETURNED` or `EXCEPTION`, with its value."""
@@ -43,6 +46,8 @@ class Row:
             return self.cells[self.names.index(column)]
         if self.outcome and column == self.outcome[0]:
             return self.outcome[1]
+        if column == CALLER:
+            return self.caller
         return {"hit": self.hit, "bp": self.bp, "pid": self.pid, "thread": self.thread, "depth": self.depth}.get(column)
 
     @property
@@ -76,7 +81,7 @@ class Trace:
         self._clock = count()
         self._weight = self._cleared = self._reported = 0
 
-    def add(self, event: Captured, pid: int | None = None) -> None:
+    def add(self, event: Captured, pid: int | None = None, caller: str | None = None) -> None:
         capture = self.breakpoints[event.id]
         rule = capture.request.hits
         capture.hit = (rule and rule.next_stop(capture.hit)) or capture.hit + 1
@@ -88,6 +93,7 @@ class Trace:
         row = Row(
             event.id, capture.hit, pid, event.thread, capture.columns[paths], cells, event.depth, next(self._clock)
         )
+        row.caller = caller and sys.intern(caller)
         if event.call is not None:
             self._open[pid, event.call] = row
         self._rows.append(row)
@@ -137,11 +143,12 @@ class TraceWriter:
     """Adds the rows of one process to its session's trace."""
 
     trace: Trace
+    label: Callable[[Place], str]
     pid: int | None = None
 
     def add(self, event: Captured) -> None:
         if event.id in self.trace.breakpoints:
-            self.trace.add(event, self.pid)
+            self.trace.add(event, self.pid, self.label(event.caller) if event.caller else None)
 
     def end(self, event: Returned) -> None:
         self.trace.end(event, self.pid)
@@ -166,7 +173,7 @@ def possible_columns(captures: Iterable[CaptureBreakpoint]) -> list[str]:
     named = (
         name for capture in captures for names in (capture.request.capture, *capture.columns.values()) for name in names
     )
-    return list(dict.fromkeys(name for name in (*named, *_OWN_COLUMNS, "pid") if name != "*"))
+    return list(dict.fromkeys(name for name in (*named, *_OWN_COLUMNS, "pid", CALLER) if name != "*"))
 
 
 def text_of(cell: Cell) -> str:

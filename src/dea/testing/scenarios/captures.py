@@ -83,6 +83,8 @@ def test_captured_calls_read_as_a_tree(dea: Dea, load: Load, needs: Needs, subje
         ("5", "6", 0),
     ]
     assert [(row["level"], row["depth"]) for row in descents] == [("2", 0), ("1", 1), ("0", 2)]
+    callers = [(row["caller"].partition(" ")[0], row["count"]) for row in table(dea, bp=2, group="caller")]
+    assert callers == [(calls.at("both"), 2), (calls.at("area"), 1)]
     if "test_out_gives_the_return_value" not in subject.lacks:
         assert sorted(row["returned"] for row in squares) == ["25", "4", "9"]
         assert [row["returned"] for row in descents] == ["2", "1", "0"]

@@ -14,6 +14,7 @@ from .expressions import refuse_assignment
 from .jobs import Job, OverdueError
 from .namespaces import FrameNames
 from .scopes import is_local
+from .templates import template_variables
 
 _FILE = "<expression>"
 
@@ -63,7 +64,8 @@ def run(tree: ast.Module, frame: FrameType, exception: BaseException | None, scr
     codes = [compile(ast.Module(statements, []), _FILE, "exec", dont_inherit=True)]
     if isinstance(last, ast.Expr):
         codes.append(compile(ast.Expression(last.value), _FILE, "eval", dont_inherit=True))
-    return FrameNames(frame, scratch, {"__exception__": exception}).run(codes, tree)
+    given = {**(template_variables(frame) or {}), "__exception__": exception}
+    return FrameNames(frame, scratch, given).run(codes, tree)
 
 
 def result_of(job: Job[Variable]) -> Variable:

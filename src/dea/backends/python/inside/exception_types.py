@@ -28,10 +28,11 @@ class ExceptionFilter:
 
     def is_defined(self) -> bool:
         """Says whether the program has such a class by now."""
-        kinds: list[type] = [BaseException]
-        for kind in kinds:
-            kinds += type.__subclasses__(kind)
-        return not self._name or any(map(self._names, kinds))
+        return not self._name or any(map(self._names, _family(BaseException)))
+
+    def may_mean_warnings(self) -> bool:
+        """Says whether it names a category of warning, or a class that is yet to be defined."""
+        return any(map(self._names, _family(Warning))) or not self.is_defined()
 
     def is_declared_in(self, file: File) -> bool:
         with contextlib.suppress(OSError):
@@ -41,6 +42,13 @@ class ExceptionFilter:
     def _names(self, kind: type) -> bool:
         home = f"{kind.__module__}.{kind.__qualname__}".split(".")
         return kind.__name__ == self._name and (not self._package or set(self._package.split(".")).issubset(home))
+
+
+def _family(base: type) -> list[type]:
+    kinds = [base]
+    for kind in kinds:
+        kinds += type.__subclasses__(kind)
+    return kinds
 
 
 def is_fault(error: BaseException) -> bool:

@@ -48,6 +48,7 @@ class Pdb(Backend):
             Feature.FUNCTION_BREAKPOINTS,
             Feature.THROW,
             Feature.THROW_ESCAPING,
+            Feature.OUTPUT_BREAKPOINTS,
             Feature.WATCH,
             Feature.UNTIL,
             Feature.CAPTURE,

@@ -23,6 +23,7 @@ from dea.api import (
     Lost,
     Move,
     Notice,
+    Output,
     Process,
     Rebound,
     Returned,
@@ -31,7 +32,7 @@ from dea.api import (
     Watch,
 )
 from dea.backends.client import JsonLines, UnreadableMessageError
-from dea.backends.debuggee import EmbeddedDebuggee, at, to_binding, to_stopped
+from dea.backends.debuggee import EmbeddedDebuggee, at, to_binding, to_place, to_stopped
 from dea.backends.messages import BindingInfo, Call, ForkedEvent, ReboundEvent, Reply
 from dea.backends.python.gil import signalling
 from dea.backends.python.pdb.messages import (
@@ -132,6 +133,8 @@ class PdbDebuggee(EmbeddedDebuggee[Operations]):
                 return await self.ask(Operations.break_at_throw, settings=settings, type=type)
             case Escape():
                 return await self.ask(Operations.break_at_escape, settings=settings)
+            case Output(pattern):
+                return await self.ask(Operations.break_at_output, settings=settings, pattern=pattern)
             case Watch(expression):
                 return await self.ask(Operations.break_at_change, settings=settings, expression=expression)
         return await self.ask(Operations.break_within_call, settings=settings)
@@ -149,7 +152,8 @@ class PdbDebuggee(EmbeddedDebuggee[Operations]):
         match event:
             case CapturedEvent():
                 values = [Variable(*item) for item in event.values.items()]
-                self._emit(Captured(event.id, event.thread, values, event.call, event.depth))
+                caller = event.caller and to_place(event.caller)
+                self._emit(Captured(event.id, event.thread, values, event.call, event.depth, caller))
             case ReturnedEvent():
                 self._emit(Returned(event.call, event.value, event.exception))
             case StoppedEvent():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple, Protocol, TypedDict, Union
 
 from ....portable.values import Value
-from ...messages import BindingInfo, ForkedEvent, Inspection, ReboundEvent, StopInfo
+from ...messages import BindingInfo, ForkedEvent, Inspection, PlaceInfo, ReboundEvent, StopInfo
 
 StepKind = Literal["continue", "over", "into", "out", "instruction"]
 
@@ -50,6 +50,8 @@ class Operations(Inspection, Protocol):
 
     def break_at_change(self, *, settings: BreakpointSettings, expression: str) -> BindingInfo: ...
 
+    def break_at_output(self, *, settings: BreakpointSettings, pattern: str) -> BindingInfo: ...
+
     def break_within_call(self, *, settings: BreakpointSettings) -> BindingInfo: ...
 
     def remove_breakpoint(self, *, id: int) -> None: ...
@@ -86,6 +88,7 @@ class CapturedEvent(NamedTuple):
     values: dict[str, Value]
     call: int | None = None
     depth: int | None = None
+    caller: PlaceInfo | None = None
 
 
 class ReturnedEvent(NamedTuple):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from types import CodeType
+from typing import Callable
 
 from ....inside.channel import Channel
 from ....messages import BindingInfo, ReboundEvent
@@ -88,6 +89,7 @@ class BreakpointTable:
         self.needs_every_call = False
         """Whether any call of the user's may matter."""
         self.inlined = InlineConditions()
+        self.on_change: Callable[[list[Breakpoint]], None] = lambda _: None
         self._loaded = dict.fromkeys(file for _, file in loaded_modules())
 
     def add(self, point: Breakpoint) -> BindingInfo:
@@ -159,4 +161,5 @@ class BreakpointTable:
         self.until = next((point for point in points if isinstance(point, WithinBreakpoint)), None)
         self.needs_every_call = bool(self.throws or self.escapes or self.watches)
         self.inlined.update([point for point in points if isinstance(point, LineBreakpoint)])
+        self.on_change(points)
         self.infos.clear()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Iterable
 from types import CodeType, FrameType
 from typing import Callable, NamedTuple
@@ -114,6 +115,23 @@ class ThrowBreakpoint(Breakpoint):
 
     def is_found_in(self, file: File) -> bool:
         return self.filter.is_declared_in(file)
+
+
+class OutputBreakpoint(Breakpoint):
+    """Stops where the user's code prints or logs a match."""
+
+    def __init__(self, settings: BreakpointSettings, pattern: str) -> None:
+        super().__init__(settings)
+        try:
+            self._regex = re.compile(pattern, re.MULTILINE)
+        except re.error as error:
+            raise RefusalError("bad_argument", f"Python cannot read the regex: {error}", "Write it for re") from None
+
+    def is_new_in(self, text: str, seen: str) -> bool:
+        """Says whether a text matches, unless it has done so already with its first line cut to `seen`."""
+        if seen and self._regex.search(seen):
+            text = text.partition("\n")[2]
+        return bool(text and self._regex.search(text))
 
 
 class EscapeBreakpoint(Breakpoint):

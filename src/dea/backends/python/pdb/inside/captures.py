@@ -13,8 +13,10 @@ from ...inside.scopes import variables_of
 from ...inside.snapshots import preview
 from ...inside.stacks import callers, is_from_signal
 from ..messages import CapturedEvent, Event, ReturnedEvent
+from .breakpoint_table import BreakpointTable
 from .breakpoints import Breakpoint, FunctionBreakpoint
 from .call_state import CallState, state_of
+from .places import nearest_caller
 
 
 class CaptureError(Exception):
@@ -24,7 +26,8 @@ class CaptureError(Exception):
 class CaptureSender:
     """Sends each row at once: one that waited in a buffer would be lost with a crash."""
 
-    def __init__(self, channel: Channel[Event]) -> None:
+    def __init__(self, channel: Channel[Event], breakpoints: BreakpointTable) -> None:
+        self._breakpoints = breakpoints
         self._channel = channel
         self._numbers = count(1)
 
@@ -46,7 +49,8 @@ class CaptureSender:
             self._channel.send(CapturedEvent(point.id, thread, shown))
             return
         number, depth, state = next(self._numbers), _depth(frame), state_of(frame)
-        self._channel.send(CapturedEvent(point.id, thread, shown, number, depth))
+        caller = nearest_caller(self._breakpoints, frame)
+        self._channel.send(CapturedEvent(point.id, thread, shown, number, depth, caller))
         state.calls, state.depth = (*state.calls, number), depth
 
     def send_return(self, state: CallState, value: Any, error: BaseException | None, *, raised: bool) -> None:

@@ -4,25 +4,29 @@ from __future__ import annotations
 
 import ast
 from types import FrameType
+from typing import Any
 
 from .....portable.values import Observation, Variable
-from ....messages import BindingInfo, FrameInfo, PlaceInfo, RefusalError, ThreadInfo
+from ....messages import BindingInfo, FrameInfo, RefusalError, ThreadInfo
 from ...inside import evaluation, program
 from ...inside.files import file_named
 from ...inside.inspector import Inspector
 from ...inside.jobs import MAIN_THREAD, Job, OverdueError, run_within
 from ...inside.scopes import variables_of
 from ...inside.stacks import StackEntry, callers
+from ...inside.templates import template_variables
 from ..messages import BreakpointSettings, Operations, Settings, StepKind
 from .breakpoints import (
     Breakpoint,
     EscapeBreakpoint,
     FunctionBreakpoint,
     LineBreakpoint,
+    OutputBreakpoint,
     ThrowBreakpoint,
     WithinBreakpoint,
 )
 from .call_state import state_of
+from .places import place_of_frame
 from .steps import Step
 from .tracer import Tracer
 from .watches import WatchBreakpoint
@@ -60,6 +64,9 @@ class AgentOperations(Inspector, Operations):
 
     def break_at_escape(self, settings: BreakpointSettings) -> BindingInfo:
         return self._add(EscapeBreakpoint(settings))
+
+    def break_at_output(self, settings: BreakpointSettings, pattern: str) -> BindingInfo:
+        return self._add(OutputBreakpoint(settings, pattern))
 
     def break_within_call(self, settings: BreakpointSettings) -> BindingInfo:
         return self._add(WithinBreakpoint(settings, self._shown_frame(settings), self._breakpoints.announce))
@@ -114,17 +121,14 @@ class AgentOperations(Inspector, Operations):
     def frames(self, thread: int, start: int, count: int) -> list[FrameInfo]:
         described = []
         for frame, line, _ in self._threads.stack(self._ident(thread)).slice(start, count):
-            info = self._breakpoints.info(frame.f_code)
-            file = info.file.real if info.file.path.startswith("<") else info.file.path
-            place = PlaceInfo(file, line, frame.f_code.co_name)
-            described.append(FrameInfo(place, info.user, state_of(frame).serial))
+            described.append(FrameInfo(*place_of_frame(self._breakpoints, frame, line), state_of(frame).serial))
         return described
 
     def observe(self, thread: int, index: int, base: int | None, keep: list[int]) -> Observation:
-        return self._observe(variables_of(self._examine(thread, index), "locals"), base, keep)
+        return self._observe(self._variables(thread, index, "locals"), base, keep)
 
     def variables(self, thread: int, index: int, scope: str) -> list[Variable]:
-        return self._list(variables_of(self._examine(thread, index), scope))
+        return self._list(self._variables(thread, index, scope))
 
     def evaluate(self, thread: int, index: int, expression: str, whole: bool) -> Variable:
         tree = evaluation.parse(expression) if whole else evaluation.reading(expression)
@@ -132,6 +136,11 @@ class AgentOperations(Inspector, Operations):
 
     def assign(self, thread: int, index: int, path: str, expression: str) -> Variable:
         return self._run(evaluation.assignment(path, expression), path, thread, index, whole=True)
+
+    def _variables(self, thread: int, index: int, scope: str) -> dict[str, Any]:
+        frame = self._examine(thread, index)
+        in_template = template_variables(frame) if scope == "locals" else None
+        return variables_of(frame, scope) if in_template is None else in_template
 
     def _add(self, point: Breakpoint) -> BindingInfo:
         binding = self._breakpoints.add(point)

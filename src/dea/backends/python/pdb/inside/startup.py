@@ -167,6 +167,7 @@ class Agent:
         self.tracer.breakpoints.unbind_unreachable()
         self._channel.send(ExitingEvent(self.tracer.breakpoints.hit_counts()))
         self.tracer.engine.stop()
+        self.tracer.symptoms.update([])
 
     def _check_tracing(self) -> None:
         engine = self.tracer.engine

@@ -28,8 +28,10 @@ from .breakpoint_table import BreakpointTable, CodeInfo
 from .breakpoints import Breakpoint, LineBreakpoint, Tested
 from .call_state import CallState
 from .captures import CaptureError, CaptureSender
+from .issued_warnings import was_issued
 from .recursion import at_any_depth, with_headroom
 from .steps import Step
+from .symptoms import Symptoms
 from .threads import Threads
 from .watches import LastLines, WatchBreakpoint
 
@@ -68,7 +70,8 @@ class Tracer:
         self.threads = threads
         self.step: Step | None = None
         self.last_lines = LastLines()
-        self._captures = CaptureSender(channel)
+        self._captures = CaptureSender(channel, breakpoints)
+        self.symptoms = Symptoms(breakpoints, self._stop_if_due)
         self._entering: set[int] = set()
         """Frames that have a function breakpoint, and have not reached their first line."""
         self._last_fatal: int | None = None
@@ -88,6 +91,7 @@ class Tracer:
         info = self.breakpoints.info(frame.f_code)
         if self._is_own_work(info):
             return False
+        self.symptoms.printed.follow()
         if fresh and info.calls:
             self._entering.add(id(frame))
         if info.spawns and not self.follows and "python" in preview(frame.f_locals.get("args")).text.lower():
@@ -161,7 +165,7 @@ class Tracer:
         points = [point for point in self.breakpoints.throws if point.filter.catches(error)]
         for point in points:
             self.breakpoints.bind(point)
-        if points and self.is_user(frame):
+        if points and self.is_user(frame) and not was_issued(traceback):
             deeper = unwound(traceback.tb_next if traceback else None)
             if not any(self.is_user(entry.frame) for entry in deeper):
                 self._stop_if_due(points, frame, error, chain(deeper, live_stack(frame)))
@@ -302,12 +306,14 @@ class Tracer:
         *,
         watching: bool = False,
         tested: Tested | None = None,
+        message: str | None = None,
     ) -> bool:
         """Stops if any of the breakpoints is due or, with `watching`, any watch. Says whether it did."""
         watches = self.breakpoints.watches if watching else ()
         if not (points or watches) or self.threads.is_exempt() or self.breakpoints.inlined.is_testing(frame):
             return False
         stop = _AT_BREAKPOINT if error is None else _AT_EXCEPTION
+        stop = stop._replace(message=message) if message else stop
         for point in [*filter(WatchBreakpoint.check, watches), *points] if watches else points:
             try:
                 stop = self._apply(point, frame, stop, tested)

@@ -1,0 +1,26 @@
+"""Says where a frame is, as the user should see it."""
+
+from __future__ import annotations
+
+from types import FrameType
+
+from ....messages import PlaceInfo
+from ...inside.files import file_named
+from ...inside.stacks import callers
+from ...inside.templates import place_in_template
+from .breakpoint_table import BreakpointTable
+
+
+def place_of_frame(breakpoints: BreakpointTable, frame: FrameType, line: int) -> tuple[PlaceInfo, bool]:
+    """Also says whether that is in the user's code. A frame that renders a template is at the template's line."""
+    if place := place_in_template(frame, line):
+        return place, file_named(place.file or "").user
+    info = breakpoints.info(frame.f_code)
+    file = info.file.real if info.file.path.startswith("<") else info.file.path
+    return PlaceInfo(file, line, frame.f_code.co_name), info.user
+
+
+def nearest_caller(breakpoints: BreakpointTable, frame: FrameType) -> PlaceInfo | None:
+    """Finds the user's line that has led to a call."""
+    places = (place_of_frame(breakpoints, it, it.f_lineno) for it in callers(frame.f_back))
+    return next((place for place, is_users in places if is_users), None)
