@@ -16,7 +16,7 @@ PLUGINS = {"./plugins/dea-delve": "delve", "./plugins/dea-node": "node"}
 # The core and the Python backends. With CI unset, a version of Python that is not installed is skipped.
 PORTABLE = [
     *(f"tests/{it}" for it in ("cli", "dap", "faults", "portable", "process", "server")),
-    *(f"tests/{it}" for it in ("sessions", "soak", "source", "tools", "wire")),
+    *(f"tests/{it}" for it in ("sessions", "shell", "soak", "source", "tools", "wire")),
     *("tests/backends/pdb", "tests/backends/debugpy", "tests/conformance/test_backends.py"),
     *("--quiet", "-k", "not (gdb or lldb or netcoredbg or sharpdbg)"),
 ]

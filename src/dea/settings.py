@@ -1,6 +1,8 @@
 """The limits and switches that the environment sets for a whole server. docs/configuration.md has their table."""
 
 import os
+from collections.abc import Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from functools import cache
@@ -8,6 +10,9 @@ from functools import cache
 from dea.api import DeaError
 
 _SWITCHES = {"1": True, "on": True, "true": True, "0": False, "off": False, "false": False}
+
+inherited_environment = ContextVar[Mapping[str, str]]("inherited_environment", default=os.environ)
+"""What a program's environment starts as: the server's own, or during a command from a shell, that shell's."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,7 @@ class Settings:
     max_rows: int = 200_000
     max_cursors: int = 4096
     max_arguments: int = 4_000_000
+    max_idle: int = 1800
     mask: bool = True
 
 

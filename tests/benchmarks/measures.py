@@ -22,6 +22,7 @@ from benchmarks.servers import DapMcp, Dea, McpDebugger
 from benchmarks.workloads import PROGRAMS, Workload, realistic, reference
 from dea.wire import tokens
 from harness.pythons import find_python
+from harness.shell import shell_in
 
 RUNS = 5
 CHILDREN = 1000
@@ -139,6 +140,24 @@ def spawning(subjects, folder):
                     server.end()
 
 
+def shell(subjects, folder):
+    """Times the installed `dea` command from outside, in turns with a Python that does nothing."""
+    workload = reference(subjects["pdb"], home := folder("pdb"))
+    dea = shutil.which("dea", path=Path(sys.executable).parent)
+
+    def run(*argv):
+        return milliseconds(partial(subprocess.run, argv, cwd=home, check=True, stdout=subprocess.DEVNULL))
+
+    with shell_in(home):
+        start = ("run", "--break", f"{workload.source}:{workload.line}", "--", sys.executable, workload.program)
+        for _ in range(RUNS):
+            run(dea, "stop", "--all")
+            yield "shell command ms", "first run, to its stop", run(dea, *start)
+        for _ in range(50):
+            yield "shell command ms", "python -c pass", run(sys.executable, "-c", "pass")
+            yield "shell command ms", "dea eval", run(dea, "eval", "index - 1")
+
+
 def python_overhead(subjects, folder):
     """The program times itself."""
     program = subjects["pdb"].prepare(folder("pdb"), PROGRAMS / "hot.py")
@@ -168,7 +187,7 @@ def short_children(subjects, folder):
             with Dea(Workload("", home / program.source, home / program.source, 0, "", 0), "pdb") as dea:
                 stop = dea.call("session_start", command=shlex.join(argv), breakpoints=[program.at("end")], timeout=600)
                 assert "breakpoint" in stop
-                assert len(json.loads(dea.call("session_list"))["sessions"]) == 2
+                assert len(json.loads(dea.call("session_list"))["sessions"]) == 1
                 yield measure, "dea pdb", told(stop) / CHILDREN
 
 
@@ -197,5 +216,5 @@ def native_conditions(subjects, folder):
                 assert total in plain.replies[-1]
 
 
-MEASURES = [task, steps, large, library_steps, spawning, python_overhead, short_children, native_conditions]
-OF_PDB = (large, library_steps, spawning, python_overhead, short_children)
+MEASURES = [task, steps, large, library_steps, spawning, shell, python_overhead, short_children, native_conditions]
+OF_PDB = (large, library_steps, spawning, shell, python_overhead, short_children)

@@ -63,6 +63,8 @@ def targets(results):
     yield from against("Spawn to `initialize`, ms: 1.2 times", "initialize ms", "dea pdb", ["empty server"], 1.2)
     for work in WORKLOADS:
         yield from against(f"Spawn to first stop, {work}, ms: 0.65", f"{work} first stop ms", "dea pdb", PEERS, 0.65)
+    name = "A shell command on a warm server, ms: 40 more"
+    yield from against(name, "shell command ms", "dea eval", ["python -c pass"], 1, slack=40)
     for version, faster in zip(PYTHONS, (5, 25), strict=True):
         name, what = f"1,000,000 false conditions, Python {version}, ms", f"false condition {version} ms"
         yield from against(f"{name}: {faster} times as fast", what, "dea pdb", ["raw pdb"], 1 / faster)

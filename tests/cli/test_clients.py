@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from dea.cli import configs
 from dea.cli.clients import clients
-from dea.cli.main import CLIENTS, main
+from dea.cli.commands import CLIENTS
+from dea.cli.main import main
 from harness.systems import posix_only
 
 ENTRY = {"command": sys.executable, "args": ["-m", "dea", "serve"]}

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from dea.api import DeaError
 from dea.plans import documents, expectations, paths
 from dea.plans.caller import Caller
+from dea.settings import inherited_environment
 from dea.source.texts import read_text
 from dea.wire.masks import mask
 
@@ -94,7 +95,7 @@ def load(
     if not os.path.isdir(base / script.root):
         raise _invalid([f"root: {script.root} is not a folder, from {base}"])
     root = (base / script.root).resolve()
-    environment = {**os.environ, **(exported or {}).get(file, {})}
+    environment = {**inherited_environment.get(), **(exported or {}).get(file, {})}
     if unset := [
         f"secrets: {name} is not set in the environment" for name in script.secrets if name not in environment
     ]:

@@ -42,7 +42,7 @@ class Runs:
             raise DeaError("ambiguous", f"Several plans are running: {', '.join(running)}", "Pass run")
         id = id or next(reversed(running or list(self._runs)), None)
         if id is None or id not in self._runs:
-            hint = f"The runs: {', '.join(self._runs)}" if self._runs else "plan_run with a plan starts one"
+            hint = f"The runs: {', '.join(self._runs)}" if self._runs else "plan_run(plan=FILE) starts one"
             raise DeaError("not_found", f"No run {id or 'has started'}", hint)
         return id
 

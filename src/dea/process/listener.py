@@ -74,16 +74,22 @@ async def listen(accept: Callable[[Connection], None], cleanup: contextlib.ExitS
     """Returns the socket's path. `cleanup` removes it, and closes every connection."""
     if sys.platform == "win32":
         raise DeaError("unsupported", "Processes cannot join a session on Windows", "Pass program, or run dea in WSL")
-    path, peers = str(private_folder(cleanup) / "socket"), set[Peer]()
-    server = await asyncio.get_running_loop().create_unix_server(lambda: Peer(accept, peers), path, backlog=BACKLOG)
+    bound = cleanup.enter_context(socket.socket(socket.AF_UNIX))
+    bound.bind(path := str(private_folder(cleanup) / "socket"))
+    await serve(bound, accept, cleanup)
+    return path
+
+
+async def serve(bound: socket.socket, accept: Callable[[Connection], None], cleanup: contextlib.ExitStack) -> None:
+    """Accepts connections on a socket that has its path, until `cleanup` closes it and them."""
+    peers = set[Peer]()
+    server = await asyncio.get_running_loop().create_server(lambda: Peer(accept, peers), sock=bound, backlog=BACKLOG)
 
     @cleanup.callback
     def close() -> None:
         server.close()
         for peer in peers:
             peer.writer.transport.abort()
-
-    return path
 
 
 def _pid_of(connection: socket.socket) -> int:

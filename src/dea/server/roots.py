@@ -11,7 +11,7 @@ from mcp import MCPError, types
 from mcp.server.session import ServerSession
 from pydantic import ValidationError
 
-from dea.source.folders import is_network_path
+from dea.source.roots import is_network_path
 
 log = logging.getLogger(__name__)
 

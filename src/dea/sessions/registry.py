@@ -13,6 +13,8 @@ from dea.settings import settings
 from dea.source.locations import Request
 from dea.wire import ids
 
+_START = "session_start(command=LINE) starts one"
+
 
 class SessionRegistry:
     """Holds each session by its main process."""
@@ -22,6 +24,8 @@ class SessionRegistry:
         self._mains: dict[str, DebuggedProcess] = {}
         self._used: set[str] = set()
         self.selected: DebuggedProcess | None = None
+        self.selects_newest = False
+        """Whether a call without a sid means the latest session, live or exited, as it does from a shell."""
 
     def __iter__(self) -> Iterator[DebuggedProcess]:
         return iter(self._mains.values())
@@ -64,7 +68,7 @@ class SessionRegistry:
             chosen = self._default()
             return chosen.current if chosen.is_main or chosen.state is State.EXITED else chosen
         if not (process := self.named(sid)):
-            hint = "session_list shows them" if self._mains else "session_start starts one"
+            hint = "session_list shows them" if self._mains else _START
             raise DeaError("no_session", f"No session {sid}", hint)
         return process.current if process.is_main and process.session.is_supervised else process
 
@@ -78,13 +82,15 @@ class SessionRegistry:
 
     def _default(self) -> DebuggedProcess:
         live = [main for main in self if main.state is not State.EXITED]
+        if self.selects_newest and self._mains:
+            return self.selected or list(self)[-1]
         if self.selected and (len(live) > 1 or self.selected.main in live):
             return self.selected
         if len(live) > 1:
             message = f"Several sessions are live: {', '.join(main.sid for main in live)}"
-            raise DeaError("ambiguous", message, "Pass sid, or choose one with session_list(select=SID)")
+            raise DeaError("ambiguous", message, f'Pass sid, or choose one: session_list(select="{live[-1].sid}")')
         if not self._mains:
-            raise DeaError("no_session", "There is no session", "session_start starts one")
+            raise DeaError("no_session", "There is no session", _START)
         return (live or list(self))[-1]
 
     def _new_session(self, backend: Backend, target: Target, requests: Mapping[int, Request]) -> Session:
@@ -101,6 +107,8 @@ class SessionRegistry:
             session.warnings.add(f"Session {oldest.sid} is forgotten: {most} exited ones are kept")
         main = launch(session, strict=strict)
         self._mains[main.sid] = main
+        if self.selects_newest:
+            self.selected = None
         return main
 
     def _require_room(self) -> None:

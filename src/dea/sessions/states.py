@@ -61,5 +61,5 @@ def require(state: State, action: Action) -> None:
     if state not in ALLOWED[action]:
         condition, hint = _WAY_OUT[state]
         if (state, action) == (State.EXITED, "set a breakpoint"):  # a restart would only run to the exit again
-            hint = "Pass it to session_start, in breakpoints"
+            hint = "Start again: session_start(breakpoints=LOCATION, command=LINE)"
         raise DeaError("wrong_state", f"Cannot {action}: the program {condition}", hint)

@@ -3,7 +3,7 @@
 import contextlib
 import json
 import types
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
 
@@ -16,6 +16,7 @@ from dea.settings import settings
 from dea.source.patterns import Pattern
 
 DEFAULT_TIMEOUT = 20.0
+MAX_SPELLED = 100
 Seconds = Annotated[float, Field(ge=0, le=86_400)]
 Index = Annotated[int, Field(ge=0, lt=2**31)]
 
@@ -47,7 +48,8 @@ class Arguments(BaseModel):
         return {"type": "object", "properties": properties} | ({"required": required} if required else {})
 
     @classmethod
-    def read(cls, given: Mapping[str, Any]) -> Self:
+    def read(cls, given: Mapping[str, Any], tool: str = "") -> Self:
+        """With the tool's name, a hint can give the whole call that was meant."""
         if len(json.dumps(given, ensure_ascii=False, default=str)) > (most := settings().max_arguments):
             hint = "Put large input in a file, or raise DEA_MAX_ARGUMENTS"
             raise DeaError("limit", f"The arguments of a call are at most {most} characters", hint)
@@ -60,16 +62,17 @@ class Arguments(BaseModel):
                 continue
             if name not in known:
                 nearest = get_close_matches(name[:64], known, n=1, cutoff=0.5)
-                raise DeaError(
-                    "bad_argument",
-                    f"Unknown argument {spelled}",
-                    f"Did you mean {nearest[0]}?" if nearest else hint,
-                )
+                if nearest:
+                    meant = {nearest[0] if key == spelled else key: it for key, it in _unwrapped(given).items()}
+                    hint = f"Did you mean {nearest[0]}?{_spelled_call(tool, meant, known)}"
+                raise DeaError("bad_argument", f"Unknown argument {spelled}", hint)
             data[name] = _coerced(name, value, _json_kind(_plain(known[name].annotation)))
         try:
             return cls.model_validate(data)
         except ValidationError as error:
             first = error.errors()[0]
+            if tool and first["type"] == "missing":
+                hint = f"Call {tool}({first['loc'][0]}={str(first['loc'][0]).upper()}). {hint}"
             raise DeaError("bad_argument", f"{first['loc'][0]}: {first['msg']}", hint) from None
 
     def check(self) -> None:
@@ -88,6 +91,13 @@ class SessionArguments(Arguments):
 
     def sessions(self, registry: SessionRegistry) -> dict[str, DebuggedProcess]:
         return {"sid": registry.find(self.sid).main}
+
+
+def _spelled_call(tool: str, arguments: Mapping[str, Any], known: Container[str]) -> str:
+    """Returns the call after a space, or nothing unless it is short, flat and has no other unknown name."""
+    flat = all(name in known and isinstance(it, str | int | float) for name, it in arguments.items())
+    spelled = ", ".join(f"{name}={json.dumps(it, ensure_ascii=False)}" for name, it in arguments.items() if flat)
+    return f" {tool}({spelled})" if tool and 0 < len(spelled) <= MAX_SPELLED else ""
 
 
 def _plain(annotation: Any) -> Any:

@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from functools import partial
 from typing import Any
@@ -23,8 +23,10 @@ log = logging.getLogger(__name__)
 
 
 class Dispatcher:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, adapt: Callable[[Reply], Reply] = lambda reply: reply) -> None:
+        """`adapt` lets a transport reword a reply, before that is cut to the budget."""
         self.workspace = workspace
+        self._adapt = adapt
         self.tools = {tool.name: tool for tool in workspace.tools if tool.set in workspace.sets}
 
     @property
@@ -49,7 +51,7 @@ class Dispatcher:
             result = Reply.failure(error)
         except Exception as error:
             log.exception("%s failed", name)
-            hint = "This is a fault in dea; dea serve --log FILE records it"
+            hint = "This is a fault in dea; dea serve --log FILE records it, as DEA_LOG=FILE does in a shell"
             result = Reply.failure(DeaError("internal", repr(error), hint))
         call = self._answered(name, dict(arguments), result, asked)
         if log.isEnabledFor(logging.INFO):
@@ -76,14 +78,15 @@ class Dispatcher:
             return Call(name, arguments, None, result)
         named = self.sessions.named(result.fields.get("sid", ""))
         answering = named.main if named else asked
-        call = Call(name, arguments, result, self.workspace.budget.answer(result), answering.sid if answering else None)
+        answer = self.workspace.budget.answer(self._adapt(result))
+        call = Call(name, arguments, result, answer, answering.sid if answering else None)
         if answering and not result.error:
             self.workspace.journal.add(call, self.traits(name), asked, answering)
         return call
 
     def _read(self, name: str, arguments: Mapping[str, Any]) -> tuple[Tool, Arguments]:
         tool = self._find(name)
-        args = tool.arguments.read(arguments)
+        args = tool.arguments.read(arguments, name)
         if given := getattr(args, tool.locations, None):
             bare = partial(without_source, root=self.workspace.root)
             places = bare(given) if isinstance(given, str) else list(map(bare, given))

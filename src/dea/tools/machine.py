@@ -29,7 +29,9 @@ async def state_machine(workspace: Workspace, args: Machine) -> Reply:
     except ValueError:
         raise DeaError("bad_argument", "write is not hex", "Give two digits a byte, in memory order: 2a00") from None
     if data is not None and args.what != "memory":
-        raise DeaError("bad_argument", "Only memory can be written", "Set a register with state_eval and assign")
+        raise DeaError(
+            "bad_argument", "Only memory can be written", "Set a register with state_eval(expr=REGISTER, assign=VALUE)"
+        )
     query = machine.Query(args.what, args.at, args.count, data, args.frame, args.thread)
     return await machine.examine(workspace.sessions.find(args.sid), query)
 

@@ -36,7 +36,8 @@ async def plan_run(workspace: Workspace, args: Run) -> Reply:
     for name in {name for name in ("plan", "run", "sid") if getattr(args, name)} - _TAKES[action]:
         raise DeaError("bad_argument", f"{name} does not go with action {action}", "Leave it out")
     if action == "export":
-        return export(workspace.journal, args.sid, workspace.root, args.plan)
+        named = workspace.sessions.named(args.sid or "")  # a stop in a command has the sid of a child
+        return export(workspace.journal, named.main.sid if named else args.sid, workspace.root, args.plan)
     runs, timeout = workspace.runs, DEFAULT_TIMEOUT if args.timeout is None else args.timeout
     if action in ("status", "stop"):
         id = runs.find(args.run)

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from dea.api import Target
 from dea.sessions import features
+from dea.sessions.process import DebuggedProcess
 from dea.sessions.running import waiting
 from dea.sessions.starting import targets
 from dea.sessions.states import State
@@ -33,7 +34,13 @@ async def session_list(workspace: Workspace, args: List) -> Reply:
     registry = workspace.sessions
     if args.select:
         registry.selected = registry.named(args.select) or registry.find(args.select)
-    rows = [
+    rows = [row for main in registry for row in _rows(main, registry.selected)]
+    return Reply.of(sessions=Entries([{name: it for name, it in row.items() if it is not None} for row in rows]))
+
+
+def _rows(main: DebuggedProcess, selected: DebuggedProcess | None) -> list[dict[str, object]]:
+    """A row for each process. But a command with one child has one row, with the child's state."""
+    rows: list[dict[str, object]] = [
         {
             "sid": process.sid,
             "state": process.state,
@@ -41,12 +48,16 @@ async def session_list(workspace: Workspace, args: List) -> Reply:
             "program": main.session.title if process is main else None,
             "parent": None if process is main else main.sid,
             "pid": None if process.state is State.EXITED else process.pid,
-            "selected": process is registry.selected or None,
+            "selected": process is selected or None,
         }
-        for main in registry
         for process in dict.fromkeys([main, *main.family])
     ]
-    return Reply.of(sessions=Entries([{name: it for name, it in row.items() if it is not None} for row in rows]))
+    if main.session.is_supervised and len(rows) == 2:
+        own, child = rows
+        return [
+            own | {"state": child["state"], "child": child["sid"], "selected": own["selected"] or child["selected"]}
+        ]
+    return rows
 
 
 class Capabilities(SessionArguments):

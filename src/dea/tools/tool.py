@@ -43,6 +43,11 @@ class Workspace:
 
         return Runs()
 
+    @property
+    def holds_more(self) -> bool:
+        """Whether a later call may ask for something besides its sessions: a page, or the run of a plan."""
+        return self.budget.has_cursors or "runs" in vars(self)
+
     def for_plan(self, root: Path) -> "Workspace":
         """Makes a workspace with no session. It has the tools that this one offers, and the core."""
         sets = {ToolSet.CORE, *self.sets}

@@ -102,7 +102,7 @@ def not_running(process: DebuggedProcess, what: str) -> DeaError:
         return DeaError.exited()
     if process.state is not State.STOPPED:
         return DeaError("wrong_state", f"Cannot {what}: the program is {process.state}", "session_wait waits for it")
-    hint = "session_wait shows the stop" if process.status.pending else "run_continue with timeout=0 resumes it"
+    hint = "session_wait shows the stop" if process.status.pending else "run_continue(timeout=0) resumes it"
     return DeaError("wrong_state", f"Cannot {what}: the program is stopped", f"{hint}. ui_screenshot works meanwhile")
 
 

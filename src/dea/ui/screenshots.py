@@ -49,9 +49,13 @@ async def _take(ui: SessionUI, request: ScreenshotRequest, expected: tuple[int, 
     subject = ui.choice.find(view, request.window, request.selector)
     window = view.window(subject)
     if "minimized" in window.states:
-        raise DeaError("wrong_state", "The window is minimized", "Restore it with ui_act")
+        raise DeaError("wrong_state", "The window is minimized", 'Use ui_act(action="restore")')
     if not (area := view.exposed(subject)):
-        raise DeaError("wrong_state", f"{view.label(subject)} is not on the screen", "Use scroll_to in ui_act")
+        raise DeaError(
+            "wrong_state",
+            f"{view.label(subject)} is not on the screen",
+            'Use ui_act(action="scroll_to", selector=SELECTOR)',
+        )
     numbered = _worth_numbering(view, subject) if request.annotate else {}
     boxes = {view.number(element): box for element, box in list(numbered.items())[:MAX_NUMBERED]}
     capture = await ui.program.call(

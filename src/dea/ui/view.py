@@ -42,7 +42,7 @@ class View:
 
     def require_window(self) -> "View":
         if not self.windows:
-            hint = "ui_inspect with wait=appears waits for one. Windows of other processes, or on Wayland, are not seen"
+            hint = 'ui_inspect(wait="appears") waits for one. Windows of other processes, or on Wayland, are not seen'
             raise DeaError("not_found", "The program has no window", hint)
         return self
 

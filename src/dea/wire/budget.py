@@ -38,6 +38,10 @@ class ReplyBudget:
         """What is still to be cut into pages; or, once it has been read, the page, to give again unchanged."""
         self._held = 0
 
+    @property
+    def has_cursors(self) -> bool:
+        return bool(self._cursors)
+
     def answer(self, reply: Reply) -> Answer:
         """Masks the reply, and then cuts its first page."""
         reply = Redaction().reply(reply)

@@ -107,7 +107,7 @@ class DotnetBackend(DapBackend):
         elif program and projects.is_project(program):
             target = projects.as_run(target, program, await projects.locate(target, program, host.launcher))
             if not (program := target.program) or not program.exists():
-                raise DeaError("not_found", "The project has not been built", "Use session_restart with build")
+                raise DeaError("not_found", "The project has not been built", "Use session_restart(build=true)")
         for option in target.options.keys() & projects.PROJECT_OPTIONS.keys():
             raise DeaError("bad_argument", f"Option {option} is for a project", "Pass the project file as program")
         target = replace(target, program=program and runtimes.assembly_of(program))

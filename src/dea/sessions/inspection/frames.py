@@ -18,7 +18,7 @@ async def require_thread(process: DebuggedProcess, thread: int) -> None:
     ids = [known.id for known in await process.debuggee.threads()]
     if thread not in ids:
         message = f"No thread {thread}: there are {', '.join(map(str, ids))}"
-        raise DeaError("not_found", message, 'state_stack with thread "all" shows where each is')
+        raise DeaError("not_found", message, 'state_stack(thread="all") shows where each is')
 
 
 async def frame_at(process: DebuggedProcess, stop: Stop, thread: int | None, index: int | None) -> Frame:

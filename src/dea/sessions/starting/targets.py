@@ -10,6 +10,7 @@ from pathlib import Path
 
 from dea.api import Backend, DeaError, Feature, Target
 from dea.sessions import features
+from dea.settings import inherited_environment
 
 _TRUTH = {"true": "true", "1": "true", "yes": "true", "on": "true"} | dict.fromkeys(
     ("false", "0", "no", "off"), "false"
@@ -34,7 +35,9 @@ def find_program(root: Path, cwd: Path, program: str, env: Mapping[str, str]) ->
 
 def require_program(path: Path | None, program: str, root: Path) -> Path:
     if not (path and os.path.exists(path)):
-        hint = f"Pass it as command={json.dumps(program)}" if " " in program else f"Relative paths start at {root}"
+        hint = (
+            f"Use session_start(command={json.dumps(program)})" if " " in program else f"Relative paths start at {root}"
+        )
         raise DeaError("not_found", f"No program {program}", hint)
     return path
 
@@ -66,7 +69,7 @@ def variable_name(change: str) -> str:
 
 
 def environment(changes: Sequence[str]) -> dict[str, str]:
-    env = dict(os.environ)
+    env = dict(inherited_environment.get())
     for change in changes:
         _, sets, value = change.partition("=")
         if not (name := variable_name(change)):

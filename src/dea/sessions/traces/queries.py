@@ -67,7 +67,7 @@ async def query(trace: Trace, asked: Query) -> Reply:
 
 def require_captures(trace: Trace, whose: str = "This session") -> None:
     if not trace.breakpoints:
-        hint = "Set a breakpoint such as 'app.py:12 capture index, total', and run"
+        hint = 'Set one, such as breakpoint_set(at="app.py:12 capture index, total"), and run'
         raise DeaError("not_found", f"{whose} has no capture breakpoint", hint)
 
 
