@@ -46,6 +46,7 @@ from dea.api.requests import DEADLINE, Requests
 from dea.api.shell import ProgramWord, programs_in
 from dea.api.stops import Frame, Move, MoveKind, Place, Reason, Stopped, Thread
 from dea.api.targets import Option, Target
+from dea.api.tasks import Awaiters, Task, Wait, Waits
 from dea.portable.delta import Snapshots, compare
 from dea.portable.snapshot import Node
 from dea.portable.sources import is_user_source
@@ -64,6 +65,7 @@ __all__ = [
     "WHOLE_WIDTH",
     "Address",
     "Availability",
+    "Awaiters",
     "Backend",
     "Binding",
     "Breakpoint",
@@ -123,10 +125,13 @@ __all__ = [
     "Stopped",
     "Summary",
     "Target",
+    "Task",
     "Thread",
     "Throw",
     "Value",
     "Variable",
+    "Wait",
+    "Waits",
     "Watch",
     "Within",
     "compare",

@@ -9,6 +9,7 @@ from dea.api.errors import DeaError
 from dea.api.machine import Instruction, Module
 from dea.api.requests import DEADLINE
 from dea.api.stops import Frame, Move, Thread
+from dea.api.tasks import Awaiters, Waits
 from dea.portable.summaries import Summary, literal
 from dea.portable.values import Delta, Observation, Variable
 
@@ -108,6 +109,14 @@ class Debuggee(ABC):
 
     async def proceed(self) -> None:
         """For `Feature.PROCEED`: goes on with the move that a pause interrupted."""
+        raise NotImplementedError
+
+    async def waits(self) -> Waits:
+        """For `Feature.TASKS`. From then on, a task's id may stand for a thread in `frames`, and so in a `Frame`."""
+        raise NotImplementedError
+
+    async def awaiters(self, thread: int) -> Awaiters:
+        """For `Feature.TASKS`: of the task that has this id, or that runs in this thread."""
         raise NotImplementedError
 
     async def registers(self, frame: Frame) -> Mapping[str, str]:

@@ -23,7 +23,7 @@ class Stack(SessionArguments):
 
 @tool(read_only=True)
 async def state_stack(workspace: Workspace, args: Stack) -> Reply:
-    """The call stack, or where every thread is."""
+    """The call stack, or where every thread and async task is."""
     process = workspace.sessions.find(args.sid)
     if args.thread == "all":
         return await stack.threads(process, full=args.full)

@@ -14,6 +14,7 @@ OTHERS = "*"
 # characters or entries, so that no long one crowds out the rest. In the second each takes what it can.
 SHARES = {
     "at": 160,
+    "deadlock": 240,
     "exception": 120,
     "test": 80,
     "message": 160,
@@ -26,6 +27,8 @@ SHARES = {
     "returned": 60,
     "by": 60,
     "warn": 1,
+    "threads": 2,
+    "tasks": 2,
     "changed": 2,
     "new": 1,
     "gone": 2,

@@ -14,7 +14,7 @@ from dea.wire.reply import Entries, Lazy, Pairs, Reply, Tail, Words
 RETURNED_WIDTH = 80
 
 _CODE = {
-    *("src", "source", "at", "by", "callers", "frames", "gone", "unknown", "columns", "disassembly"),
+    *("src", "source", "at", "by", "callers", "deadlock", "frames", "gone", "unknown", "columns", "disassembly"),
     *("breakpoints", "to", "condition", "capture", "until", "where", "expr", "path", "query"),
 }
 """The fields and the arguments that hold code."""

@@ -1,21 +1,20 @@
-"""Answers `state_stack`: lists the frames of a thread, or says where each thread is."""
+"""Answers `state_stack`: lists the frames of a thread, or says where each thread and task is."""
 
 import os
 from typing import Any
 
-from dea.api import Frame
+from dea.api import Frame, Place
 from dea.sessions.inspection.frames import current_stop, delivering, require_thread
 from dea.sessions.process import DebuggedProcess
+from dea.sessions.running.hangs import awaiting_in, graph_of
 from dea.sessions.stops.causes import Interrupted
 from dea.sessions.stops.stop import Stop, with_frames
+from dea.sessions.stops.waits import MAX_IDS, MAX_SOURCE, listed
 from dea.wire.previews import clip
-from dea.wire.reply import Entries, Pairs, Reply
+from dea.wire.reply import Entries, Pairs, Reply, entries, words
 from dea.wire.stacks import fold
 
 MAX_FRAMES = 5000
-MAX_SOURCE = 60
-MAX_IDS = 16
-"""More would not let an entry fit a page."""
 
 
 async def frames(process: DebuggedProcess, thread: int | None, *, full: bool) -> Reply:
@@ -23,47 +22,50 @@ async def frames(process: DebuggedProcess, thread: int | None, *, full: bool) ->
         stop = current_stop(process)
         if thread is not None:
             await require_thread(process, thread)
-        found = await process.debuggee.frames(stop.thread if thread is None else thread, 0, MAX_FRAMES + 1)
+        thread = stop.thread if thread is None else thread
+        found = list(await process.debuggee.frames(thread, 0, MAX_FRAMES + 1))
+        depth, awaiting = await awaiting_in(process, thread)
+        found[depth:depth] = awaiting
     labels = [_label(process, frame) for frame in found[:MAX_FRAMES]]
     if full:
-        listed = [(str(index), label) for index, label in enumerate(labels)]
+        shown = [(str(index), label) for index, label in enumerate(labels)]
     else:
-        listed = fold(labels, [frame.user for frame in found])
+        shown = fold(labels, [frame.user for frame in found])
     reply = delivering(process, stop, Reply())
     if len(found) > MAX_FRAMES:
-        listed.append((f"{MAX_FRAMES}+", "not read"))
+        shown.append((f"{MAX_FRAMES}+", "not read"))
         reply.lacks(f"only the innermost {MAX_FRAMES} frames were read", "frames")
-    return reply.add(frames=Pairs(listed))
+    return reply.add(frames=Pairs(shown))
 
 
 async def threads(process: DebuggedProcess, *, full: bool = False, delivers: bool = True) -> Reply:
-    """Groups the threads whose stacks are alike. Those that run none of the user's code come last."""
-    groups: dict[tuple[bool, tuple[str, ...]], dict[str, Any]] = {}
+    """Groups the threads whose stacks are alike, and the tasks. Those that run none of the user's code come last."""
+    groups: dict[tuple[bool, tuple[str, ...], str | None], dict[str, Any]] = {}
+    places: dict[int, Place] = {}
     async with process.lock:
         stop = current_stop(process)
+        graph = await graph_of(process)
         for thread in await process.debuggee.threads():
             there = await with_frames(process.debuggee, Stop(Interrupted(), thread.id))
-            shown = there.shown
+            if shown := there.shown:
+                places[thread.id] = shown.place
             entry: dict[str, Any] = {"ids": [], "at": _label(process, shown) if shown else "?"}
             if shown and (source := process.sources.text_at(shown.place)):
                 entry["src"] = clip(source, MAX_SOURCE)
             if shown and shown.index and (function := there.frames[shown.index - 1].place.function):
                 entry["in"] = function
             stack = tuple(_label(process, frame) for frame in there.frames if frame.user or frame is shown)
-            groups.setdefault((not (shown and shown.user), stack), entry)["ids"].append(thread.id)
+            groups.setdefault((not (shown and shown.user), stack, graph.kind(thread.id)), entry)["ids"].append(
+                thread.id
+            )
     ordered = [groups[key] for key in sorted(groups, key=lambda key: key[0])]
-    reply = Reply.of(threads=Entries([part for group in ordered for part in _entries(group, full)]))
-    if not full and any(len(group["ids"]) > MAX_IDS for group in ordered):
-        reply.lacks("a large group lists only its first ids: pass full", "threads")
+    ordered = [group | ({"on": on} if (on := graph.describe_wait(group["ids"])) else {}) for group in ordered]
+    reply = Reply.of(deadlock=words(graph.deadlock(places)))
+    for name, kind, found in (("threads", Entries, ordered), ("tasks", entries, graph.task_groups())):
+        reply.add(**{name: kind([part for group in found for part in listed(group, full=full)])})
+        if not full and any(len(group["ids"]) > MAX_IDS for group in found):
+            reply.lacks("a large group lists only its first ids: pass full", name)
     return delivering(process, stop, reply) if delivers else reply
-
-
-def _entries(group: dict[str, Any], full: bool) -> list[dict[str, Any]]:
-    """Gives a large group by its count and its first ids; or with `full`, as several entries."""
-    ids = group["ids"]
-    if len(ids) > MAX_IDS and not full:
-        return [group | {"ids": ids[:3], "count": len(ids)}]
-    return [group | {"ids": ids[start : start + MAX_IDS]} for start in range(0, len(ids), MAX_IDS)]
 
 
 def _label(process: DebuggedProcess, frame: Frame) -> str:

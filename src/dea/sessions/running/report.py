@@ -7,6 +7,7 @@ from typing import Any
 from dea.api import DeaError, Frame, Variable
 from dea.sessions.breakpoints import listing
 from dea.sessions.process import DebuggedProcess
+from dea.sessions.running.hangs import Context, context_of
 from dea.sessions.states import State
 from dea.sessions.stops.baselines import Baseline
 from dea.sessions.stops.history import StopView
@@ -21,11 +22,12 @@ async def report(process: DebuggedProcess, *, pending: bool = False) -> Reply:
     reply, status = Reply.of(sid=process.sid), process.status
     stop = status.stop
     view = await _observe(process, stop) if stop and not status.failure else None
+    context = await context_of(process, stop) if stop and _needs_context(stop, view) else Context()
     # Nothing is awaited from here on, so a call that was cancelled has changed nothing.
     is_new = status.deliver()
     status.raise_failure()
     if stop and stop is status.stop:
-        _add_stop(reply, process, stop, view, is_new)
+        _add_stop(reply, process, stop, view, is_new, context)
     elif process.state is State.EXITED:
         reply.add(state=process.state, exit_code=process.exit.code, signal=process.exit.signal)
     else:
@@ -89,11 +91,20 @@ async def _observe(process: DebuggedProcess, stop: Stop) -> StopView | None:
     return StopView(stop.number, process.sources.label(frame.place), observation, base)
 
 
-def _add_stop(reply: Reply, process: DebuggedProcess, stop: Stop, view: StopView | None, is_new: bool) -> None:
+def _needs_context(stop: Stop, view: StopView | None) -> bool:
+    """A step within a call that a reply has shown does not repeat who awaits it."""
+    return stop.cause.is_unplanned or not (view and view.observation.delta)
+
+
+def _add_stop(
+    reply: Reply, process: DebuggedProcess, stop: Stop, view: StopView | None, is_new: bool, context: Context
+) -> None:
     sources, frame = process.sources, stop.shown
     baseline = process.baselines.of(frame) if frame else None
     delta = view.observation.delta if view and is_new and baseline and baseline.sure else None
-    reply.add(stop=stop.number, base=delta and baseline and baseline.stop, **why_and_where(process, stop))
+    where = why_and_where(process, stop)
+    reply.add(stop=stop.number, base=delta and baseline and baseline.stop, reason=where["reason"], **context.fields)
+    reply.add(**where)
     if delta or not view:
         reply.lacks("this stop does not list the variables: use state_inspect", "vars")
     if not (delta or stop.changes):
@@ -106,8 +117,9 @@ def _add_stop(reply: Reply, process: DebuggedProcess, stop: Stop, view: StopView
         by=stop.by and words(sources.label(replace(stop.by, function=None) if stop.by.line else stop.by)),
         regs=changes(stop.registers),
     )
-    if stop.cause.reason in ("exception", "signal", "core"):
-        callers = (sources.label(caller.place) for caller in stop.frames[frame.index + 1 :] if caller.user)
+    if stop.cause.reason in ("exception", "signal", "core") or context.awaiting:
+        stack = [*stop.frames[: context.depth], *context.awaiting] if context.awaiting else stop.frames
+        callers = (sources.label(caller.place) for caller in stack[frame.index + 1 :] if caller.user)
         reply.add(callers=entries(list(dict.fromkeys(callers))[:CALLERS]))
     if view:
         if delta:

@@ -47,6 +47,7 @@ class Debugpy(DapBackend):
             Feature.DELTAS,
             Feature.TRACK,
             Feature.STATS,
+            Feature.TASKS,
         }
     )
     grace = 1  # its adapter never exits while the program lives, and the program lets go when the adapter dies

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, cast
 
 from dea.api import (
     DEADLINE,
+    Awaiters,
     Binding,
     Breakpoint,
     Command,
@@ -32,13 +33,16 @@ from dea.api import (
     Target,
     Thread,
     Throw,
+    Waits,
 )
-from dea.backends.messages import PlaceInfo
+from dea.backends.debuggee import to_place
+from dea.backends.messages import FrameInfo, PlaceInfo
 from dea.backends.python.debugpy.messages import CONDITION_FAILED, FORKED, LOADED, TRACING_ENDED, Operations
 from dea.backends.python.debugpy.values import PythonValues
 from dea.backends.python.inside.files import file_named
 from dea.backends.python.inside.outline import NOT_PYTHON, outline_of
 from dea.backends.python.interpreters import python_arguments
+from dea.backends.python.tasks import to_waits
 from dea.dap import Adapter, Body, Client, DapDebuggee, Plan, Point
 
 CALLERS_AWAITED = 3
@@ -82,6 +86,8 @@ class DebugpyDebuggee(DapDebuggee):
         self._may_hide_hits = False
         self._loaded: set[str] = set()
         """The user's files that the program has loaded during the session."""
+        self._tasks: set[int] = set()
+        """The ids that have been given to tasks."""
         adapter.client.handlers["startDebugging"] = self._on_child
 
     def read_values(self) -> PythonValues:
@@ -218,6 +224,26 @@ class DebugpyDebuggee(DapDebuggee):
             point.plan = replace(point.plan, why=None)
         return await self.judge(stop, points)
 
+    async def waits(self) -> Waits:
+        found = await self.values.ask(Operations.waits)
+        waits = to_waits(found._replace(places=[(self._ours(place), user) for place, user in found.places]))
+        self._tasks = {task.id for task in waits.tasks}
+        return waits
+
+    async def awaiters(self, thread: int) -> Awaiters:
+        await self.frames(thread, 0, 1)
+        frames = [number for _, number in self.stacks[thread]]
+        found = await self.values.ask(Operations.awaiters, thread=thread, frames=frames)
+        self._tasks.update(found.tasks)
+        return Awaiters(*found)
+
+    async def frames(self, thread: int, start: int, count: int) -> Sequence[Frame]:
+        if thread in self._tasks and thread not in self.stacks:
+            self.values.holding = True
+            found = await self.values.ask(Operations.task_frames, task=thread)
+            self.stacks[thread] = [self._task_frame(thread, index, it, len(found)) for index, it in enumerate(found)]
+        return await super().frames(thread, start, count)
+
     async def observe(self, frame: Frame, base: int | None, keep: Collection[int]) -> Observation:
         return await self.values.ask(Operations.observe, frame=await self.frame_id(frame), base=base, keep=list(keep))
 
@@ -230,6 +256,7 @@ class DebugpyDebuggee(DapDebuggee):
     async def resume(self, move: Move) -> None:
         if self.values.holding:
             await self.values.ask(Operations.release_handles)
+            self.stacks = {id: stack for id, stack in self.stacks.items() if id not in self._tasks}
         await self._find_unreported_hits()
         self._origin = frame = move.frame
         if frame and not await self.values.ask(Operations.begin_step, frame=await self.frame_id(frame)):
@@ -262,6 +289,14 @@ class DebugpyDebuggee(DapDebuggee):
                     await self.adapter.begin()
                 while "TracerPid:\t0\n" not in Path(f"/proc/{pid}/status").read_text(errors="replace"):  # noqa: ASYNC110
                     await asyncio.sleep(0.02)
+
+    def _ours(self, place: PlaceInfo) -> PlaceInfo:
+        return place._replace(file=place.file and self.paths.ours(place.file))
+
+    def _task_frame(self, task: int, index: int, found: FrameInfo, size: int) -> tuple[Frame, int]:
+        place, call = to_place(self._ours(found.place)), (task, found.place.function, size - index)
+        frame = Frame(thread=task, index=index, place=place, user=found.user, activation=call)
+        return self._amend(frame), int(found.activation)
 
     def _amend(self, frame: Frame) -> Frame:
         user = frame.user and not _is_standard(frame.place.file or "")

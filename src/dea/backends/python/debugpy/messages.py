@@ -1,6 +1,6 @@
 """Declares the operations of the `debugpy` backend. `backends.messages` says how they are used.
 
-A `frame` is the DAP id of one.
+A `frame` is the DAP id of one; or a negative number, which `task_frames` has given.
 """
 
 from __future__ import annotations
@@ -8,7 +8,8 @@ from __future__ import annotations
 from typing import Literal, NamedTuple, Protocol
 
 from ....portable.values import Delta, Observation, Value, Variable
-from ...messages import BindingInfo, HandleOperations, Scope
+from ...messages import BindingInfo, FrameInfo, HandleOperations, Scope
+from ..messages import AwaitersInfo, WaitsInfo
 
 CALL_PREFIX = "dea call: "
 """Starts the expression of an `evaluate` request that carries a `Call`."""
@@ -92,6 +93,14 @@ class Operations(HandleOperations, Protocol):
 
     def awaiting_threads(self) -> list[int]:
         """Lists the threads that only wait for others to finish."""
+
+    def waits(self) -> WaitsInfo: ...
+
+    def task_frames(self, *, task: int) -> list[FrameInfo]:
+        """Lists a task's frames, if there is such a task. The `activation` of each is its number for other calls."""
+
+    def awaiters(self, *, thread: int, frames: list[int]) -> AwaitersInfo:
+        """`frames` are those that the server has of the thread or the task."""
 
     def observe(self, *, frame: int, base: int | None, keep: list[int]) -> Observation: ...
 

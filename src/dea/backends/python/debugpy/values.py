@@ -18,6 +18,7 @@ _HOME = Path(__file__).parents[3]
 _SENT = (
     "portable/*.py",
     "backends/messages.py",
+    "backends/python/messages.py",
     "backends/python/inside/*.py",
     "backends/python/debugpy/messages.py",
     "backends/python/debugpy/inside/*.py",

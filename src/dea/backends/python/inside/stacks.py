@@ -10,6 +10,7 @@ from itertools import takewhile
 from types import FrameType, TracebackType
 from typing import NamedTuple
 
+from ...messages import PlaceInfo
 from .files import file_of
 
 _AWAITING = {
@@ -26,6 +27,11 @@ class StackEntry(NamedTuple):
     line: int
     live: bool = True
     """False once the frame has returned, or an exception has left it."""
+
+
+def place_at(entry: StackEntry) -> PlaceInfo:
+    file = file_of(entry.frame.f_code)
+    return PlaceInfo(file.real if file.path.startswith("<") else file.path, entry.line, entry.frame.f_code.co_name)
 
 
 def callers(frame: FrameType | None) -> Iterator[FrameType]:

@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from typing import get_args
 
 from dea.api import (
+    Awaiters,
     Binding,
     Breakpoint,
     Captured,
@@ -29,6 +30,7 @@ from dea.api import (
     Returned,
     Throw,
     Variable,
+    Waits,
     Watch,
 )
 from dea.backends.client import JsonLines, UnreadableMessageError
@@ -45,6 +47,7 @@ from dea.backends.python.pdb.messages import (
     ReturnedEvent,
     StoppedEvent,
 )
+from dea.backends.python.tasks import to_waits
 
 URGENT_DEADLINE = 4.5
 """Seconds that the agent gets to pause the program, or to interrupt an evaluation."""
@@ -97,6 +100,12 @@ class PdbDebuggee(EmbeddedDebuggee[Operations]):
         with contextlib.suppress(DeaError):  # after the exit, the counts that came last stand
             self._hits = await self.ask_within(2, Operations.hit_counts)
         return self._hits
+
+    async def waits(self) -> Waits:
+        return to_waits(await self.ask(Operations.waits))
+
+    async def awaiters(self, thread: int) -> Awaiters:
+        return Awaiters(*await self.ask(Operations.awaiters, thread=thread))
 
     async def resume(self, move: Move) -> None:
         if move.frame:

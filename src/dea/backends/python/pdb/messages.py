@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, Protocol, TypedDict, Union
 
 from ....portable.values import Value
 from ...messages import BindingInfo, ForkedEvent, Inspection, PlaceInfo, ReboundEvent, StopInfo
+from ..messages import AwaitersInfo, WaitsInfo
 
 StepKind = Literal["continue", "over", "into", "out", "instruction"]
 
@@ -60,6 +61,10 @@ class Operations(Inspection, Protocol):
         """Lists the functions in the user's loaded files."""
 
     def hit_counts(self) -> dict[int, int]: ...
+
+    def waits(self) -> WaitsInfo: ...
+
+    def awaiters(self, *, thread: int) -> AwaitersInfo: ...
 
     def resume(self) -> None: ...
 

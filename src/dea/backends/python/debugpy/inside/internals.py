@@ -23,6 +23,8 @@ SPARE_THREADS = 4
 
 passed_lines: set[int] = set()
 """The threads that were paused while they tested a condition, and found it false."""
+task_frames: dict[int, FrameType] = {}
+"""The frames of tasks that the server has been told of at this stop, by numbers that are no DAP ids."""
 _idle: list[SimpleQueue[Callable[[], None]]] = []
 
 
@@ -93,7 +95,9 @@ def _new_thread() -> SimpleQueue[Callable[[], None]]:
 
 def frame_of(number: int) -> FrameType:
     """Finds a frame by its DAP id. A thread that is blocked in C never suspends, so pydevd does not know its frames."""
-    address, thread = _schema()._translate_id_from_dap(number), suspended_thread(number)
+    if number in task_frames:
+        return task_frames[number]
+    address, thread = address_of(number), suspended_thread(number)
     found: FrameType | None = debugger().suspended_frames_manager.find_frame(thread, address) if thread else None
     found = found or next((frame for frame in _live_frames() if id(frame) == address), None)
     if not found:
@@ -103,9 +107,24 @@ def frame_of(number: int) -> FrameType:
 
 def suspended_thread(frame: int) -> str | None:
     """Gives pydevd's id for a frame's thread, if that is suspended and so takes requests."""
-    address = _schema()._translate_id_from_dap(frame)
-    thread: str | None = debugger().suspended_frames_manager.get_thread_id_for_variable_reference(address)
+    thread: str | None = debugger().suspended_frames_manager.get_thread_id_for_variable_reference(address_of(frame))
     return thread
+
+
+def address_of(frame: int) -> int:
+    return id(task_frames[frame]) if frame in task_frames else _schema()._translate_id_from_dap(frame)
+
+
+def new_id() -> int:
+    """Gives a number that no thread will get."""
+    return int(_schema()._next_dap_id())
+
+
+def program_threads() -> dict[int, FrameType]:
+    """Gives the top frame of each thread that pydevd lists."""
+    listed = (it for it in list(vars(threading)["_active"].values()) if not getattr(it, "is_pydev_daemon_thread", 0))
+    tops = other_threads()
+    return {it.ident: tops[it.ident] for it in listed if it.ident in tops}
 
 
 def run_in(thread: str, work: Callable[[], None]) -> None:

@@ -15,7 +15,7 @@ from types import TracebackType
 from typing import Any, Callable
 
 from .....portable.values import Delta, Observation, Variable
-from ....messages import BindingInfo, Call, RefusalError, Reply, answer
+from ....messages import BindingInfo, Call, FrameInfo, RefusalError, Reply, answer
 from ...inside import evaluation, exceptions, failed_tests, jobs, program
 from ...inside.exception_types import ExceptionFilter, is_fault
 from ...inside.expressions import Expression
@@ -23,9 +23,12 @@ from ...inside.files import File, file_named, file_of, loaded_modules
 from ...inside.functions import FunctionName, why_not_loaded, why_replaced
 from ...inside.inspector import Inspector
 from ...inside.outline import place_of
-from ...inside.scopes import variables_of
+from ...inside.scopes import drop_locals_copy, variables_of
 from ...inside.snapshots import Snapshotter, preview
-from ...inside.stacks import awaits_threads, other_threads, unwound
+from ...inside.stacks import awaits_threads, callers, other_threads, place_at, unwound
+from ...inside.task_table import TaskTable
+from ...inside.tasks import goes_to_user, uses_asyncio
+from ...messages import AwaitersInfo, WaitsInfo
 from ..messages import ExceptionInfo, HitInfo, Operations, ReturnInfo
 from . import hits, internals, launch, patches, shielding, suspensions
 
@@ -42,6 +45,9 @@ class ProgramOperations(Inspector, Operations):
         self._failed: str | None = None
         self._busy: set[str] = set()
         """The suspended threads that are in an evaluation. One that is blocked may stay there past its timeout."""
+        self._tasks = TaskTable(internals.new_id, lambda ident: next(iter(internals.thread_numbers([ident])), 0))
+        self._task_of: dict[int, int] = {}
+        """By the number of a task's frame."""
 
     def accept(self, call: Call) -> Callable[[], Reply]:
         """Starts a call's deadline before the next call, which may be to interrupt it, is read."""
@@ -113,7 +119,7 @@ class ProgramOperations(Inspector, Operations):
         if stop.kind == "UNHANDLED":
             return ExceptionInfo("uncaught", text, causes or None, not isinstance(error, SystemExit), [])
         if stop.kind == "USER_UNHANDLED":
-            return ExceptionInfo("escaping", text, causes or None, is_fault(error), [])
+            return ExceptionInfo("escaping", text, causes or None, is_fault(error) and not goes_to_user(stop.frame), [])
         # pydevd stops again in each frame that an exception passes through.
         first = next((it.frame for it in unwound(stop.traceback) if file_of(it.frame.f_code).user), None)
         caught_by = [it for it in types if ExceptionFilter(it).catches(error)]
@@ -142,6 +148,27 @@ class ProgramOperations(Inspector, Operations):
     def awaiting_threads(self) -> list[int]:
         return internals.thread_numbers(ident for ident, top in other_threads().items() if awaits_threads(top))
 
+    def waits(self) -> WaitsInfo:
+        return self._tasks.describe(internals.program_threads())
+
+    def task_frames(self, task: int) -> list[FrameInfo]:
+        described = []
+        for entry in self._tasks.stack(task):
+            number = -1 - len(internals.task_frames)
+            internals.task_frames[number], self._task_of[number] = entry.frame, task
+            described.append(FrameInfo(place_at(entry), file_of(entry.frame.f_code).user, number))
+        return described
+
+    def awaiters(self, thread: int, frames: list[int]) -> AwaitersInfo:
+        if thread in self._tasks:
+            return self._tasks.awaiters(thread, map(internals.frame_of, frames))
+        shown = [internals.address_of(it) for it in frames] if uses_asyncio() else []
+        stacks = (list(callers(top)) for top in other_threads().values() if shown)
+        stack = next((it for it in stacks if not set(shown).isdisjoint(map(id, it))), [])
+        depth, awaiting = self._tasks.awaiters(thread, stack)
+        of_loop = set(map(id, stack[depth:]))
+        return AwaitersInfo(next((index for index, it in enumerate(shown) if it in of_loop), len(shown)), awaiting)
+
     def observe(self, frame: int, base: int | None, keep: list[int]) -> Observation:
         return self._observe(_variables(frame, "locals"), base, keep)
 
@@ -158,6 +185,9 @@ class ProgramOperations(Inspector, Operations):
 
     def release_handles(self) -> None:
         self._handles.release()
+        self._task_of.clear()
+        while internals.task_frames:
+            drop_locals_copy(internals.task_frames.popitem()[1])
 
     def evaluate(self, frame: int, expression: str, whole: bool) -> Variable:
         tree = evaluation.parse(expression) if whole else evaluation.reading(expression)
@@ -183,7 +213,7 @@ class ProgramOperations(Inspector, Operations):
         def work() -> Variable:
             return self._show(path, evaluation.run(tree, frame, stop.error if stop else None, frame.f_locals), whole)
 
-        job = jobs.Job(work, self.deadline)
+        job = jobs.Job(self._tasks.in_context(self._task_of.get(number, 0), work), self.deadline)
         if thread and thread not in self._busy:
             internals.run_in(thread, partial(self._run_here, job, thread))
         else:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import contextlib
 import sys
 from _thread import get_ident
-from types import FrameType, FunctionType, SimpleNamespace
+from dis import findlinestarts, get_instructions
+from types import CodeType, FrameType, FunctionType, SimpleNamespace
 from typing import Any
 
 from ...inside.files import file_of
@@ -33,6 +34,7 @@ def apply() -> None:
     names = {**pydevd, "sys": SimpleNamespace(_current_frames=_current_frames)}
     type(db).set_tracing_for_untraced_contexts = FunctionType(retrace.__code__, names, None, retrace.__defaults__)
     wrap(sys.modules["pydevd"], "threadingCurrentThread", lambda original: _waiting.get(get_ident()) or original())
+    wrap(db, "collect_return_info", _ends_of)
     wrap(type(db), "set_suspend", _suspend)
     wrap(type(db), "do_wait_suspend", _wait)
     wrap(type(db._threads_suspended_single_notification), "send_suspend_notification", _report_once)
@@ -42,6 +44,15 @@ def _current_frames() -> dict[int, FrameType]:
     """Stands in for the function of `sys`, whose result pydevd keeps in a cycle with every thread's frames."""
     own = program_frame()
     return {**other_threads(), **({get_ident(): own} if own else {})}
+
+
+def _ends_of(original: Any, code: CodeType) -> list[Any]:
+    """Adds the lines on which a coroutine leaves the stack only by an exception. Before 3.12, pydevd misses those."""
+    starts, line, suspending = dict(findlinestarts(code)), 0, set()
+    for instruction in get_instructions(code):
+        line = starts.get(instruction.offset, line)
+        suspending |= {line} if instruction.opname.startswith("YIELD") else set()
+    return [*original(code), *(SimpleNamespace(return_line=it) for it in set(starts.values()) - suspending)]
 
 
 def _suspend(original: Any, db: Any, thread: Any, reason: int, *arguments: Any, **named: Any) -> None:

@@ -14,7 +14,9 @@ from ...inside.inspector import Inspector
 from ...inside.jobs import MAIN_THREAD, Job, OverdueError, run_within
 from ...inside.scopes import variables_of
 from ...inside.stacks import StackEntry, callers
+from ...inside.task_table import TaskTable
 from ...inside.templates import template_variables
+from ...messages import AwaitersInfo, WaitsInfo
 from ..messages import BreakpointSettings, Operations, Settings, StepKind
 from .breakpoints import (
     Breakpoint,
@@ -28,6 +30,7 @@ from .breakpoints import (
 from .call_state import state_of
 from .places import place_of_frame
 from .steps import Step
+from .threads import Stack
 from .tracer import Tracer
 from .watches import WatchBreakpoint
 
@@ -41,6 +44,7 @@ class AgentOperations(Inspector, Operations):
         self._threads = tracer.threads
         self._breakpoints = tracer.breakpoints
         self._settings = settings
+        self._tasks = TaskTable(self._threads.new_number, self._threads.number)
         self._first_step = Step("entry", None, MAIN_THREAD) if settings["stop_on_entry"] else None
         self._main: str | None = None
         """The file that will be `__main__`."""
@@ -120,9 +124,15 @@ class AgentOperations(Inspector, Operations):
 
     def frames(self, thread: int, start: int, count: int) -> list[FrameInfo]:
         described = []
-        for frame, line, _ in self._threads.stack(self._ident(thread)).slice(start, count):
+        for frame, line, _ in self._stack(thread).slice(start, count):
             described.append(FrameInfo(*place_of_frame(self._breakpoints, frame, line), state_of(frame).serial))
         return described
+
+    def waits(self) -> WaitsInfo:
+        return self._tasks.describe(self._threads.top_frames())
+
+    def awaiters(self, thread: int) -> AwaitersInfo:
+        return self._tasks.awaiters(thread, (it.frame for it in self._stack(thread)))
 
     def observe(self, thread: int, index: int, base: int | None, keep: list[int]) -> Observation:
         return self._observe(self._variables(thread, index, "locals"), base, keep)
@@ -165,8 +175,8 @@ class AgentOperations(Inspector, Operations):
                     watch.reset()
             return self._show(path, value, whole)
 
-        job = Job(work, self.deadline)
-        self._threads.submit(self._ident(thread), job)
+        job = Job(self._tasks.in_context(thread, work), self.deadline)
+        self._threads.submit(self._tasks.thread(thread) if thread in self._tasks else self._ident(thread), job)
         return evaluation.result_of(job)
 
     def _shown_frame(self, settings: BreakpointSettings) -> FrameType | None:
@@ -179,8 +189,11 @@ class AgentOperations(Inspector, Operations):
             raise RefusalError("not_found", f"No thread {thread}", "state_stack lists the threads")
         return ident
 
+    def _stack(self, thread: int) -> Stack:
+        return Stack(self._tasks.stack(thread)) if thread in self._tasks else self._threads.stack(self._ident(thread))
+
     def _entry(self, thread: int, index: int) -> StackEntry:
-        for entry in self._threads.stack(self._ident(thread)).slice(index, 1):
+        for entry in self._stack(thread).slice(index, 1):
             return entry
         raise RefusalError("not_found", f"No frame {index}", "state_stack lists the frames")
 

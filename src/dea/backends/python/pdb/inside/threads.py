@@ -6,7 +6,7 @@ import sys
 import threading
 from _queue import SimpleQueue
 from _thread import RLock, get_ident
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import count, islice
 from types import FrameType
 from typing import Any, Callable
@@ -27,6 +27,9 @@ class Stack:
     def slice(self, start: int, count: int) -> list[StackEntry]:
         self._entries += islice(self._rest, max(0, start + count - len(self._entries)))
         return self._entries[start : start + count]
+
+    def __iter__(self) -> Iterator[StackEntry]:
+        yield from self.slice(0, sys.maxsize)
 
 
 class ParkedThread:
@@ -69,8 +72,11 @@ class Threads:
     def number(self, ident: int) -> int:
         """Gives a thread's id in replies, where the real one would cost six tokens."""
         if ident not in self._numbers:
-            self._numbers[ident] = next(self._next_number)
+            self._numbers[ident] = self.new_number()
         return self._numbers[ident]
+
+    def new_number(self) -> int:
+        return next(self._next_number)
 
     def ident(self, number: int) -> int | None:
         return next((ident for ident, known in list(self._numbers.items()) if known == number), None)
@@ -129,9 +135,9 @@ class Threads:
         if interruption:
             raise interruption
 
-    def submit(self, ident: int, job: Job[Any]) -> None:
+    def submit(self, ident: int | None, job: Job[Any]) -> None:
         """Runs a job in the thread itself if that is free, since its thread-local state and its locks are there."""
-        parked = self.parked.get(ident)
+        parked = self.parked.get(ident or 0)
         if parked and not parked.job:
             parked.jobs.put(job)
         else:

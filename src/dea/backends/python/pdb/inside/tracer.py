@@ -23,6 +23,7 @@ from ...inside.scopes import LEAVES_COPY, drop_locals_copy
 from ...inside.shapes import all_atoms
 from ...inside.snapshots import preview
 from ...inside.stacks import StackEntry, awaits_threads, callers, is_from_signal, live_stack, unwound
+from ...inside.tasks import goes_to_user
 from ..messages import Event, NoticeEvent, StoppedEvent
 from .breakpoint_table import BreakpointTable, CodeInfo
 from .breakpoints import Breakpoint, LineBreakpoint, Tested
@@ -41,7 +42,14 @@ PAUSE_TIME = 0.03
 """The same, for a pause."""
 
 _AT_BREAKPOINT, _AT_EXCEPTION = StopInfo("breakpoint"), StopInfo("exception")
-_TRANSPARENT = ("contextlib", "importlib._bootstrap", "importlib._bootstrap_external", "importlib", "runpy")
+_TRANSPARENT = (
+    "contextlib",
+    "importlib._bootstrap",
+    "importlib._bootstrap_external",
+    "importlib",
+    "runpy",
+    "asyncio.tasks",
+)
 """Modules that an exception passes through on its way from the user's code to more of it."""
 
 
@@ -178,7 +186,7 @@ class Tracer:
             self._carry_on(self.step, caller)
         if caller is None:
             self.catch_fatal()
-        elif self.breakpoints.escapes and error and is_fault(error) and self._leaves_user_code(frame, caller):
+        elif self.breakpoints.escapes and error and is_fault(error) and self._escapes(frame, caller):
             stack = unwound(traceback)
             if not any(self._leaves_user_code(inner.frame, outer.frame) for inner, outer in zip(stack, stack[1:])):
                 self._stop_if_due(self.breakpoints.escapes, frame, error, chain(stack, live_stack(caller)))
@@ -254,8 +262,9 @@ class Tracer:
             self.notify("Breakpoints do not hit in subinterpreters")
 
     def _is_own_work(self, info: CodeInfo) -> bool:
-        """Says whether dea is using the standard library during a stop. Events would make that many times slower."""
-        return bool(self.threads.held) and info.quiet and info.file.standard and get_ident() in own_threads
+        """Says whether dea runs its code or the standard library's in a stop. Events would make that far slower."""
+        is_dea_code = info.file.standard or info.file.own
+        return bool(self.threads.held) and info.quiet and is_dea_code and get_ident() in own_threads
 
     def _wants_lines(self, info: CodeInfo) -> bool:
         if info.hits or info.calls or info.loads or self._busy(info) or self._awaits_definitions(info):
@@ -272,6 +281,13 @@ class Tracer:
         if step and (step.may_enter(info) or (step.frame and step.frame.f_code is info.code)):
             return True
         return bool(self.threads.held or (self.breakpoints.watches and info.user)) and not info.file.own
+
+    def _escapes(self, frame: FrameType, caller: FrameType) -> bool:
+        """Says whether an exception that ends this frame leaves the user's code. The caller of a task gets none."""
+        if not file_of(frame.f_code).user:
+            return False
+        awaited = goes_to_user(frame)
+        return self._leaves_user_code(frame, caller) if awaited is None else not awaited
 
     def _leaves_user_code(self, frame: FrameType, caller: FrameType) -> bool:
         inner, outer = (self.breakpoints.info(it.f_code).file for it in (frame, caller))
