@@ -69,6 +69,8 @@ class Feature(StrEnum):
     """`Frame.activation` is never reused, so deltas carry across a continue."""
     PROCEED = "proceed"
     """A step survives a pause: `Debuggee.proceed`."""
+    ENTER = "enter"
+    """It steps into a call that an expression makes from a stop: `Move.expression`."""
     TASKS = "tasks"
     """It lists async tasks, and what they and the threads wait for: `Debuggee.waits` and `Debuggee.awaiters`."""
 

@@ -53,6 +53,8 @@ class Move:
     A debugger that can only leave the innermost frame does that, and dea asks again.
     """
     reverse: bool = False
+    expression: str | None = None
+    """For `Feature.ENTER`, with `into`: evaluates this in the frame, as far as the first line of the user's code."""
 
 
 Reason = Literal[
@@ -82,3 +84,5 @@ class Stopped:
     """The test that has failed here."""
     step_waits: bool = False
     """Whether it cut short a step that a continue will still bring to its end, such as one waiting at an `await`."""
+    back_to: Reason | None = None
+    """If a `Move.expression` has ended: the reason for the stop that it came from, where the program is again."""

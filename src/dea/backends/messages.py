@@ -102,6 +102,7 @@ class StopInfo(NamedTuple):
     changes: tuple[Change, ...] = ()
     by: PlaceInfo | None = None
     test: str | None = None
+    back_to: StopReason | None = None
 
 
 class ReboundEvent(NamedTuple):

@@ -9,6 +9,7 @@ from dea.api import DeaError, Scope
 from dea.plans.traits import Traits
 from dea.sessions.inspection import earlier_stops, evaluation, stack, variables
 from dea.sessions.output import last_lines
+from dea.sessions.running.waiting import Wait
 from dea.source.patterns import Pattern
 from dea.tools.arguments import DEFAULT_TIMEOUT, Index, Seconds, SessionArguments
 from dea.tools.tool import Workspace, tool
@@ -74,6 +75,7 @@ async def state_inspect(workspace: Workspace, args: Inspect) -> Reply:
 class Eval(SessionArguments):
     expr: str = Field(pattern=r"\S")
     assign: str | None = Field(None, description="An expression to store in expr")
+    enter: bool = Field(False, description="Step into the call")
     frame: Index | None = None
     thread: int | None = None
     timeout: Seconds = DEFAULT_TIMEOUT
@@ -85,7 +87,10 @@ async def state_eval(workspace: Workspace, args: Eval) -> Reply:
     resumed."""
     timeout = max(args.timeout, evaluation.MIN_TIMEOUT)
     question = evaluation.Question(args.expr.strip(), args.assign, args.frame, args.thread, timeout)
-    return await evaluation.evaluate(workspace.sessions.find(args.sid), question)
+    process = workspace.sessions.find(args.sid)
+    if args.enter:
+        return await evaluation.enter(process, question, Wait.of(args.timeout, sid=args.sid))
+    return await evaluation.evaluate(process, question)
 
 
 class Output(SessionArguments):

@@ -1,13 +1,17 @@
 """Answers `state_eval`: evaluates or assigns, and gives the delta of whatever that changed."""
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dea.api import DeaError, Feature, Frame, Observation
 from dea.sessions import features
 from dea.sessions.inspection.frames import current_stop, delivering, frame_at
 from dea.sessions.process import DebuggedProcess
+from dea.sessions.running import runner
 from dea.sessions.running.control import PAUSE_DEADLINE
+from dea.sessions.running.goals import Enter
+from dea.sessions.running.report import remember_stop
+from dea.sessions.running.waiting import Wait, run_and_wait
 from dea.sessions.states import State
 from dea.sessions.stops.baselines import Baseline
 from dea.sessions.stops.history import StopView
@@ -43,6 +47,22 @@ async def evaluate(process: DebuggedProcess, question: Question) -> Reply:
                 return (await _answer(process, question, stop, expected=False)).add(state=State.RUNNING)
         # It stopped by itself just then. That stop stays pending: the agent is not expecting it.
         return (await _answer(process, question, current_stop(process), expected=False)).add(state=State.STOPPED)
+
+
+async def enter(process: DebuggedProcess, question: Question, how: Wait) -> Reply:
+    """Answers with a stop, as a step does."""
+    features.require(process.session.backend, Feature.ENTER)
+    if question.assign is not None:
+        raise DeaError("bad_argument", "enter does not go with assign", "Leave one out")
+
+    async def begin() -> None:
+        process.require("step")
+        await remember_stop(process)
+        frame = await frame_at(process, current_stop(process), question.thread, question.frame)
+        process.require("step")
+        runner.start(process, Enter(frame, question.expression))
+
+    return await run_and_wait(process, replace(how, own_first=True), begin)
 
 
 async def _answer(process: DebuggedProcess, question: Question, stop: Stop, *, expected: bool) -> Reply:

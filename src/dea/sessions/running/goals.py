@@ -53,6 +53,22 @@ class AlreadyRunning:
         return stop if isinstance(stop.cause, StepDone) else Move("continue")
 
 
+@dataclass(frozen=True)
+class Enter:
+    """Evaluates an expression, as far as the first line of the user's code that it calls."""
+
+    frame: Frame
+    expression: str
+    thread = None
+
+    def first(self) -> Move:
+        return Move("into", self.frame, expression=self.expression)
+
+    async def after(self, stop: Stop) -> Move | Stop:
+        """A breakpoint on that line may have taken the step's place, and be no reason to stop itself."""
+        return replace(stop, cause=StepDone()) if stop.frames and stop.frames[0].user else Move("continue")
+
+
 class InstructionStep:
     """Steps by machine instructions, and notes the registers that change."""
 

@@ -48,6 +48,19 @@ class StepDone(Cause):
 
 
 @dataclass(frozen=True)
+class CameBack(Cause):
+    """A call that `state_eval` entered has ended, and the program is at the stop that it was made from."""
+
+    reason: Reason = "step"
+    to: Reason = "step"
+    """The reason for that stop."""
+
+    @property
+    def is_unplanned(self) -> bool:
+        return Cause(reason=self.to).is_unplanned
+
+
+@dataclass(frozen=True)
 class Interrupted(Cause):
     """The debugger has paused the program: for `run_pause`, for an evaluation, or too late for either."""
 
@@ -89,6 +102,8 @@ class UntilFailed(ConditionFailed):
 def cause_of(event: Stopped) -> Cause:
     ids = tuple(id for id in event.breakpoints if id != THROWS)
     match event.reason:
+        case _ if event.back_to:
+            return CameBack(to=event.back_to)
         case "step":
             return StepDone()
         case "pause":

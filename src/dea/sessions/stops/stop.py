@@ -47,7 +47,7 @@ class Stop:
 
     @classmethod
     def of(cls, event: Stopped) -> "Stop":
-        details = {name: it for name, it in vars(event).items() if name not in ("reason", "breakpoints")}
+        details = {name: it for name, it in vars(event).items() if name not in ("reason", "breakpoints", "back_to")}
         return cls(cause_of(event), **details)
 
     @property

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Coroutine
 from types import FrameType
 from typing import Any
 
@@ -66,6 +67,22 @@ def run(tree: ast.Module, frame: FrameType, exception: BaseException | None, scr
         codes.append(compile(ast.Expression(last.value), _FILE, "eval", dont_inherit=True))
     given = {**(template_variables(frame) or {}), "__exception__": exception}
     return FrameNames(frame, scratch, given).run(codes, tree)
+
+
+def finish(coroutine: Coroutine[Any, Any, Any]) -> Any:
+    """Runs a coroutine to its end, unless it has to wait."""
+    try:
+        while coroutine.send(None) is None:
+            pass
+    except StopIteration as end:
+        return end.value
+    coroutine.close()
+    raise RuntimeError("it has to wait for the event loop, which is stopped")
+
+
+def is_expression(frame: FrameType) -> bool:
+    """Says whether a frame runs an expression of the debugger's, or the coroutine that one has made."""
+    return frame.f_code.co_filename == _FILE or frame.f_code is finish.__code__
 
 
 def result_of(job: Job[Variable]) -> Variable:

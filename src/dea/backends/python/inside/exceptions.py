@@ -47,7 +47,7 @@ def causes(error: Any) -> str | None:
             link, error = "while handling", error.__context__
         else:
             break
-        parts.append(f"{link} {describe(error)}{_origin(error)}")
+        parts.append(f"{link} {describe(error)}{origin(error)}")
     return "; ".join(parts) or None
 
 
@@ -59,7 +59,8 @@ def _condensed(traceback: re.Match[str]) -> str:
     return traceback["error"] + f" at {', from '.join(places)}" * bool(places)
 
 
-def _origin(error: BaseException) -> str:
+def origin(error: BaseException) -> str:
+    """Gives ` at FILE:LINE`, for the innermost line of the user's code that an exception has passed."""
     for entry in unwound(error.__traceback__):
         file = file_of(entry.frame.f_code)
         if file.user:

@@ -58,6 +58,7 @@ class Pdb(Backend):
             Feature.DELTAS,
             Feature.ACTIVATIONS,
             Feature.PROCEED,
+            Feature.ENTER,
             Feature.TASKS,
         }
     )

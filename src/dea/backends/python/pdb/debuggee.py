@@ -108,7 +108,9 @@ class PdbDebuggee(EmbeddedDebuggee[Operations]):
         return Awaiters(*await self.ask(Operations.awaiters, thread=thread))
 
     async def resume(self, move: Move) -> None:
-        if move.frame:
+        if move.frame and move.expression:
+            await self.ask(Operations.enter, expression=move.expression, **at(move.frame))
+        elif move.frame:
             await self.ask(Operations.step, kind=move.kind, **at(move.frame))
         else:
             await self.ask(Operations.resume)

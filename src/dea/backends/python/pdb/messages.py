@@ -70,6 +70,9 @@ class Operations(Inspection, Protocol):
 
     def step(self, *, kind: StepKind, thread: int, index: int) -> None: ...
 
+    def enter(self, *, expression: str, thread: int, index: int) -> None:
+        """Makes a move with an expression."""
+
     def proceed(self) -> None:
         """Goes on with the step that a pause interrupted."""
 

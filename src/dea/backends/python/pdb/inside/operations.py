@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from functools import partial
 from types import FrameType
 from typing import Any
 
@@ -18,6 +19,7 @@ from ...inside.task_table import TaskTable
 from ...inside.templates import template_variables
 from ...messages import AwaitersInfo, WaitsInfo
 from ..messages import BreakpointSettings, Operations, Settings, StepKind
+from . import entering
 from .breakpoints import (
     Breakpoint,
     EscapeBreakpoint,
@@ -113,6 +115,12 @@ class AgentOperations(Inspector, Operations):
         waiting = (it.frame for it in outer if it.live and self._tracer.is_user(it.frame))
         self._resume(Step("over", next(waiting, None), ident))
 
+    def enter(self, expression: str, thread: int, index: int) -> None:
+        (tree, awaits), frame = entering.parse(expression), self._examine(thread, index)
+        work = partial(evaluation.run, tree, frame, self._threads.exception, state_of(frame).scratch)
+        self._handles.release()
+        entering.enter(self._tracer, self._runner(thread), self._tasks.in_context(thread, work), awaits=awaits)
+
     def proceed(self) -> None:
         self._resume(self._tracer.step)
 
@@ -176,7 +184,7 @@ class AgentOperations(Inspector, Operations):
             return self._show(path, value, whole)
 
         job = Job(self._tasks.in_context(thread, work), self.deadline)
-        self._threads.submit(self._tasks.thread(thread) if thread in self._tasks else self._ident(thread), job)
+        self._threads.submit(self._runner(thread), job)
         return evaluation.result_of(job)
 
     def _shown_frame(self, settings: BreakpointSettings) -> FrameType | None:
@@ -188,6 +196,10 @@ class AgentOperations(Inspector, Operations):
         if ident is None:
             raise RefusalError("not_found", f"No thread {thread}", "state_stack lists the threads")
         return ident
+
+    def _runner(self, thread: int) -> int | None:
+        """Gives the ident of a thread, or of the one that runs a task's loop."""
+        return self._tasks.thread(thread) if thread in self._tasks else self._ident(thread)
 
     def _stack(self, thread: int) -> Stack:
         return Stack(self._tasks.stack(thread)) if thread in self._tasks else self._threads.stack(self._ident(thread))

@@ -9,7 +9,7 @@ from _thread import RLock, get_ident
 from collections.abc import Iterable, Iterator
 from itertools import count, islice
 from types import FrameType
-from typing import Any, Callable
+from typing import Any, Callable, NamedTuple
 
 from ....messages import ThreadInfo
 from ...inside.jobs import MAIN_THREAD, Job, OverdueError, in_own_thread, own_threads
@@ -41,6 +41,15 @@ class ParkedThread:
         self.job: Job[Any] | None = None
 
 
+class LeftStop(NamedTuple):
+    """A stop that one thread has left, to run a call that has been entered."""
+
+    parked: ParkedThread | None
+    frozen: frozenset[int]
+    stacks: dict[int, Stack]
+    exception: BaseException | None
+
+
 class Threads:
     """The program's threads: their numbers, their stacks, and whether they are stopped."""
 
@@ -55,6 +64,8 @@ class Threads:
         """Whether the server is out of reach, so that nothing may stop."""
         self.held: frozenset[int] = frozenset()
         """The threads that park at their next event. One that is blocked in C does so when it wakes."""
+        self.frozen: frozenset[int] = frozenset()
+        """The threads that stay stopped between stops, while another runs a call that has been entered."""
         self.leader: int | None = None
         """The thread that began the stop."""
         self.parked: dict[int, ParkedThread] = {}
@@ -100,7 +111,7 @@ class Threads:
     def begin_stop(self) -> bool:
         """Begins a stop, unless one is in force."""
         with self._lock:
-            if self.stopped:
+            if self._must_wait():
                 return False
             self.stopped, self.leader = True, get_ident()
             self.held = frozenset({*self.top_frames(), get_ident()} - own_threads)
@@ -120,7 +131,7 @@ class Threads:
         """Waits until the stop is over. `on_parked` is called once this thread is ready for jobs."""
         ident, parked = get_ident(), ParkedThread(frame)
         with self._lock:
-            if not self.stopped:
+            if not self._must_wait():
                 return
             self.parked[ident] = parked
         if on_parked:
@@ -129,7 +140,7 @@ class Threads:
         while True:
             interruption = _serve(parked) or interruption
             with self._lock:
-                if not self.stopped:  # else the next stop began before this thread could move
+                if not self._must_wait():  # else the next stop began before this thread could move
                     del self.parked[ident]
                     break
         if interruption:
@@ -145,7 +156,7 @@ class Threads:
 
     def abandon(self) -> None:
         """Lets the program run on for good."""
-        self.abandoned = True
+        self.abandoned, self.frozen = True, frozenset()
         self.release()
 
     def release(self) -> None:
@@ -153,10 +164,36 @@ class Threads:
         while self.examined:
             drop_locals_copy(self.examined.pop())
         with self._lock:
-            self.stopped, self.leader, self.held = False, None, frozenset()
+            self.stopped, self.leader, self.held = False, None, self.frozen.difference(self.parked)
             self.exception, self._stacks = None, {}
             for parked in self.parked.values():
                 parked.jobs.put(None)
+
+    def leave_stop(self) -> LeftStop:
+        """Ends the stop for the calling thread alone, which is running a job."""
+        with self._lock:
+            left = LeftStop(self.parked.pop(get_ident(), None), self.frozen, self._stacks, self.exception)
+            self.frozen = self.held - {get_ident()}
+            self.release()
+        return left
+
+    def return_to_stop(self, left: LeftStop, is_own: bool) -> None:
+        """Puts that stop back in force. With `is_own`, the calling thread becomes one of dea's again."""
+        while not self.begin_stop():
+            self.park(None)
+        with self._lock:
+            self.frozen, self._stacks, self.exception = left.frozen, left.stacks, left.exception
+            if is_own:
+                own_threads.add(get_ident())
+                self.held -= {get_ident()}
+            if left.parked:
+                left.parked.job = None  # it is all but done, so the next one need not go to another thread
+                self.parked[get_ident()] = left.parked
+        if self.abandoned:
+            self.abandon()
+
+    def _must_wait(self) -> bool:
+        return self.stopped or get_ident() in self.frozen
 
 
 def _serve(parked: ParkedThread) -> BaseException | None:

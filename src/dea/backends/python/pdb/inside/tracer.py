@@ -15,6 +15,7 @@ from .....portable.values import Value
 from ....inside.channel import Channel
 from ....messages import ForkedEvent, StopInfo
 from ...inside import exceptions
+from ...inside.evaluation import is_expression
 from ...inside.exception_types import is_fault
 from ...inside.files import File, file_of
 from ...inside.isolation import real_sys
@@ -83,6 +84,8 @@ class Tracer:
         self._entering: set[int] = set()
         """Frames that have a function breakpoint, and have not reached their first line."""
         self._last_fatal: int | None = None
+        self.announced = StopInfo("entry"), MAIN_THREAD
+        """The last stop, and the ident of its thread."""
         self.follows = False
         """Whether the program's children are debugged too."""
         self.in_test = False
@@ -154,7 +157,7 @@ class Tracer:
             caller = frame.f_back
             if caller and step.may_end_in(self.breakpoints.info(caller.f_code)):
                 self._end_step(step, frame, live_stack(caller), preview(value))
-            elif frame.f_code.co_name == "<module>":
+            elif frame.f_code.co_name == "<module>" or (caller and is_expression(caller)):
                 self._carry_on(step, None)
             else:  # a callback or a task: its last line says more than the library that called it
                 stack = chain([StackEntry(frame, frame.f_lineno, live=False)], live_stack(caller))
@@ -250,9 +253,10 @@ class Tracer:
             def interest(ident: int) -> tuple[bool, ...]:
                 top = tops[ident]
                 user = any(map(self.is_user, callers(top)))
-                return user, not awaits_threads(top), ident in self.threads.parked, ident == MAIN_THREAD
+                moved = ident not in self.threads.frozen
+                return moved, user, not awaits_threads(top), ident in self.threads.parked, ident == MAIN_THREAD
 
-            self._announce(StopInfo("pause"), max(tops, key=interest, default=MAIN_THREAD))
+            self.announce(StopInfo("pause"), max(tops, key=interest, default=MAIN_THREAD))
 
     # Decisions.
 
@@ -392,12 +396,13 @@ class Tracer:
             if error is not None:
                 message = "; ".join(filter(None, (stop.message, exceptions.causes(error))))
                 stop = stop._replace(exception=exceptions.describe(error), message=message or None)
-            self.threads.park(frame, lambda: self._announce(stop, get_ident()))
+            self.threads.park(frame, lambda: self.announce(stop, get_ident()))
 
         if not self.threads.is_exempt():
             with_headroom(wait, stop)
 
-    def _announce(self, stop: StopInfo, ident: int) -> None:
+    def announce(self, stop: StopInfo, ident: int) -> None:
+        self.announced = stop, ident
         stop = stop._replace(thread=self.threads.number(ident), thread_count=len(self.threads.held))
         self._channel.send(StoppedEvent(stop, self.breakpoints.hit_counts()))
 
