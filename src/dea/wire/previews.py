@@ -31,7 +31,9 @@ def spelled(value: Value, width: int, skip: int = 0) -> str:
         return f"<{clip(value.error, PREVIEW_WIDTH)}>"
     text = value.text[skip:]
     cut = value.cut or len(text) > width or len(text.encode(errors="replace")) > width
-    if cut:
+    if cut and not value.cut and "Path" in value.type and text.isascii():  # a file's name tells most
+        text = text[: SHORT // 3] + ELLIPSIS + text[SHORT // 3 - SHORT :]
+    elif cut:
         kept = max(SHORT, width * 2 // 3) if value.record else SHORT  # its fields differ more than elements do
         text = text[:kept].encode(errors="replace")[:kept].decode(errors="ignore") + ELLIPSIS
     if skip or value.start:

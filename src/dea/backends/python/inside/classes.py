@@ -125,6 +125,12 @@ def private_names(bases: Iterable[type]) -> set[str]:
     return names
 
 
+def names_in_repr(kind: type) -> tuple[str, ...]:
+    """Lists what a class's `__repr__` and `__str__` refer to, which is what its author knows its objects by."""
+    methods = (defines(kind, name) for name in ("__repr__", "__str__"))
+    return tuple(name for it in methods if type(it) is FunctionType for name in it.__code__.co_names)
+
+
 def is_special(name: object) -> bool:
     """Says whether a name is one of those that Python and its `enum` keep for themselves."""
     return type(name) is not str or name[:1] == name[-1:] == "_"

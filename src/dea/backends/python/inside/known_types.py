@@ -174,6 +174,19 @@ def _element(name: str, base: Any) -> Reader:
     return record(name, fields)
 
 
+def _row(name: str, base: Any) -> Reader:
+    """Reads a row of SQLAlchemy's results, which has its values in a tuple and their names in a table."""
+    if defines(base, "_key_to_index") is None:  # before its version 2
+        return handle(name)._replace(shape=Shape(name, hidden=True))
+    values, places = defines(base, "_data").__get__, defines(base, "_key_to_index").__get__
+
+    def fields(row: Any) -> dict[Any, Any]:
+        names = {at: key for key, at in reversed(list(places(row).items())) if type(key) is str and key.isidentifier()}
+        return {names.get(at, at): it for at, it in enumerate(values(row))}
+
+    return record(name, fields)
+
+
 def _future(name: str, base: Any) -> Reader:
     own = [(it, base.__dict__[it]) for it in ("_state", "_result", "_exception")]
     callbacks = base._callbacks.__get__
@@ -323,6 +336,7 @@ RECIPES: dict[str, Recipe] = {
     "pydantic_core.ValidationError": _validation_error,
     "enum.Enum": _enum,
     "xml.Element": _element,
+    "sqlalchemy.BaseRow": _row,
     "asyncio.Future": _future,
     "thread._local": _thread_local,
 }

@@ -13,6 +13,7 @@ from typing import Any, Optional
 from ....portable.snapshot import SHARED, UNNAMED, Node, spell, window
 from ....portable.values import LEAD_WIDTH, PREVIEW_WIDTH, Delta, Value
 from .arrays import Cells
+from .briefs import SHORT, Brief, moment
 from .copies import UNREADABLE, Atoms, Copy
 from .readers import CLASS
 from .shapes import MAPPING, OBJECT, SET, Plain, Shape
@@ -22,6 +23,7 @@ MAX_KEY = 200
 MAX_DIGITS = 4000
 _CHUNK = 1024
 _KEY_DEPTH = 8
+_ALWAYS_SHOWN = 40
 
 Pairing = Iterator[tuple[Any, Optional[Node], Optional[Node]]]
 
@@ -125,11 +127,14 @@ class Branch(Node):
 
     def _spelled(self, unlike: Node | None, width: int) -> Value:
         if leaf := self.leaf:
-            return leaf.show(unlike.leaf if isinstance(unlike, Branch) else unlike, width)
+            shown = leaf.show(unlike.leaf if isinstance(unlike, Branch) else unlike, width)
+            return shown._replace(text=moment(shown.text)) if len(shown.text) > SHORT and not shown.cut else shown
         longest = max(width, MAX_KEY + 1)
         text, cut = spell(self._pieces((), longest), width)
         start = 0
-        if cut and isinstance(unlike, Branch) and unlike.shape.kind == self.shape.kind and not unlike.leaf:
+        if width == PREVIEW_WIDTH and (brief := self._brief(text, cut, unlike)):
+            text, cut = brief
+        elif cut and isinstance(unlike, Branch) and unlike.shape.kind == self.shape.kind and not unlike.leaf:
             if self.shape.kind == SET:  # show the members that only this one has
                 theirs = set(map(_token, unlike.items))
                 only = (index for index, item in enumerate(self.items) if _token(item) not in theirs)
@@ -139,6 +144,18 @@ class Branch(Node):
                 next(pieces)  # the opener
                 text, cut = spell(pieces, width)
         return Value(text, self.shape.name, self.length, cut or self.partial, start, record=self.shape.kind == OBJECT)
+
+    def _brief(self, text: str, cut: bool, unlike: Node | None) -> tuple[str, bool] | None:
+        """Gives its telling fields first, if that says more than `text`, and does not hide how `unlike` differs."""
+        if not (brief := Brief(pieces_of)).suits(self, text, cut):
+            return None
+        text, cut = spell(brief.pieces(self))
+        if (
+            isinstance(unlike, Branch)
+            and text[:_ALWAYS_SHOWN] == spell(Brief(pieces_of).pieces(unlike), _ALWAYS_SHOWN)[0]
+        ):
+            return None
+        return text, cut or brief.omits
 
     def differs(self, other: Node) -> bool:
         if not isinstance(other, Branch):

@@ -19,6 +19,7 @@ from .classes import (
     is_special,
     is_static,
     is_users,
+    names_in_repr,
     of_type,
     package_of,
     private_names,
@@ -87,11 +88,12 @@ def _make_reader(kind: type) -> Reader:
             reader = reader._replace(label=lambda _: Plain(f"<{name}>"), by_identity=kind is object)
     hashes = defines(kind, "__hash__") is not vars(object)["__hash__"]
     hidden = bool(unread or (of_type(kind, "__dictoffset__") and not recipe and not dict_descriptor(kind)))
+    named = names_in_repr(kind)
     linked = users and _key(known) not in _DEFINITIONS
 
     def complete(reader: Reader) -> Reader:
         shape = reader.shape._replace(type=id(kind), library=not users, hidden=hidden or reader.shape.hidden)
-        shape = shape._replace(by_value=hashes and not reader.by_identity)
+        shape = shape._replace(by_value=hashes and not reader.by_identity, named=named)
         return reader._replace(
             shape=shape, attributes=_joined(reader.attributes, fields, _class_of if linked else None)
         )

@@ -46,6 +46,8 @@ class Shape(NamedTuple):
     """Whether it has state in C that cannot be read."""
     by_value: bool = False
     """Whether an equal object is the same key."""
+    named: tuple[str, ...] = ()
+    """The attributes that the class's own `__repr__` or `__str__` reads."""
     facts: Any = None
     """The `TableFacts` of a table, in a copy that will be compared."""
 
