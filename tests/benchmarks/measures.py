@@ -216,5 +216,32 @@ def native_conditions(subjects, folder):
                 assert total in plain.replies[-1]
 
 
-MEASURES = [task, steps, large, library_steps, spawning, shell, python_overhead, short_children, native_conditions]
-OF_PDB = (large, library_steps, spawning, shell, python_overhead, short_children)
+def heap(subjects, folder):
+    """Each is a first look, at which every container counts as grown."""
+    file = Path(shutil.copy(PROGRAMS / "heap.py", folder("pdb")))
+    for version in filter(find_python, PYTHONS):
+        for _ in range(3):
+            with Dea(Workload("", file, file, 0, "", 0), "pdb") as dea:
+                dea.call("session_start", program=str(file), runtime=find_python(version), wait_for="ready", timeout=60)
+                yield (
+                    "heap look ms",
+                    f"Python {version}",
+                    milliseconds(partial(dea.call, "state_inspect", scope="heap")),
+                )
+                assert json.loads(dea.replies[-1])["heap"][0]["count"] == 1_000_000
+                assert "freed" in dea.call("run_continue", input="\n", timeout=60)
+
+
+MEASURES = [
+    task,
+    steps,
+    large,
+    library_steps,
+    spawning,
+    shell,
+    python_overhead,
+    short_children,
+    native_conditions,
+    heap,
+]
+OF_PDB = (large, library_steps, spawning, shell, python_overhead, short_children, heap)

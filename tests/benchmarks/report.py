@@ -83,10 +83,16 @@ def targets(results):
     for way in ("spawn", "fork"):
         name = f"Each of 1,000 children of a command, by {way}, ms: 15 more"
         yield from against(name, f"a child by {way} ms", "dea pdb", ["bare"], 1, slack=15)
+    yield from absolute_targets(results)
+
+
+def absolute_targets(results):
+    if looks := results["heap look ms"]:
+        yield "A look at a heap of 5,000,000 objects, ms", max(map(statistics.median, looks.values())), "", 5000
     if shares := results["stops with unknown %"]:
         yield "Stops with `unknown`, in the library with most, %", max(map(max, shares.values())), "", 10
     if results["memory MB"]:
-        yield "Server memory with both vocabularies, MB", median("memory MB", "dea pdb"), "", 200
+        yield "Server memory with both vocabularies, MB", statistics.median(results["memory MB"]["dea pdb"]), "", 200
 
 
 def tables(results):

@@ -44,14 +44,14 @@ from dea.api.lines import LINE_END, LineNumbers
 from dea.api.machine import Instruction, Module
 from dea.api.requests import DEADLINE, Requests
 from dea.api.shell import ProgramWord, programs_in
-from dea.api.stops import Frame, Move, MoveKind, Place, Reason, Stopped, Thread
+from dea.api.stops import Frame, Move, MoveKind, Place, Reason, Sample, Stopped, Thread
 from dea.api.targets import Option, Target
 from dea.api.tasks import Awaiters, Task, Wait, Waits
 from dea.portable.delta import Snapshots, compare
 from dea.portable.snapshot import Node
 from dea.portable.sources import is_user_source
 from dea.portable.summaries import Opaque, Summary, literal, summarise
-from dea.portable.values import PREVIEW_WIDTH, WHOLE_WIDTH, Change, Delta, Observation, Value, Variable
+from dea.portable.values import PREVIEW_WIDTH, WHOLE_WIDTH, Change, Delta, Growth, Observation, Value, Variable
 
 __all__ = [
     "ALL_LOCALS",
@@ -91,6 +91,7 @@ __all__ = [
     "Forked",
     "Frame",
     "Function",
+    "Growth",
     "HitRule",
     "Host",
     "Instruction",
@@ -118,6 +119,7 @@ __all__ = [
     "Requests",
     "Resumed",
     "Returned",
+    "Sample",
     "Scope",
     "Skipped",
     "Snapshots",

@@ -8,10 +8,10 @@ from dea.api.breakpoints import Binding, Breakpoint
 from dea.api.errors import DeaError
 from dea.api.machine import Instruction, Module
 from dea.api.requests import DEADLINE
-from dea.api.stops import Frame, Move, Thread
+from dea.api.stops import Frame, Move, Sample, Thread
 from dea.api.tasks import Awaiters, Waits
 from dea.portable.summaries import Summary, literal
-from dea.portable.values import Delta, Observation, Variable
+from dea.portable.values import Delta, Growth, Observation, Variable
 
 Scope = Literal["locals", "args", "globals"]
 
@@ -105,6 +105,14 @@ class Debuggee(ABC):
 
     async def summarise(self, handle: int) -> Summary:
         """For `Feature.STATS`: of the parts that `children` would give, or of the first of very many."""
+        raise NotImplementedError
+
+    async def sample(self, seconds: float) -> Sequence[Sample] | None:
+        """For `Feature.SAMPLE`: watches the running program for that long. With None, dea does it by pausing."""
+        raise NotImplementedError
+
+    async def heap(self) -> Sequence[Growth]:
+        """For `Feature.HEAP`: the types that have grown since this was last asked, most first."""
         raise NotImplementedError
 
     async def proceed(self) -> None:

@@ -41,6 +41,20 @@ class Thread:
     name: str = ""
 
 
+@dataclass(frozen=True)
+class Sample:
+    """Where one thread has spent a part of the time."""
+
+    place: Place | None
+    """The user's nearest line; None if the thread ran none."""
+    inside: str | None
+    """The library's function that this has called. Without a `place`, the innermost."""
+    share: float
+    """Of the whole time, from 0 to 1."""
+    waiting: bool = False
+    """Whether the thread has done no work in all that time."""
+
+
 MoveKind = Literal["continue", "over", "into", "out", "instruction"]
 
 

@@ -81,6 +81,19 @@ class Delta(NamedTuple):
         )
 
 
+class Growth(NamedTuple):
+    """The objects of one type in a program's heap."""
+
+    type: str
+    total: int
+    grown: int | None
+    """How many more there are than at the last look; None at the first."""
+    size: int
+    """Roughly the bytes that they have gained, or at the first look, that they take."""
+    path: str
+    """An expression for what holds them."""
+
+
 class Observation(NamedTuple):
     """One look at a frame: its variables, and their delta if there was a snapshot to compare with."""
 

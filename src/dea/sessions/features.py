@@ -6,7 +6,7 @@ from dea.api import Backend, DeaError, Feature, Option
 
 _EMULATED = (
     *("deltas", "hit_counts", "once", "run_to", "step_count", "step_target", "eval_while_running"),
-    *("watch", "until", "capture", "stats"),
+    *("watch", "until", "capture", "stats", "sample"),
 )
 _INTERNAL = (Feature.ACTIVATIONS, Feature.PROCEED, Feature.TRACK)
 _OPTIONS = {

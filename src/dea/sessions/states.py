@@ -29,6 +29,8 @@ Action = Literal[
     "test until",
     "inspect",
     "evaluate",
+    "sample",
+    "look at the heap",
     "set a breakpoint",
     "list modules",
     "send a command",
@@ -42,6 +44,8 @@ ALLOWED: dict[Action, set[State]] = {
     "test until": {State.STOPPED},
     "inspect": {State.STOPPED},
     "evaluate": {State.RUNNING, State.STOPPED},
+    "sample": {State.RUNNING},
+    "look at the heap": {State.RUNNING, State.STOPPED},
     "set a breakpoint": {State.RUNNING, State.STOPPED},
     "list modules": {State.RUNNING, State.STOPPED},
     "send a command": {State.RUNNING, State.STOPPED},
@@ -53,6 +57,7 @@ _WAY_OUT = {
     State.BUILDING: ("is being built", "session_wait waits for it"),
     State.STARTING: ("is still starting", "session_wait waits for it"),
     State.RUNNING: ("is running", "run_pause stops it now; session_wait waits for its next stop"),
+    State.STOPPED: ("is stopped", "run_continue with timeout 0 sets it running"),
     State.EXITED: ("has exited", "session_restart runs it again; state_output has its output"),
 }
 

@@ -5,9 +5,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from dea.api import DeaError, Scope
+from dea.api import DeaError
 from dea.plans.traits import Traits
-from dea.sessions.inspection import earlier_stops, evaluation, stack, variables
+from dea.sessions.inspection import earlier_stops, evaluation, heap, sampling, stack, variables
 from dea.sessions.output import last_lines
 from dea.sessions.running.waiting import Wait
 from dea.source.patterns import Pattern
@@ -20,12 +20,17 @@ from dea.wire.reply import Reply, Text
 class Stack(SessionArguments):
     thread: str | None = Field(None, description="An id, or all", pattern=r"^(all|[0-9]{1,18})$")
     full: bool = Field(False, description="Fold nothing")
+    sample: float | None = Field(None, gt=0, le=60, description="Seconds to find a running program's hot lines")
 
 
 @tool(read_only=True)
 async def state_stack(workspace: Workspace, args: Stack) -> Reply:
     """The call stack, or where every thread and async task is."""
     process = workspace.sessions.find(args.sid)
+    if args.sample:
+        if args.full or args.thread not in (None, "all"):
+            raise DeaError("bad_argument", "sample covers every thread", "Leave thread and full out")
+        return await sampling.sample(process, args.sample, family=args.sid in (None, process.main.sid))
     if args.thread == "all":
         return await stack.threads(process, full=args.full)
     return await stack.frames(process, int(args.thread) if args.thread else None, full=args.full)
@@ -35,7 +40,7 @@ class Inspect(SessionArguments):
     path: str | None = Field(None, description="Such as rows[3].items")
     frame: Index | None = None
     thread: int | None = None
-    scope: Scope = "locals"
+    scope: Literal["locals", "args", "globals", "heap"] = Field("locals", description="heap: what has grown")
     depth: int = Field(1, ge=1, le=16)
     start: Index = 0
     stats: bool = Field(False, description="Summarise path: range, nulls, duplicates, order")
@@ -52,6 +57,11 @@ class Inspect(SessionArguments):
 async def state_inspect(workspace: Workspace, args: Inspect) -> Reply:
     """A frame's variables, or the elements and fields of the value at path."""
     process, path = workspace.sessions.find(args.sid), (args.path or "").strip() or None
+    if args.scope == "heap":
+        args.refuse_beside("scope")
+        if path:
+            raise DeaError("bad_argument", "heap takes no path", "Leave it out")
+        return await heap.look(process)
     current = process.status.stop
     if args.since is not None or args.stop not in (None, current and current.number):
         args.refuse_beside("stop" if args.since is None else "since", "stop")

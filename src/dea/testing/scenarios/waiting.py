@@ -133,3 +133,12 @@ def test_calls_in_the_wrong_state_name_the_way_out(dea: Dea, load: Load) -> None
     for tool in ("run_continue", "run_step", "run_pause", "state_stack"):
         assert "session_restart" in dea.refuses("wrong_state", tool)["hint"]
     assert dea.session_wait()["exit_code"] == 0
+
+
+def test_a_sample_finds_the_busy_function_and_leaves_it_running(dea: Dea, load: Load) -> None:
+    spin = load("spin")
+    dea.session_start(**spin.start, wait_for="spinning")
+    reply = dea.state_stack(sample=0.5)
+    assert reply["state"] == "running"
+    assert f"% {spin.source}:" in reply["hot"][0]
+    assert dea.run_pause()["stop"] == 1

@@ -15,6 +15,7 @@ from .expressions import refuse_assignment
 from .jobs import Job, OverdueError
 from .namespaces import FrameNames
 from .scopes import is_local
+from .stacks import locals_of
 from .templates import template_variables
 
 _FILE = "<expression>"
@@ -65,7 +66,7 @@ def run(tree: ast.Module, frame: FrameType, exception: BaseException | None, scr
     codes = [compile(ast.Module(statements, []), _FILE, "exec", dont_inherit=True)]
     if isinstance(last, ast.Expr):
         codes.append(compile(ast.Expression(last.value), _FILE, "eval", dont_inherit=True))
-    given = {**(template_variables(frame) or {}), "__exception__": exception}
+    given = {**(template_variables(frame) or {}), "__exception__": exception, "__locals__": locals_of}
     return FrameNames(frame, scratch, given).run(codes, tree)
 
 

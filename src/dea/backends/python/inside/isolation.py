@@ -21,6 +21,8 @@ _SHARED = {"builtins", "ctypes", "importlib", "logging", "threading", "typing", 
 _PACKAGE = __name__.partition(".")[0]
 _copies: dict[int, tuple[ModuleType, ModuleType]] = {}
 """By the id of a module's names: the module and its copy."""
+own_namespaces: list[dict[str, Any]] = [globals()]
+"""Those of dea's modules, and of the copies."""
 _original_import = builtins.__import__
 _BUILTINS = {**vars(builtins), "__import__": lambda *how, **named: private(_original_import(*how, **named))}
 
@@ -61,6 +63,7 @@ def _copy(module: ModuleType) -> ModuleType:
     if id(vars(module)) not in _copies:
         copy = ModuleType(module.__name__)
         _copies[id(vars(module))] = module, copy
+        own_namespaces.append(vars(copy))
         vars(copy).update({"<copy>": True, "__builtins__": _BUILTINS})
         names = {name: private(value) for name, value in list(vars(module).items()) if name != "__builtins__"}
         vars(copy).update(names, __getattr__=lambda name: private(getattr(module, name)))  # a later submodule
@@ -87,4 +90,5 @@ class _Loader:
 
     def exec_module(self, module: ModuleType) -> None:
         vars(module)["__builtins__"] = _BUILTINS
+        own_namespaces.append(vars(module))
         self._loader.exec_module(module)

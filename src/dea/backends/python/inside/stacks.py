@@ -8,10 +8,11 @@ from _thread import get_ident
 from collections.abc import Iterator
 from itertools import takewhile
 from types import FrameType, TracebackType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...messages import PlaceInfo
 from .files import file_of
+from .jobs import own_threads
 
 _AWAITING = {
     "threading.py": ("join", "_shutdown"),
@@ -46,6 +47,21 @@ def other_threads() -> dict[int, FrameType]:
     frames = sys._current_frames()
     frames.pop(get_ident(), None)
     return frames
+
+
+def all_frames() -> list[FrameType]:
+    """Lists the frames of every thread, in an order that stays as it is while those further in come and go."""
+    tops = sorted({**other_threads(), get_ident(): sys._getframe(1)}.items())
+    stacks = [[*callers(top)][::-1] for ident, top in tops if ident not in own_threads]
+    return [frame for stack in stacks for frame in stack if _shows(frame)]
+
+
+def locals_of(function: str, index: int = 0) -> Any:
+    """Gives the variables of a call that is under way in any thread. An evaluation has it as `__locals__`."""
+    frames = [it for it in all_frames() if it.f_code.co_name == function]
+    if index >= len(frames):
+        raise LookupError(f"that call of {function} is not under way")
+    return frames[index].f_locals
 
 
 def live_stack(frame: FrameType | None) -> Iterator[StackEntry]:

@@ -54,6 +54,8 @@ class Pdb(Backend):
             Feature.CAPTURE,
             Feature.CALL_CAPTURE,
             Feature.STATS,
+            Feature.SAMPLE,
+            Feature.HEAP,
             Feature.ASSIGN,
             Feature.DELTAS,
             Feature.ACTIVATIONS,

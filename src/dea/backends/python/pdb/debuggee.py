@@ -4,7 +4,8 @@ import asyncio
 import contextlib
 import signal
 import sys
-from collections.abc import Mapping
+import threading
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from typing import get_args
 
@@ -19,6 +20,7 @@ from dea.api import (
     Escape,
     Forked,
     Function,
+    Growth,
     Host,
     Line,
     Lost,
@@ -28,6 +30,7 @@ from dea.api import (
     Process,
     Rebound,
     Returned,
+    Sample,
     Throw,
     Variable,
     Waits,
@@ -35,6 +38,7 @@ from dea.api import (
 )
 from dea.backends.client import JsonLines, UnreadableMessageError
 from dea.backends.debuggee import EmbeddedDebuggee, at, to_binding, to_place, to_stopped
+from dea.backends.inside.cpython import OFFSETS
 from dea.backends.messages import BindingInfo, Call, ForkedEvent, ReboundEvent, Reply
 from dea.backends.python.gil import signalling
 from dea.backends.python.pdb.messages import (
@@ -42,6 +46,7 @@ from dea.backends.python.pdb.messages import (
     CapturedEvent,
     Event,
     ExitingEvent,
+    InterpreterInfo,
     NoticeEvent,
     Operations,
     ReturnedEvent,
@@ -51,6 +56,7 @@ from dea.backends.python.tasks import to_waits
 
 URGENT_DEADLINE = 4.5
 """Seconds that the agent gets to pause the program, or to interrupt an evaluation."""
+HEAP_DEADLINE = 120
 EXIT_GRACE = 2
 """Seconds between the channel closing and the process ending, past which they are not the same event."""
 
@@ -62,6 +68,7 @@ class PdbDebuggee(EmbeddedDebuggee[Operations]):
         self._emit = host.emit
         self._agent: JsonLines[Event] = JsonLines(process, "The program", get_args(Event))
         self._hits: dict[int, int] = {}
+        self._interpreter: InterpreterInfo | None = None
         self._started = False
         self._exiting = False
         self._has_breakpoints = False
@@ -72,7 +79,7 @@ class PdbDebuggee(EmbeddedDebuggee[Operations]):
     async def start(self) -> None:
         """Waits until the agent is ready, and has found that the program can run."""
         try:
-            await self.ask(Operations.check_program)
+            self._interpreter = await self.ask(Operations.check_program)
         except BaseException:
             await self.close()
             raise
@@ -120,6 +127,22 @@ class PdbDebuggee(EmbeddedDebuggee[Operations]):
 
     async def pause(self) -> None:
         await self.ask_within(URGENT_DEADLINE, Operations.pause)
+
+    async def sample(self, seconds: float) -> Sequence[Sample] | None:
+        from dea.backends.python.pdb import sampling  # it needs psutil, which is slow to import
+
+        if not (self.pid and self._interpreter and self._interpreter.minor in OFFSETS and sys.platform == "linux"):
+            return None
+        ended = threading.Event()
+        try:
+            return await asyncio.to_thread(sampling.sample, self.pid, self._interpreter, seconds, ended)
+        except OSError:
+            return None
+        finally:
+            ended.set()
+
+    async def heap(self) -> Sequence[Growth]:
+        return await self.ask_within(HEAP_DEADLINE, Operations.heap)
 
     async def close(self) -> None:
         self._agent.close(DeaError.exited())

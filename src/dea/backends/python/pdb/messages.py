@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple, Protocol, TypedDict, Union
 
-from ....portable.values import Value
+from ....portable.values import Growth, Value
 from ...messages import BindingInfo, ForkedEvent, Inspection, PlaceInfo, ReboundEvent, StopInfo
 from ..messages import AwaitersInfo, WaitsInfo
 
@@ -35,11 +35,17 @@ class BreakpointSettings(TypedDict):
     """The thread and the index of the frame that is shown."""
 
 
+class InterpreterInfo(NamedTuple):
+    minor: int
+    agent: int
+    """The address of the state of the agent's thread."""
+
+
 class Operations(Inspection, Protocol):
     """What the server can ask of the agent. A method with no docstring is that of `dea.api.Debuggee`."""
 
-    def check_program(self) -> None:
-        """Refuses a program that cannot run. It is the first call."""
+    def check_program(self) -> InterpreterInfo | None:
+        """Refuses a program that cannot run. It is the first call. None is for a Python that only it can read."""
 
     def break_at_line(self, *, settings: BreakpointSettings, file: str, line: int) -> BindingInfo: ...
 
@@ -65,6 +71,7 @@ class Operations(Inspection, Protocol):
     def waits(self) -> WaitsInfo: ...
 
     def awaiters(self, *, thread: int) -> AwaitersInfo: ...
+    def heap(self) -> list[Growth]: ...
 
     def resume(self) -> None: ...
 

@@ -7,18 +7,19 @@ from functools import partial
 from types import FrameType
 from typing import Any
 
-from .....portable.values import Observation, Variable
+from .....portable.values import Growth, Observation, Variable
 from ....messages import BindingInfo, FrameInfo, RefusalError, ThreadInfo
 from ...inside import evaluation, program
 from ...inside.files import file_named
+from ...inside.heap.census import Census
 from ...inside.inspector import Inspector
 from ...inside.jobs import MAIN_THREAD, Job, OverdueError, run_within
 from ...inside.scopes import variables_of
-from ...inside.stacks import StackEntry, callers
+from ...inside.stacks import StackEntry, all_frames, callers
 from ...inside.task_table import TaskTable
 from ...inside.templates import template_variables
 from ...messages import AwaitersInfo, WaitsInfo
-from ..messages import BreakpointSettings, Operations, Settings, StepKind
+from ..messages import BreakpointSettings, InterpreterInfo, Operations, Settings, StepKind
 from . import entering
 from .breakpoints import (
     Breakpoint,
@@ -30,6 +31,7 @@ from .breakpoints import (
     WithinBreakpoint,
 )
 from .call_state import state_of
+from .interpreter import describe_interpreter
 from .places import place_of_frame
 from .steps import Step
 from .threads import Stack
@@ -47,17 +49,19 @@ class AgentOperations(Inspector, Operations):
         self._breakpoints = tracer.breakpoints
         self._settings = settings
         self._tasks = TaskTable(self._threads.new_number, self._threads.number)
+        self._census = Census()
         self._first_step = Step("entry", None, MAIN_THREAD) if settings["stop_on_entry"] else None
         self._main: str | None = None
         """The file that will be `__main__`."""
 
-    def check_program(self) -> None:
+    def check_program(self) -> InterpreterInfo | None:
         self._main = program.check(self._settings["program"], self._settings["module"])
         if self._main:
             file = file_named(self._main)
             file.user = file.user or self._settings["stop_on_entry"]
             file.keep_source()
             self._breakpoints.load(file)
+        return describe_interpreter()
 
     def break_at_line(self, settings: BreakpointSettings, file: str, line: int) -> BindingInfo:
         return self._add(LineBreakpoint(settings, file, line))
@@ -100,6 +104,11 @@ class AgentOperations(Inspector, Operations):
 
     def hit_counts(self) -> dict[int, int]:
         return self._breakpoints.hit_counts()
+
+    def heap(self) -> list[Growth]:
+        frames = all_frames()
+        self._threads.examined.update(frames)
+        return self._census.look(frames, own=[self, self._tracer, self._threads, self._breakpoints.infos])
 
     def resume(self) -> None:
         self._resume(self._first_step)
