@@ -23,9 +23,9 @@ def listed(dea):
 def test_the_tool_list_is_small_and_flat(dea):
     tools = listed(dea)
     core = [tool for tool in tools if tool["name"] in [it.name for it in TOOLS if it.set == "core"]]
-    assert len(core) == 17
-    assert tokens.count(json.dumps(core, separators=(",", ":"))) <= 1900
-    assert tokens.count(json.dumps(tools, separators=(",", ":"))) <= 3000
+    assert len(core) == 18
+    assert tokens.count(json.dumps(core, separators=(",", ":"))) <= 2250
+    assert tokens.count(json.dumps(tools, separators=(",", ":"))) <= 3500
     assert not re.search(r'"(anyOf|oneOf|\$ref|title|outputSchema)"', json.dumps(tools))
     for tool in tools:
         for schema in tool["inputSchema"]["properties"].values():
@@ -44,7 +44,7 @@ def test_flags_choose_the_tools_the_budget_and_a_private_log(tmp_path):
     (tmp_path / "app.py").write_text("values = {n: 'word ' * n for n in range(30)}\nraise ValueError(values)")
     log = tmp_path / "dea.log"
     with serve(tmp_path, "--tools", "core", "--log", str(log), budget=64, mode="legacy") as dea:
-        assert len(listed(dea)) == 17
+        assert len(listed(dea)) == 18
         assert "(len 30)" in dea.whole(dea.session_start(program="app.py"))["vars"]["values"]
         dea.refuses("not_found", "state_machine", what="registers")
     assert "session_start" in log.read_text()

@@ -42,6 +42,7 @@ from dea.api.installations import Release, data_folder, find_debugger
 from dea.api.launcher import CHANNEL_VARIABLE, DETACH_GRACE, Command, Completed, Connection, Exited, Launcher, Process
 from dea.api.lines import LINE_END, LineNumbers
 from dea.api.machine import Instruction, Module
+from dea.api.reloads import Reloaded
 from dea.api.requests import DEADLINE, Requests
 from dea.api.shell import ProgramWord, programs_in
 from dea.api.stops import Frame, Move, MoveKind, Place, Reason, Sample, Stopped, Thread
@@ -116,6 +117,7 @@ __all__ = [
     "Reason",
     "Rebound",
     "Release",
+    "Reloaded",
     "Requests",
     "Resumed",
     "Returned",

@@ -72,6 +72,8 @@ class Feature(StrEnum):
     """`Frame.activation` is never reused, so deltas carry across a continue."""
     PROCEED = "proceed"
     """A step survives a pause: `Debuggee.proceed`."""
+    RELOAD = "reload"
+    """It applies edited source to a running or a stopped program: `Debuggee.reload`."""
     ENTER = "enter"
     """It steps into a call that an expression makes from a stop: `Move.expression`."""
     TASKS = "tasks"

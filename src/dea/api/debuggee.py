@@ -7,6 +7,7 @@ from typing import Any, Literal
 from dea.api.breakpoints import Binding, Breakpoint
 from dea.api.errors import DeaError
 from dea.api.machine import Instruction, Module
+from dea.api.reloads import Reloaded
 from dea.api.requests import DEADLINE
 from dea.api.stops import Frame, Move, Sample, Thread
 from dea.api.tasks import Awaiters, Waits
@@ -118,6 +119,17 @@ class Debuggee(ABC):
     async def proceed(self) -> None:
         """For `Feature.PROCEED`: goes on with the move that a pause interrupted."""
         raise NotImplementedError
+
+    async def reload(self, file: str | None, lines: Mapping[int, int]) -> Reloaded:
+        """For `Feature.RELOAD`: applies the edits to a file, or to every source. It may come while the program runs.
+
+        `lines` says by id where the line breakpoints in those files are now. They move as the code changes, and keep
+        their hit counts. It raises `build_failed`, or `unsupported` with the edit named, and then changes nothing.
+        """
+        raise NotImplementedError
+
+    async def check_reload(self, file: str | None) -> None:  # noqa: B027
+        """For `Feature.RELOAD`: raises as `reload` would. Of several processes, each is asked before any reloads."""
 
     async def waits(self) -> Waits:
         """For `Feature.TASKS`. From then on, a task's id may stand for a thread in `frames`, and so in a `Frame`."""

@@ -15,6 +15,8 @@ class Place:
     address: int | None = None
     binary: str | None = None
     """The executable or library that holds the code, if it is compiled."""
+    text: str | None = None
+    """The line's source, if the code is older than a reload. `line` is then where that statement has gone."""
 
 
 @dataclass(frozen=True, kw_only=True)

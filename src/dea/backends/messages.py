@@ -63,6 +63,7 @@ class PlaceInfo(NamedTuple):
     function: str | None = None
     address: int | None = None
     binary: str | None = None
+    text: str | None = None
 
 
 class ThreadInfo(NamedTuple):

@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from functools import cached_property
 
-from dea.api import Backend, Target
+from dea.api import Backend, Feature, Target
 from dea.process.console import Console, Stream
 from dea.sessions.breakpoints.requested import RequestedBreakpoints
 from dea.sessions.output import Output
@@ -37,6 +37,7 @@ class Session:
         self.trace = Trace()
         self.warnings = Warnings()
         self.sources = Sources(target, self.warnings.once)
+        self.sources.freshness.can_reload = Feature.RELOAD in backend.features
         self.breakpoints = RequestedBreakpoints(backend, installed, self.sources, self.trace, requests)
         self.runs = 0
         """How many have begun, under `repeat`."""

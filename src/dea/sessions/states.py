@@ -34,6 +34,7 @@ Action = Literal[
     "set a breakpoint",
     "list modules",
     "send a command",
+    "reload",
 ]
 
 # Waiting, reading output, listing, restarting and terminating are allowed in every state.
@@ -48,6 +49,7 @@ ALLOWED: dict[Action, set[State]] = {
     "look at the heap": {State.RUNNING, State.STOPPED},
     "set a breakpoint": {State.RUNNING, State.STOPPED},
     "list modules": {State.RUNNING, State.STOPPED},
+    "reload": {State.RUNNING, State.STOPPED},
     "send a command": {State.RUNNING, State.STOPPED},
 }
 

@@ -3,7 +3,7 @@
 import copy
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Self
@@ -93,17 +93,26 @@ class Sources:
             self._current[file] = lines
         return self._current[file]
 
+    def note_reload(self, files: Collection[str]) -> None:
+        """Notes that the program runs these files as they are now."""
+        reloaded = set(map(os.path.realpath, files))
+        self.freshness.note_reload(reloaded)
+        for file in (*files, *(it for it in self._lines if os.path.realpath(it) in reloaded)):
+            self._lines[file] = read_lines(file)
+
     def text_at(self, place: Place) -> str | None:
         if not (place.file and place.line):
             return None
         self.freshness.check(place)
+        if place.text is not None:
+            return place.text
         lines = self.lines(place.file)
         return lines[place.line - 1].strip() if 0 < place.line <= len(lines) else None
 
     def statement_at(self, place: Place) -> str:
         """Returns the line, and those after it while its brackets are open."""
-        if not (place.file and place.line):
-            return ""
+        if place.text is not None or not (place.file and place.line):
+            return place.text or ""
         text = ""
         for line in self.lines(place.file)[place.line - 1 : place.line - 1 + MAX_STATEMENT]:
             text += " " + line.strip()[:MAX_WIDTH]

@@ -29,6 +29,7 @@ class Freshness:
     """Compares the times and contents of a program's sources with its binaries and its start."""
 
     def __init__(self, target: Target, name: Callable[[str], str], warn: Callable[[str], None]) -> None:
+        self.can_reload = False
         self._target = target
         self._name = name
         self._warn = warn
@@ -38,6 +39,8 @@ class Freshness:
         self._scripts: set[str] = set()
         """The sources that an interpreter is known to run."""
         self._mismatches: list[str] = []
+        self._reloaded: dict[str, float] = {}
+        """When each file was last reloaded, by its real path."""
         self._launched = False
         self._loaded: float | None = None
 
@@ -79,14 +82,21 @@ class Freshness:
         built = ", ".join(sorted(map(os.path.basename, self._builds))[:3])
         return Assessment("fresh", f"No source is newer than {built or 'the process'} ({len(sources)} checked)")
 
+    def note_reload(self, files: Collection[str]) -> None:
+        self._reloaded.update(dict.fromkeys(files, time.time()))
+
     def changed_since_start(self, file: str) -> bool:
+        """A file that has been reloaded counts from then."""
+        loaded = max(self._started, self._reloaded.get(os.path.realpath(file), 0) if self._reloaded else 0)
         with contextlib.suppress(OSError):
-            return self._started < os.path.getmtime(file) <= time.time()  # a time to come is another clock's
+            return loaded < os.path.getmtime(file) <= time.time()  # a time to come is another clock's
         return False
 
     def _doubt(self, sources: Collection[str], ours: bool) -> str | None:
         if self._target.connect or self._target.core:
             return "It is not a process on this machine"
+        if self._reloaded:
+            return f"{self._name(min(self._reloaded))} was reloaded, so its old code may have left state behind"
         if not ours:
             return f"It runs {min(sources)}, from outside the workspace" if sources else "None of its sources is known"
         if not self._builds and self._target.program and b"\0" in self._target.head():
@@ -113,7 +123,8 @@ class Freshness:
         with contextlib.suppress(OSError):
             if binary and os.path.getmtime(file) > os.path.getmtime(binary):
                 return f"{self._name(file)} is newer than {os.path.basename(binary)}: rebuild, or lines may be wrong"
-        return f"{self._name(file)} changed after the start: {self._remedy}" if self.changed_since_start(file) else None
+        remedy = "session_reload or " * (self.can_reload and self._target.launches) + self._remedy
+        return f"{self._name(file)} changed after the start: {remedy}" if self.changed_since_start(file) else None
 
     @property
     def _remedy(self) -> str:

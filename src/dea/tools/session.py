@@ -1,11 +1,11 @@
-"""Defines the tools that wait on, list, describe and end sessions."""
+"""Defines the tools that wait on, list, describe, reload and end sessions."""
 
 from pydantic import Field
 
 from dea.api import Target
 from dea.sessions import features
 from dea.sessions.process import DebuggedProcess
-from dea.sessions.running import waiting
+from dea.sessions.running import reloading, waiting
 from dea.sessions.starting import targets
 from dea.sessions.states import State
 from dea.tools.arguments import DEFAULT_TIMEOUT, Arguments, Seconds, SessionArguments
@@ -81,6 +81,16 @@ async def session_capabilities(workspace: Workspace, args: Capabilities) -> Repl
         reply.add(backend=backend.name)
     options = [(key, option.help) for key, option in features.options(backend).items()]
     return reply.add(capabilities=Pairs(list(features.capabilities(backend).items())), options=Pairs(options))
+
+
+class Reload(SessionArguments):
+    file: str | None = None
+
+
+@tool()
+async def session_reload(workspace: Workspace, args: Reload) -> Reply:
+    """Apply edited functions to the live program, keeping its state."""
+    return await reloading.reload(workspace.sessions.find(args.sid), args.file)
 
 
 class Terminate(SessionArguments):

@@ -7,6 +7,7 @@ TOOLS = (
     session.session_wait,
     session.session_list,
     session.session_capabilities,
+    session.session_reload,
     start.session_restart,
     session.session_terminate,
     *(breakpoint.breakpoint_set, breakpoint.breakpoint_list, breakpoint.breakpoint_remove),
@@ -25,7 +26,7 @@ dea runs programs under real debuggers. Use it in place of adding prints.
 Add breakpoints where you suspect the fault.
 2. Ask, do not step: a condition ("app.py:42 if total < 0"), run_continue(until=BROKEN_INVARIANT), watch:NAME, \
 or "app.py:42 capture i, total" and then trace_query or trace_diff. Test an idea with state_eval.
-3. After an edit or a rebuild, session_restart. When done, session_terminate.
+3. After an edit, session_reload keeps the state; session_restart starts anew. When done, session_terminate.
 Calls that run the program wait for its next stop, so never poll. A stop comes before its src line runs. The \
 first stop in a function has vars; later ones have only changed (path: [before, after]), new and gone since \
 stop base. The rest is unchanged, except names in unknown. Values cut with … are whole in state_eval.

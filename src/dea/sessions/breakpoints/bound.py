@@ -1,7 +1,7 @@
 """Keeps the breakpoints of one process: where each is bound, how often it was hit, and when it is used up."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from dea.api import Binding, DeaError, Debuggee, Feature, Frame, Function, Line, Throw, Within
@@ -85,6 +85,17 @@ class BoundBreakpoints:
             if isinstance(location, Line) and place.line not in (None, location.line):
                 name, warn = ("to", self._warnings.add) if id == DESTINATION else (f"bp {id}", self._warnings.once)
                 warn(f"{name} moved to line {place.line}: line {location.line} has no code")
+
+    def lines_after(self, moves: Mapping[int, RequestedBreakpoint]) -> dict[int, int]:
+        """Gives by id the lines that these moves put this process's breakpoints on."""
+        moved = {id: moves.get(PROBES - id if id < PROBES else id) for id in self._by_id}
+        return {id: it.location.line for id, it in moved.items() if it and isinstance(it.location, Line)}
+
+    def follow_reload(self, bindings: Mapping[int, Binding]) -> None:
+        for id, binding in bindings.items():
+            if breakpoint := self._by_id.get(id):
+                breakpoint.request, breakpoint.location = breakpoint.requested.request, breakpoint.requested.location
+                self.rebind(id, binding)
 
     async def count_hit(self, ids: Collection[int]) -> dict[int, BoundBreakpoint]:
         """Counts a hit of each of these, and returns those whose hit count is due."""

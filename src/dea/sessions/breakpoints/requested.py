@@ -1,5 +1,6 @@
 """Keeps a session's breakpoints as the agent asked for them, and what has become of each in any of its processes."""
 
+import os
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
@@ -18,13 +19,14 @@ from dea.api import (
     Throw,
     Watch,
     Within,
+    is_user_source,
 )
+from dea.portable.edits import follow
 from dea.sessions.features import require
 from dea.sessions.stops.causes import DESTINATION
 from dea.sessions.traces.rows import CaptureBreakpoint, Trace
 from dea.settings import settings
 from dea.source import locations
-from dea.source.edits import follow
 from dea.source.files import Sources
 from dea.source.locations import Request
 
@@ -86,7 +88,7 @@ class RequestedBreakpoints:
         self._unadded.pop(id, None)
         _require_room(len(self.by_id) + 1)
         location = self.locate(request)
-        lines = self.sources.current_lines(location.file) if isinstance(location, Line) else []
+        lines = self.lines_of(location)
         self.by_id[id], self.last_id = RequestedBreakpoint(request, location, lines), max(self.last_id, id)
         if request.capture:
             self._trace.breakpoints[id] = CaptureBreakpoint(request, request.where)
@@ -116,6 +118,9 @@ class RequestedBreakpoints:
             require(self.backend, Feature.CONDITIONS)
         return location
 
+    def lines_of(self, location: Location) -> list[str]:
+        return self.sources.current_lines(location.file) if isinstance(location, Line) else []
+
     def select(self, name: str) -> list[int]:
         """Returns the ids that a number, a group or `all` stands for."""
         ids = [id for id, it in self.by_id.items() if name in ("all", str(id), it.request.group)]
@@ -135,6 +140,23 @@ class RequestedBreakpoints:
                 request = self._after_edits(id, it, warn)
                 it.location = old if request is it.request else self.locate(request)
                 it.request, it.lines = request, sources.current_lines(old.file)
+
+    def moves(self, file: str | None, warn: Callable[[str], None]) -> dict[int, RequestedBreakpoint]:
+        """Works out what the line breakpoints in a file, or in all of the user's, will be once that is reloaded."""
+        moves = {}
+        for id, it in (self.by_id | self.shared()).items():
+            if not (isinstance(old := it.location, Line) and is_user_source(old.file)):
+                continue
+            if (lines := self.lines_of(old)) and (not file or os.path.realpath(file) == os.path.realpath(old.file)):
+                line = follow(old.line, it.lines, lines).line if old.line <= len(it.lines) else old.line
+                request = self._after_edits(id, it, warn) if id != DESTINATION else it.request
+                moves[id] = replace(it, request=request, location=Line(old.file, line), lines=lines)
+        return moves
+
+    def move(self, moves: Mapping[int, RequestedBreakpoint]) -> None:
+        for id, it in (self.by_id | self.shared()).items():
+            if moved := moves.get(id):
+                it.request, it.location, it.lines = moved.request, moved.location, moved.lines
 
     def other_language(self, location: Location) -> DeaError | None:
         """Says which backend is the one for a line's file, if this one is not."""

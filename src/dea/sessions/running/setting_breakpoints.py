@@ -49,7 +49,8 @@ async def set_destination(process: DebuggedProcess, to: Request) -> None:
         process.require("test until")
         raise DeaError("wrong_state", "There is no frame to test until in", "Give to as well")
     process.require("set a breakpoint")
-    requested.destination = RequestedBreakpoint(to, requested.locate(to), local=not to.where)
+    location = requested.locate(to)
+    requested.destination = RequestedBreakpoint(to, location, requested.lines_of(location), local=not to.where)
     try:
         await uninterrupted(_bind_everywhere(process, DESTINATION, requested.destination))
     except DeaError:

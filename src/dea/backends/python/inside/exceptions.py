@@ -64,5 +64,5 @@ def origin(error: BaseException) -> str:
     for entry in unwound(error.__traceback__):
         file = file_of(entry.frame.f_code)
         if file.user:
-            return f" at {os.path.basename(file.path)}:{entry.line}"
+            return f" at {os.path.basename(file.path)}:{file.line_now(entry.line)[0]}"
     return ""

@@ -5,12 +5,13 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 from os.path import dirname, isabs
 from types import CodeType, ModuleType
 from weakref import ref
 
+from ....portable.edits import follow
 from .isolation import real_sys
 from .ownership import STANDARD, is_standard, is_users
 
@@ -19,12 +20,13 @@ _OWN = tuple(os.path.join(_BACKENDS, *parts, "inside", "") for parts in ([], ["p
 
 _names_of = vars(ModuleType)["__dict__"].__get__
 _loaded_sources: dict[str, bytes] = {}
-_relative: dict[int, tuple[ref[CodeType], File]] = {}
-"""By the id of the code, the files of code that was compiled under a relative name."""
+_of_code: dict[int, tuple[ref[CodeType], File]] = {}
+"""By its id, the file of code that was compiled under a relative name, or that is older than a reload."""
 
 
 class File:
     __slots__ = ("own", "path", "real", "standard", "user")
+    is_earlier = False
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -48,6 +50,55 @@ class File:
             with contextlib.suppress(OSError):
                 _loaded_sources[self.real] = self.source()
 
+    def replace_source(self, text: bytes, codes: Iterable[CodeType]) -> None:
+        """Takes the text that a reload has applied. These codes remain of the text that they were."""
+        before = self.source()
+        earlier = cache(lambda path: EarlierFile(path, before))
+        for code in codes:
+            if not (file := file_of(code)).is_earlier:
+                _of_code[id(code)] = ref(code), earlier(file.path)
+        _loaded_sources[self.real] = text
+
+    def line_now(self, line: int) -> tuple[int, str | None]:
+        """Gives where a line of this text is in the latest one; and its source, if this is not that one."""
+        return line, None
+
+    def line_then(self, line: int) -> int | None:
+        """Gives the line of this text that has become that line of the latest one, if any has."""
+        return line
+
+
+class EarlierFile(File):
+    """A file as it was before a reload. Calls that were under way then still run its code."""
+
+    __slots__ = ("_text",)
+    is_earlier = True
+
+    def __init__(self, path: str, text: bytes) -> None:
+        super().__init__(path)
+        self._text = text
+
+    def source(self) -> bytes:
+        return self._text
+
+    def line_now(self, line: int) -> tuple[int, str | None]:
+        lines = _lines(self._text)
+        return _follow(line, self._text, super().source()), lines[line - 1].strip() if 0 < line <= len(lines) else ""
+
+    def line_then(self, line: int) -> int | None:
+        then = _follow(line, super().source(), self._text)
+        return then if self.line_now(then)[0] == line else None
+
+
+def kept_files() -> list[File]:
+    """Lists the files whose loaded text is known."""
+    return [file_named(path) for path in list(_loaded_sources)]
+
+
+def note_sources(texts: dict[str, bytes]) -> None:
+    """Takes the texts, by their real paths, of the files that were loaded before the agent was."""
+    _loaded_sources.update(texts)
+
 
 def file_named(name: str) -> File:
     """Gives the one `File` for a path. A relative one starts at the current folder."""
@@ -62,13 +113,13 @@ def file_named(name: str) -> File:
 def file_of(code: CodeType) -> File:
     """Gives a code object's file. A relative name keeps the meaning that it had when the code was first seen."""
     name = code.co_filename
-    if name.startswith("<") or isabs(name):
-        return _file_at(name)
-    known = _relative.get(id(code))
+    known = _of_code.get(id(code))
     if known and known[0]() is code:
         return known[1]
+    if name.startswith("<") or isabs(name):
+        return _file_at(name)
     file = file_named(name)
-    _relative.update((id(inner), (ref(inner), file)) for inner in nested(code))
+    _of_code.update((id(inner), (ref(inner), file)) for inner in nested(code))
     return file
 
 
@@ -90,6 +141,16 @@ def nested(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from nested(constant)
+
+
+@lru_cache(4096)
+def _follow(line: int, before: bytes, after: bytes) -> int:
+    lines = _lines(before)
+    return max(1, follow(line, lines, _lines(after)).line) if 0 < line <= len(lines) else line
+
+
+def _lines(text: bytes) -> list[str]:
+    return [line.decode(errors="replace") for line in text.splitlines()]
 
 
 def _source_of_frozen(name: str) -> str:

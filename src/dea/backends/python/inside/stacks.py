@@ -31,8 +31,9 @@ class StackEntry(NamedTuple):
 
 
 def place_at(entry: StackEntry) -> PlaceInfo:
-    file = file_of(entry.frame.f_code)
-    return PlaceInfo(file.real if file.path.startswith("<") else file.path, entry.line, entry.frame.f_code.co_name)
+    file, function = file_of(entry.frame.f_code), entry.frame.f_code.co_name
+    line, text = file.line_now(entry.line)
+    return PlaceInfo(file.real if file.path.startswith("<") else file.path, line, function, text=text)
 
 
 def callers(frame: FrameType | None) -> Iterator[FrameType]:

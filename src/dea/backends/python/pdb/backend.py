@@ -60,6 +60,7 @@ class Pdb(Backend):
             Feature.DELTAS,
             Feature.ACTIVATIONS,
             Feature.PROCEED,
+            Feature.RELOAD,
             Feature.ENTER,
             Feature.TASKS,
         }

@@ -10,6 +10,7 @@ from difflib import get_close_matches
 from typing import get_args
 
 from dea.api import (
+    DEADLINE,
     Awaiters,
     Binding,
     Breakpoint,
@@ -29,6 +30,7 @@ from dea.api import (
     Output,
     Process,
     Rebound,
+    Reloaded,
     Returned,
     Sample,
     Throw,
@@ -107,6 +109,19 @@ class PdbDebuggee(EmbeddedDebuggee[Operations]):
         with contextlib.suppress(DeaError):  # after the exit, the counts that came last stand
             self._hits = await self.ask_within(2, Operations.hit_counts)
         return self._hits
+
+    async def check_reload(self, file: str | None) -> None:
+        await self.ask(Operations.check_reload, file=file)
+
+    async def reload(self, file: str | None, lines: Mapping[int, int]) -> Reloaded:
+        done = await self.run_code(DEADLINE, Operations.reload, file=file, lines=list(lines.items()))
+        return Reloaded(
+            files=done.files,
+            functions=list(map(to_place, done.functions)),
+            under_way=list(map(to_place, done.under_way)),
+            bindings={id: to_binding(it) for id, it in done.bindings.items()},
+            notes=done.notes,
+        )
 
     async def waits(self) -> Waits:
         return to_waits(await self.ask(Operations.waits))

@@ -41,6 +41,16 @@ class InterpreterInfo(NamedTuple):
     """The address of the state of the agent's thread."""
 
 
+class ReloadInfo(NamedTuple):
+    """A `dea.api.Reloaded`."""
+
+    files: list[str]
+    functions: list[PlaceInfo]
+    under_way: list[PlaceInfo]
+    bindings: dict[int, BindingInfo]
+    notes: list[str]
+
+
 class Operations(Inspection, Protocol):
     """What the server can ask of the agent. A method with no docstring is that of `dea.api.Debuggee`."""
 
@@ -67,6 +77,10 @@ class Operations(Inspection, Protocol):
         """Lists the functions in the user's loaded files."""
 
     def hit_counts(self) -> dict[int, int]: ...
+
+    def check_reload(self, *, file: str | None) -> None: ...
+
+    def reload(self, *, file: str | None, lines: list[tuple[int, int]]) -> ReloadInfo: ...
 
     def waits(self) -> WaitsInfo: ...
 

@@ -64,7 +64,9 @@ class CodeInfo:
             if isinstance(point, LineBreakpoint) and point.is_found_in(self.file):
                 for offset in point.offsets_in(code, rewritten.testing if rewritten else ()):
                     self.hits.setdefault(offset, []).append(point)
-        self.hits_first_line = any(it.line == code.co_firstlineno for hit in self.hits.values() for it in hit)
+        self.hits_first_line = any(
+            self.file.line_then(it.line) == code.co_firstlineno for hit in self.hits.values() for it in hit
+        )
         self.tests = {
             offset: first.condition
             for offset, (first, *others) in self.hits.items()
@@ -104,6 +106,21 @@ class BreakpointTable:
     def clear(self) -> None:
         self._replace([])
 
+    def follow_reload(self, files: list[File], lines: dict[int, int]) -> dict[int, BindingInfo]:
+        """Moves line breakpoints to these lines, and finds functions anew. Returns the bindings of all those."""
+        bindings, reloaded = {}, {file.real for file in files}
+        for point in self._points:
+            if isinstance(point, LineBreakpoint) and (point.id in lines or point.file.real in reloaded):
+                point.move(lines.get(point.id, point.line), loaded=any(map(point.is_found_in, list(self._loaded))))
+                bindings[point.id] = point.binding()
+            elif isinstance(point, FunctionBreakpoint) and (
+                place := next(filter(None, map(point.name.find_in, files)), None)
+            ):
+                point.place, point.why = place, None
+                bindings[point.id] = point.binding()
+        self._replace(list(self._points))
+        return bindings
+
     def hit_counts(self) -> dict[int, int]:
         return {point.id: point.counter.hits for point in self._points}
 
@@ -130,7 +147,7 @@ class BreakpointTable:
 
     def load(self, file: File) -> None:
         """Notes that the program has loaded a file, and binds the breakpoints that were waiting for it."""
-        if file not in self._loaded:
+        if file not in self._loaded and not file.is_earlier:
             self._loaded[file] = None
             for point in self._points:
                 if point.why and point.is_found_in(file):

@@ -12,7 +12,7 @@ from .....portable.hits import HitCounter
 from ....messages import BindingInfo, PlaceInfo, RefusalError
 from ...inside.exception_types import ExceptionFilter
 from ...inside.expressions import Expression, is_unbound
-from ...inside.files import File, file_named, find_source
+from ...inside.files import File, file_named, file_of, find_source
 from ...inside.functions import FunctionName, why_not_loaded, why_replaced
 from ...inside.outline import NOT_PYTHON, names_in, outline_of, place_of
 from ..messages import BreakpointSettings
@@ -81,12 +81,22 @@ class LineBreakpoint(Breakpoint):
     def why_unreachable(self) -> str | None:
         return super().why_unreachable() if self._loaded else why_not_loaded(self.file)
 
+    def move(self, line: int, *, loaded: bool) -> None:
+        """Binds it anew, in a file that has been reloaded."""
+        self.line, self._offsets = line, {}
+        try:
+            self.place = place_of(self.file, line)
+            self.line, self.why = self.place.line or line, None if loaded else why_not_loaded(self.file)
+        except RefusalError as refusal:
+            self.place, self.why = None, refusal.args[1]
+
     def offsets_in(self, code: CodeType, ignored: Iterable[int]) -> set[int]:
         """Gives the offsets at which a line event is a hit, in some code of its file."""
         if id(code) not in self._offsets:
             offsets: set[int] = set()
             with contextlib.suppress(*NOT_PYTHON):
-                offsets = outline_of(self.file).hits(code, self.line, self._names, ignored)
+                if line := (file := file_of(code)).line_then(self.line):
+                    offsets = outline_of(file).hits(code, line, self._names, ignored)
             self._offsets[id(code)] = code, offsets
         return self._offsets[id(code)][1]
 

@@ -19,7 +19,7 @@ from ...inside.stacks import StackEntry, all_frames, callers
 from ...inside.task_table import TaskTable
 from ...inside.templates import template_variables
 from ...messages import AwaitersInfo, WaitsInfo
-from ..messages import BreakpointSettings, InterpreterInfo, Operations, Settings, StepKind
+from ..messages import BreakpointSettings, InterpreterInfo, Operations, ReloadInfo, Settings, StepKind
 from . import entering
 from .breakpoints import (
     Breakpoint,
@@ -33,6 +33,7 @@ from .breakpoints import (
 from .call_state import state_of
 from .interpreter import describe_interpreter
 from .places import place_of_frame
+from .reloading import reloader
 from .steps import Step
 from .threads import Stack
 from .tracer import Tracer
@@ -144,6 +145,12 @@ class AgentOperations(Inspector, Operations):
         for frame, line, _ in self._stack(thread).slice(start, count):
             described.append(FrameInfo(*place_of_frame(self._breakpoints, frame, line), state_of(frame).serial))
         return described
+
+    def check_reload(self, file: str | None) -> None:
+        reloader.plans_for(file)
+
+    def reload(self, file: str | None, lines: list[tuple[int, int]]) -> ReloadInfo:
+        return reloader.reload(self._tracer, file, dict(lines), self.deadline)
 
     def waits(self) -> WaitsInfo:
         return self._tasks.describe(self._threads.top_frames())

@@ -6,7 +6,7 @@ from types import FrameType
 
 from ....messages import PlaceInfo
 from ...inside.files import file_named
-from ...inside.stacks import callers
+from ...inside.stacks import StackEntry, callers, place_at
 from ...inside.templates import place_in_template
 from .breakpoint_table import BreakpointTable
 
@@ -15,9 +15,7 @@ def place_of_frame(breakpoints: BreakpointTable, frame: FrameType, line: int) ->
     """Also says whether that is in the user's code. A frame that renders a template is at the template's line."""
     if place := place_in_template(frame, line):
         return place, file_named(place.file or "").user
-    info = breakpoints.info(frame.f_code)
-    file = info.file.real if info.file.path.startswith("<") else info.file.path
-    return PlaceInfo(file, line, frame.f_code.co_name), info.user
+    return place_at(StackEntry(frame, line)), breakpoints.info(frame.f_code).user
 
 
 def nearest_caller(breakpoints: BreakpointTable, frame: FrameType) -> PlaceInfo | None:

@@ -47,6 +47,8 @@ class Standby:
         self._joining = _thread.RLock()
         self._wanted: set[str] | None = None
         """The names of the files and functions that have breakpoints; None until the user's code has run."""
+        self._texts: dict[str, bytes] = {}
+        """The user's files as they were loaded. They may have been edited by the time that the agent needs them."""
         self._handlers: dict[str, Callable[..., None]] | None = None
         """By audit event. A hook cannot be removed, so a process that joins as it starts gets none."""
 
@@ -95,10 +97,18 @@ class Standby:
         elif path.endswith("/multiprocessing/reduction.py"):  # the first that runs after the module which is needed
             _report_crashes_of_processes(self._on_crash)
         elif not path.startswith("<") and is_users(path) and is_users(path := os.path.realpath(path)):
+            self._keep(path)
             if self._wanted is None:
                 self._on_users_code()
             if self._wanted and (os.path.basename(path) in self._wanted or _defines(code, self._wanted)):
                 self._join()
+
+    def _keep(self, path: str) -> None:
+        try:
+            with open(path, "rb") as file:
+                self._texts[path] = file.read()
+        except OSError:
+            pass
 
     def _on_users_code(self, question: str = "user") -> None:
         self._loaded = self._loaded if self._children.is_users else time()
@@ -165,6 +175,7 @@ class Standby:
                 else:
                     startup, imported = loading.import_agent()
                     self._agent = startup.joined(server.fileno(), settings, self._children.in_test, _script(), imported)
+                self._agent.note_sources(self._texts)
                 server.sendall(b"ready\n")
             except Exception as error:  # noqa: BLE001 - the program has to run on
                 self._agent = None

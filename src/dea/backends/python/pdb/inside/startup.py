@@ -18,7 +18,7 @@ from typing import Any, Callable
 
 from ....inside.channel import Channel
 from ....messages import Call, ForkedEvent, StopInfo, answer
-from ...inside import failed_tests, program
+from ...inside import failed_tests, files, program
 from ...inside.descriptors import set_aside
 from ...inside.isolation import real_sys
 from ...inside.jobs import MAIN_THREAD, YIELD_TIME, Deadline, in_own_thread, own_threads
@@ -99,6 +99,11 @@ class Agent:
         self.tracer.breakpoints.clear()
         self.tracer.step, self.tracer.in_test = None, in_test
         self._operations = AgentOperations(self.tracer, self._settings)
+
+    def note_sources(self, texts: dict[str, bytes]) -> None:
+        """Takes over what the standby has read of the user's files."""
+        files.note_sources(texts)
+        texts.clear()
 
     def _install_hooks(self) -> None:
         failed_tests.report_to(self._on_failed_test, lambda: self.on_test(), as_typed=self._settings["as_typed"])

@@ -409,7 +409,8 @@ class Tracer:
 
 def _stack_at(frame: FrameType, points: Sequence[Breakpoint], stop: StopInfo) -> Iterable[StackEntry]:
     """Shows a statement that is hit at its first line, though the first of its code to run may be on a later one."""
-    lines = [it.line for it in points if isinstance(it, LineBreakpoint) and it.id in stop.breakpoints]
+    hit = (it for it in points if isinstance(it, LineBreakpoint) and it.id in stop.breakpoints)
+    lines = [line for it in hit if (line := file_of(frame.f_code).line_then(it.line))]
     return chain([StackEntry(frame, min(lines))], live_stack(frame.f_back)) if lines else live_stack(frame)
 
 

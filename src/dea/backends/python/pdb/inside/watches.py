@@ -96,7 +96,8 @@ class LastLines:
         code, line = self._lines.get(get_ident(), (None, None))
         others = self._lines.keys() & other_threads().keys()
         message = "Other threads are running too: by is this thread's last line" if others else None
-        return stop._replace(by=PlaceInfo(file_of(code).path, line) if code else None, message=message)
+        by = PlaceInfo(file_of(code).path, file_of(code).line_now(line)[0]) if code and line else None
+        return stop._replace(by=by, message=message)
 
 
 def _declared(path: str | None) -> set[str]:

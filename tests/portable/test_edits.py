@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dea.source.edits import follow
+from dea.portable.edits import follow
 
 BEFORE = ["def a():", "    x = 1", "    return x", "def b():", "    y = 2", "    return x"]
 
