@@ -7,6 +7,7 @@ class Pdb(Subject):
 
     def __init__(self, version):
         self.version = version
+        self.attaches = version == "3.14"
 
     @property
     def id(self):
@@ -14,6 +15,9 @@ class Pdb(Subject):
 
     def require(self):
         need(find_python(self.version), f"Python {self.version}")
+
+    def interpreter(self):
+        return [find_python(self.version)]
 
     def build(self, source):
         return {"program": source.name, "runtime": find_python(self.version)}

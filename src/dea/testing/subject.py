@@ -60,6 +60,8 @@ class Subject:
     """How long the loop is in which the off-by-one must be found without knowing its index."""
     fault = "exception"
     """The reason that `crash` stops with: `exception` or `signal`."""
+    attaches = True
+    """False if its backend can attach, but not to this runtime."""
     lacks: ClassVar[Mapping[str, str]] = {}
     """The scenarios that it cannot pass, by name, each with the reason."""
 

@@ -66,7 +66,7 @@ def kill_a_busy_server(project: Path, subject: Subject, patience: float = 10) ->
     """It has a stopped and a running program that it started, and the same attached. Returns how long they took."""
     with serve(project) as dea, contextlib.ExitStack() as stack:
         server, _ = start_family(dea, subject)
-        attaches = "attach" in dea.whole(dea.session_capabilities())["capabilities"]["native"]
+        attaches = subject.attaches and "attach" in dea.whole(dea.session_capabilities())["capabilities"]["native"]
         subject.require_attach()
         assert dea.session_start(**subject.program(project, "spin").start, wait_for="spinning")["state"] == "running"
         attached = [stack.enter_context(outsider(dea, subject, stopped=it)) for it in (True, False) if attaches]

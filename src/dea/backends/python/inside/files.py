@@ -21,7 +21,7 @@ _OWN = tuple(os.path.join(_BACKENDS, *parts, "inside", "") for parts in ([], ["p
 _names_of = vars(ModuleType)["__dict__"].__get__
 _loaded_sources: dict[str, bytes] = {}
 _of_code: dict[int, tuple[ref[CodeType], File]] = {}
-"""By its id, the file of code that was compiled under a relative name, or that is older than a reload."""
+"""By its id, the file of code that was compiled under a relative or a false name, or is older than a reload."""
 
 
 class File:
@@ -121,6 +121,11 @@ def file_of(code: CodeType) -> File:
     file = file_named(name)
     _of_code.update((id(inner), (ref(inner), file)) for inner in nested(code))
     return file
+
+
+def mark_as_own(code: CodeType) -> None:
+    """Has code that was compiled under another name count as dea's, with all that it defines."""
+    _of_code.update((id(it), (ref(it), _file_at(f"<dea>/{code.co_name}"))) for it in nested(code))
 
 
 def find_source(name: str) -> str | None:

@@ -43,6 +43,7 @@ class Pdb(Backend):
             Feature.MODULE,
             Feature.RUNTIME,
             Feature.TTY,
+            Feature.ATTACH,
             Feature.CONDITIONS,
             Feature.HIT_COUNTS,
             Feature.FUNCTION_BREAKPOINTS,
@@ -76,6 +77,10 @@ class Pdb(Backend):
         return Availability(available=True, version=f"Python {sys.version.split()[0]}")
 
     def suits(self, target: Target) -> int:
+        if target.attach:
+            from dea.backends.python.pdb import attaching  # it needs psutil, which is slow to import
+
+            return 40 if attaching.is_within_reach(target.attach) else 0
         return 20 if target.launches and is_python(target) else 0
 
     async def start(self, target: Target, host: Host) -> Debuggee:
@@ -92,6 +97,10 @@ class Pdb(Backend):
             "follow": follow,
             "as_typed": follow,
         }
+        if target.attach:
+            from dea.backends.python.pdb import attaching
+
+            return await attaching.attach(target, host, {**settings, "program": None, "stop_on_entry": False})
         python = await find_interpreter(target, host.launcher)
         if python.isolated:
             message = f"{python.path} runs Python with -I, -E or -S, which keeps the agent out"

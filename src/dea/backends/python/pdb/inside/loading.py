@@ -20,8 +20,8 @@ def hide_package() -> None:
         del sys.modules[name]
 
 
-def import_agent() -> tuple[Any, set[str]]:
-    """Returns the module `startup`, and the names of the standard modules that it has brought in."""
+def import_agent(module: str = "startup") -> tuple[Any, set[str]]:
+    """Returns the module that makes the agent, and the names of the standard modules that it has brought in."""
     path, shadowing = sys.path[:], {name: sys.modules.pop(name) for name in _shadowing()}
     before = set(sys.modules)
     compiled = os.path.join(STANDARD, "../DLLs" if sys.platform == "win32" else "lib-dynload")
@@ -30,7 +30,7 @@ def import_agent() -> tuple[Any, set[str]]:
     package.__path__ = _PACKAGE.__path__
     try:
         isolation = __import__(f"{package.__name__}.backends.python.inside.isolation", fromlist=["import_isolated"])
-        return isolation.import_isolated(f"{__package__}.startup"), set(sys.modules) - before - set(shadowing)
+        return isolation.import_isolated(f"{__package__}.{module}"), set(sys.modules) - before - set(shadowing)
     finally:
         sys.path[:] = path
         sys.modules.update(shadowing)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from types import CodeType, FrameType
 from typing import Any, Callable
@@ -46,7 +47,8 @@ class Monitoring:
     def trace_lines(self, frame: FrameType) -> None:
         events = monitoring.events
         wanted = events.LINE | events.JUMP | events.PY_RETURN | events.PY_YIELD
-        monitoring.set_local_events(self._tool, frame.f_code, wanted)
+        with contextlib.suppress(ValueError):  # dea has left while this thread was in an event
+            monitoring.set_local_events(self._tool, frame.f_code, wanted)
 
     def refresh(self) -> None:
         if self._active:
@@ -62,6 +64,11 @@ class Monitoring:
         monitoring.set_events(self._tool, 0)
         for bit in range(monitoring.events.PY_THROW.bit_length()):
             monitoring.register_callback(self._tool, 1 << bit, None)
+
+    def leave(self) -> None:
+        """Stops for good, and gives up the tool's id. From 3.14 that clears the events of each code object too."""
+        self.stop()
+        monitoring.free_tool_id(self._tool)
 
     def _on(self, event: int, handler: Callable[..., Any], quiet: object = DISABLE) -> None:
         """Registers a handler, which gets the frame. If it returns false, the event is turned off at that place."""
