@@ -45,7 +45,7 @@ from dea.api.machine import Instruction, Module
 from dea.api.reloads import Reloaded
 from dea.api.requests import DEADLINE, Requests
 from dea.api.shell import ProgramWord, programs_in
-from dea.api.stops import Frame, Move, MoveKind, Place, Reason, Sample, Stopped, Thread
+from dea.api.stops import Crash, Frame, Move, MoveKind, Place, Reason, Sample, Stopped, Thread
 from dea.api.targets import Option, Target
 from dea.api.tasks import Awaiters, Task, Wait, Waits
 from dea.portable.delta import Snapshots, compare
@@ -80,6 +80,7 @@ __all__ = [
     "Copier",
     "CopyLimits",
     "Covered",
+    "Crash",
     "Crashed",
     "DeaError",
     "Debuggee",

@@ -13,6 +13,7 @@ from dea.api.debuggee import Debuggee
 from dea.api.events import Host
 from dea.api.installations import Release
 from dea.api.launcher import Command, Launcher
+from dea.api.stops import Crash
 from dea.api.targets import Option, Target
 
 hookimpl = pluggy.HookimplMarker("dea")
@@ -129,6 +130,10 @@ class Backend(ABC):
 
     def command_for(self, target: Target) -> str | None:
         """For `Feature.COMMAND`: the command that runs a `program` or a `module`, and so debugs its children too."""
+        return None
+
+    def find_crash(self, target: Target, output: str) -> Crash | None:
+        """Reads the end of a failed run's output, for a crash that the runtime has reported there."""
         return None
 
     def installation(self) -> Release | Command | None:

@@ -57,6 +57,19 @@ class Sample:
     """Whether the thread has done no work in all that time."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Crash:
+    """What a program's output tells of a fatal signal at which it could not be stopped."""
+
+    signal: str
+    stack: Sequence[Place]
+    """The user's frames, innermost first."""
+    hint: str
+    """The call with which to find out more."""
+    sums_up: str
+    """As in `Stopped`."""
+
+
 MoveKind = Literal["continue", "over", "into", "out", "instruction"]
 
 
@@ -100,5 +113,7 @@ class Stopped:
     """The test that has failed here."""
     step_waits: bool = False
     """Whether it cut short a step that a continue will still bring to its end, such as one waiting at an `await`."""
+    sums_up: str | None = None
+    """A regex for the start of a report that the program has printed, and that `message` stands for in the reply."""
     back_to: Reason | None = None
     """If a `Move.expression` has ended: the reason for the stop that it came from, where the program is again."""

@@ -1,7 +1,7 @@
 """The base of a debuggee whose values are read by dea's own Python code, inside the program or its debugger."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypedDict, TypeVar
 
@@ -46,6 +46,14 @@ class EmbeddedDebuggee(Caller[Ops], Debuggee):
         return await self.run_code(timeout, Inspection.assign, **at(frame), path=path, expression=expression)
 
 
+@dataclass(frozen=True, kw_only=True)
+class MovedFrame(Frame):
+    """A frame on a stack to which dea has added others."""
+
+    own_index: int
+    """The one that the debugger knows it by."""
+
+
 class FrameArguments(TypedDict):
     thread: int
     index: int
@@ -53,7 +61,7 @@ class FrameArguments(TypedDict):
 
 def at(frame: Frame) -> FrameArguments:
     """Gives the arguments by which an operation names a frame."""
-    return {"thread": frame.thread, "index": frame.index}
+    return {"thread": frame.thread, "index": frame.own_index if isinstance(frame, MovedFrame) else frame.index}
 
 
 def to_place(place: PlaceInfo) -> Place:

@@ -1,5 +1,6 @@
 """Keeps what a program has printed. A mark is the number of characters printed before it."""
 
+import re
 from array import array
 from collections import deque
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ OVERLAP = 4096
 """The longest match that an expectation finds when it arrives in pieces."""
 CHUNK = 4096
 """Short writes are joined up to this size. It is also more than any reply can show of them."""
+MAX_REPORT = 1 << 18
+"""How far back the start of a crash's report is looked for."""
 
 
 @dataclass
@@ -82,6 +85,15 @@ class Output:
         """Returns the `out` and `err` of a reply."""
         unreported, self._unreported, self.reported = self._unreported, {}, self.mark
         return {"out": unreported.get("stdout"), "err": unreported.get("stderr")}
+
+    def withhold(self, start: str) -> None:
+        """Keeps out of the next reply all that a stream has from this regex on. `state_output` still has it."""
+        for stream in list(self._unreported):
+            text = self.since(max(self.reported, self.mark - MAX_REPORT), stream)
+            if found := re.search(start, text):
+                total = self._unreported.pop(stream).total - len(text) + found.start()
+                if found.start():
+                    self._unreported[stream] = Tail(text[: found.start()][-CHUNK:], total)
 
     def clear(self, mark: int) -> None:
         """Forgets the output up to a mark. What came after it has not been seen, and stays."""

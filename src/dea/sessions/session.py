@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from functools import cached_property
 
-from dea.api import Backend, Feature, Target
+from dea.api import Backend, Crash, Feature, Target
 from dea.process.console import Console, Stream
 from dea.sessions.breakpoints.requested import RequestedBreakpoints
 from dea.sessions.output import Output
@@ -47,6 +47,8 @@ class Session:
         """Why the latest program that could not be debugged could not."""
         self.wakers: set[Callable[[], Awaitable[None]]] = set()
         """What brings in the processes that have run without a debugger so far."""
+        self.crash: Crash | None = None
+        """What the output tells of the signal that has ended it."""
         self.stopped = False
         """Whether any of its processes has."""
         self._changed = asyncio.Event()

@@ -76,6 +76,8 @@ def test_an_address_sanitizer_report_is_summed_up(dea, build):
     stop = dea.session_start(**faults.start, args=["overflow"])
     assert stop["message"].startswith("AddressSanitizer heap-buffer-overflow: write of 4 bytes at 0x")
     assert faults.is_at(stop, "overflow")
+    assert "; allocated at faults.c:" in stop["message"]
+    assert ("err" in stop, "Shadow bytes" in dea.output()) == (False, True)
     assert stop["vars"]["count"] == "4"
     assert "warn" not in stop
 

@@ -35,7 +35,7 @@ from dea.api import (
     Watch,
     refuse_assignment,
 )
-from dea.backends.debuggee import to_stopped
+from dea.backends.debuggee import at, to_stopped
 from dea.backends.messages import Call, Reply, StopInfo
 from dea.backends.native import procfs
 from dea.backends.native.binaries import read_binary, read_core
@@ -52,6 +52,7 @@ ROUTINE_SIGNALS = ("SIGPIPE", "SIGUSR1", "SIGUSR2", "SIGHUP", "SIGTERM", "SIGCON
 """These pass without a stop, and so do the real-time signals."""
 
 _FAULTS = ("SIGSEGV", "SIGBUS")
+_SANITIZER_REPORT = r"(AddressSanitizer:DEADLYSIGNAL\n)?=+\r?\n==\d+==ERROR: AddressSanitizer"
 _DETACH_TIME = 3
 """Seconds after which a debugger that has not detached is killed, where dea can clean the program by itself."""
 _CHECK_INTERVAL = 0.1
@@ -143,7 +144,7 @@ class NativeDebuggee(NativeInspection[Ops]):
         name = self._target.program and self._target.program.name
         if not (self._binary.debug_info or self._target.command):  # there, one of its libraries has it
             self._emit(Notice(f"{name} has no debug information: build it with -g for lines and variables"))
-        elif self._binary.optimised:
+        elif self._binary.optimised and not (self._target.command and (name or "").startswith("python")):
             self._emit(Notice(f"{name} is optimised: steps jump and values go missing; -O0 avoids that"))
         if self._binary.panic and not self._target.core:
             await self.ask_within(LOAD_DEADLINE, NativeOperations.catch_panics, symbol=self._binary.panic)
@@ -381,7 +382,9 @@ class NativeDebuggee(NativeInspection[Ops]):
                 await self._check_program()
                 stop = await complete(stop) if complete else stop
                 if stop.signal:
-                    stop = replace(stop, message=await self._explain_signal(stop))
+                    message = await self._explain_signal(stop)
+                    is_summary = message and message.startswith("AddressSanitizer")
+                    stop = replace(stop, message=message, sums_up=_SANITIZER_REPORT if is_summary else None)
                 if self._trap_hits or self._binary.panic or self._failures:
                     stop = await self._with_trap_stops(stop)
             if self._state.phase is Phase.STOPPED:
@@ -445,7 +448,7 @@ class NativeDebuggee(NativeInspection[Ops]):
             NativeOperations.add_watch,
             id=id,
             thread=frame.thread if frame else self._thread,
-            index=frame.index if frame else 0,
+            index=at(frame)["index"] if frame else 0,
             expression=location.expression,
             condition=condition,
             hardware=not self._target.flag("record"),

@@ -8,11 +8,12 @@ from dea.api import DEADLINE, Delta, Frame, Instruction, Module, is_user_source
 from dea.backends import debuggee
 from dea.backends.native.binaries import read_binary
 from dea.backends.native.messages import NativeOperations
+from dea.backends.native.mixed_stacks import MixedStacks
 
 Ops = TypeVar("Ops", bound=NativeOperations)
 
 
-class NativeInspection(debuggee.EmbeddedDebuggee[Ops]):
+class NativeInspection(MixedStacks[Ops]):
     """Tracks expressions, tests conditions, and reads registers, memory, machine code and modules."""
 
     async def track(self, frame: Frame, id: int, expression: str) -> Delta:

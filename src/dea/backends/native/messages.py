@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, Protocol
 
-from ...portable.values import Delta, Value
+from ...portable.values import Delta, Value, Variable
+from ..inside.cpython import PythonFrame
 from ..messages import Inspection, PlaceInfo, StopInfo
 
 Framework = Literal["gtest", "catch2", "libtest"]
@@ -53,6 +54,15 @@ class CrashOperations(Protocol):
         """Reads what glibc last printed before it aborted."""
 
 
+class PythonOperations(Protocol):
+    """Reads the Python that a program runs."""
+
+    def python_frames(self, *, thread: int) -> list[PythonFrame]:
+        """Lists none for a Python whose layout is not known."""
+
+    def python_variables(self, *, address: int, is_module: bool, whole: bool) -> list[Variable]: ...
+
+
 class TrapOperations(Protocol):
     """Sets the breakpoints on watches, throws and panics, which dea builds from traps so that debuggers agree."""
 
@@ -80,5 +90,5 @@ class TrapOperations(Protocol):
         """Lists the stops that are due to them, now that the program has stopped."""
 
 
-class NativeOperations(ValueOperations, MachineOperations, CrashOperations, TrapOperations, Protocol):
+class NativeOperations(ValueOperations, MachineOperations, CrashOperations, PythonOperations, TrapOperations, Protocol):
     """All that GDB and LLDB both offer."""

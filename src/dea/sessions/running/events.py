@@ -1,6 +1,7 @@
 """Acts on each event that a debugger reports."""
 
 import json
+import signal
 from collections.abc import Callable
 
 from dea.api import (
@@ -22,6 +23,7 @@ from dea.api import (
     Stopped,
 )
 from dea.sessions.breakpoints import listing
+from dea.sessions.output import MAX_REPORT
 from dea.sessions.process import DebuggedProcess
 from dea.sessions.running import runner
 from dea.sessions.running.goals import AlreadyRunning
@@ -30,6 +32,8 @@ from dea.sessions.states import ENDED, State
 from dea.wire.previews import clip
 
 MAX_COMMAND = 120
+SIGNAL_EXIT = 128
+"""What a shell adds to the number of the signal that has ended a program."""
 
 Adopt = Callable[[DebuggedProcess, Spawned], object]
 """Begins to debug a child process."""
@@ -78,7 +82,24 @@ def note_exit(process: DebuggedProcess, exited: Exited, failure: DeaError | None
             session.warnings.add(warning)
     elif process.status.stop and process.is_named:
         session.warnings.add(f"Process {process.sid} has ended while it was stopped")
+    if process.is_main and not failure and exited.code != 0:
+        _note_crash(session, exited)
     process.finish(exited, failure)
+
+
+def _note_crash(session: Session, exited: Exited) -> None:
+    session.console.drain()
+    if not (
+        crash := session.backend.find_crash(session.target, session.output.since(session.output.mark - MAX_REPORT))
+    ):
+        return
+    number = getattr(signal, crash.signal, 0)
+    if exited.signal or exited.code == SIGNAL_EXIT + number:
+        session.crash = crash
+        session.output.withhold(crash.sums_up)
+    else:  # the command has outlived that process
+        at = "".join(f" at {session.sources.label(it)}" for it in crash.stack[:1])
+        session.warnings.add(f"A process got {crash.signal}{at}. {crash.hint}")
 
 
 def _lose(process: DebuggedProcess, error: DeaError) -> None:

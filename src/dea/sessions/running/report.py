@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from dea.api import DeaError, Frame, Variable
+from dea.api import Crash, DeaError, Frame, Variable
 from dea.sessions.breakpoints import listing
 from dea.sessions.process import DebuggedProcess
 from dea.sessions.running.hangs import Context, context_of
@@ -13,7 +13,7 @@ from dea.sessions.stops.baselines import Baseline
 from dea.sessions.stops.history import StopView
 from dea.sessions.stops.stop import CALLERS, Stop
 from dea.source.expressions import names_used
-from dea.wire.reply import Pairs, Position, Reply, entries, words
+from dea.wire.reply import Essential, Pairs, Position, Reply, entries, words
 from dea.wire.views import add_delta, by_path, changes
 
 
@@ -30,6 +30,8 @@ async def report(process: DebuggedProcess, *, pending: bool = False) -> Reply:
         _add_stop(reply, process, stop, view, is_new, context)
     elif process.state is State.EXITED:
         reply.add(state=process.state, exit_code=process.exit.code, signal=process.exit.signal)
+        if crash := process.is_main and process.session.crash:
+            _add_crash(reply, process, crash)
     else:
         moves = process.moves
         reply.add(state=process.state, pid=process.pid, steps=moves if moves > 1 else None)
@@ -131,6 +133,16 @@ def _add_stop(
     if watched := {change.path: change for change in stop.changes}:
         others = (change for change in (delta.changed if delta else ()) if change.path not in watched)
         reply.add(changed=changes([*watched.values(), *others]))
+
+
+def _add_crash(reply: Reply, process: DebuggedProcess, crash: Crash) -> None:
+    reply.add(signal=crash.signal)
+    if crash.stack:
+        at, *callers = dict.fromkeys(map(process.sources.label, crash.stack))
+        reply.add(
+            at=Position(at), src=words(process.sources.text_at(crash.stack[0])), callers=entries(callers[:CALLERS])
+        )
+    reply.add(hint=Essential(crash.hint))
 
 
 def _telling_first(process: DebuggedProcess, stop: Stop, frame: Frame, variables: Sequence[Variable]) -> list[Variable]:

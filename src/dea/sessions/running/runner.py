@@ -31,6 +31,8 @@ async def run_to_stop(process: DebuggedProcess, goal: Goal, origin: Stop | None)
         return
     if isinstance(end, Stop):
         end.stepped = isinstance(end.cause, StepDone) or (isinstance(end.cause, Arrived) and goal.thread is not None)
+        if end.sums_up:
+            process.session.output.withhold(end.sums_up)
         process.baselines.doubt(end)
         process.session.stopped = True
         process.status.hold(end)

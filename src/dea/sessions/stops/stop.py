@@ -29,6 +29,7 @@ class Stop:
     by: Place | None = None
     test: str | None = None
     step_waits: bool = False
+    sums_up: str | None = None
 
     frames: Sequence[Frame] = ()
     """The innermost frames of the thread, as far as the one shown at least."""

@@ -257,7 +257,7 @@ __attribute__((constructor)) static void at_start(void) {
     if (!dladdr(&server, &self) || readlink("/proc/self/exe", program, sizeof program - 1) < 0) return;
     library = self.dli_fname;
     snprintf(server.sun_path, sizeof server.sun_path, "%.*s/socket", (int)(strrchr(library, '/') - library), library);
-    if (is_system(program)) {
+    if (is_system(program) && !starts_with(strrchr(program, '/'), "/python")) { /* Python may load the user's code */
         if (is_traced()) ask("leave\n"); /* a debugged process has turned into this one */
         return;
     }

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from dea.api import Function, Line, Location, Target, is_user_source
+from dea.api import Function, Line, Location, Target, is_user_source, programs_in
 from dea.backends.native import procfs
 from dea.backends.native.binaries import opened, read_binary
 from dea.backends.native.inside.names import is_system
@@ -25,6 +25,10 @@ MAX_UNITS = 200
 """How many compilation units are searched for one of the project's. A linker puts those before the libraries'."""
 _BUILD_STEP = re.compile(r"/(build[-_]script[-_][\w-]+|conftest|cmTC_\w+)$")
 """Cargo's build scripts, and the probes of Autoconf and CMake."""
+_PYTHON = re.compile(r"python[\d.]*")
+_RUNS_PYTHON = re.compile(
+    r".*\.py|pytest|uv|poetry|pipenv|pdm|hatch|tox|nox|flask|django-admin|gunicorn|uvicorn|celery"
+)
 _TEST_LIBRARY = re.compile(r"/lib(gtest|Catch2)[^/]*$")
 _FRAMEWORKS: dict[Framework, tuple[bytes | None, bytes]] = {
     "gtest": (None, rb"_ZN7testing8internal35DefaultGlobalTestPartResultReporter20ReportTestPartResultE\w+"),
@@ -52,6 +56,8 @@ class Module:
     path: str
     is_own: bool = False
     """Whether it has debug information for sources in the project."""
+    is_python: bool = False
+    """Whether it is a Python that may load the project's extensions, or crash in another's."""
     is_native: bool = False
     is_static: bool = False
     has_debug_info: bool = False
@@ -99,7 +105,9 @@ class Image:
 
     @property
     def is_own(self) -> bool:
-        return any(it.is_own for it in self.modules) and not _BUILD_STEP.search(self.program.path)
+        return (self.program.is_python or any(it.is_own for it in self.modules)) and not _BUILD_STEP.search(
+            self.program.path
+        )
 
     @property
     def tests(self) -> Module | None:
@@ -146,6 +154,7 @@ class Images:
         self._root = os.path.realpath(target.root)
         self._source_map = [(theirs, str(target.root / ours)) for theirs, ours in target.source_map()]
         self._modules: dict[tuple[str, int, int], Module] = {}
+        self._about_python = _is_about_python(target)
 
     def of_process(self, pid: int) -> Image:
         program, code = os.readlink(f"/proc/{pid}/exe"), procfs.code_mappings(pid)
@@ -165,6 +174,8 @@ class Images:
 
     def _read(self, path: str) -> Module:
         module = Module(path)
+        if self._about_python and _PYTHON.fullmatch(os.path.basename(path)):
+            module.is_python = module.may_hold_anything = module.handles_signals = True
         with contextlib.suppress(Exception), opened(Path(path)) as (elf, data):  # a damaged file can raise anything
             module.is_native, module.is_static = True, not any(elf.iter_segments("PT_INTERP"))
             if info := elf.get_section_by_name(".debug_info"):
@@ -187,6 +198,13 @@ class Images:
             path = ours + path.removeprefix(theirs) if path.startswith(theirs) else path
         path = os.path.join(self._root, path)
         return self.is_in_project(path) and is_user_source(path)
+
+
+def _is_about_python(target: Target) -> bool:
+    """Says whether Python is what a command runs. Elsewhere it is a build's tool, which a debugger would only slow."""
+    names = (os.path.basename(it.text) for it in programs_in(target.command or ""))
+    marked = (folder / name for folder in (target.cwd, target.root) for name in ("pyproject.toml", "setup.py"))
+    return any(_PYTHON.fullmatch(it) or _RUNS_PYTHON.fullmatch(it) for it in names) or any(map(os.path.isfile, marked))
 
 
 def _sources(elf: "ELFFile") -> Iterator[str]:

@@ -162,12 +162,14 @@ class GdbDebuggee(NativeDebuggee[GdbOperations]):
 
     async def _move(self, move: Move) -> None:
         frame = move.frame
-        command = _MOVES[move.kind] + (f" --thread {frame.thread} --frame {frame.index}" if frame else "")
+        command = _MOVES[move.kind] + (f" --thread {frame.thread} --frame {at(frame)['index']}" if frame else "")
         self._returns_struct = False
         if frame and move.kind == "out" and self._binary.panic and not move.reverse:
             back = await self.ask(GdbOperations.unsafe_return, **at(frame))
             self._returns_struct = back is not None
-            command = f"-exec-until --thread {frame.thread} --frame {frame.index} *{back:#x}" if back else command
+            command = (
+                f"-exec-until --thread {frame.thread} --frame {at(frame)['index']} *{back:#x}" if back else command
+            )
         try:
             await self._breakpoints.rearm(stepping=move.kind != "continue")
             await self._restart_waits()
@@ -202,7 +204,7 @@ class GdbDebuggee(NativeDebuggee[GdbOperations]):
                     await self._breakpoints.review()
                 return printed
             # In the foreground, GDB would hear nothing more until the program stops.
-            context = f"--thread {frame.thread} --frame {frame.index}"
+            context = f"--thread {frame.thread} --frame {at(frame)['index']}"
             background = quote(command.removesuffix("&") + " &")
             return (await self._mi.command(f"-interpreter-exec {context} console {background}")).console
         except MiError as error:

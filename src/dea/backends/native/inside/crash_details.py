@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import struct
 from collections.abc import Iterator
 
+from ....portable.sources import is_user_source
 from ...messages import RefusalError
 from ..messages import CrashOperations
 from .machine import MAX_MESSAGE, MachineInspector
@@ -13,6 +15,9 @@ from .names import short_type
 from .raw import UnreadableError
 
 MAX_PANIC = 1 << 16
+MAX_TRACE = 64
+_SPARE_STACK = 1 << 14
+"""So far below the stack pointer, the calls that dea makes there leave the memory alone."""
 _VIRTUAL = 1
 _WITH_MESSAGE = {"std::logic_error", "std::runtime_error"}
 
@@ -30,8 +35,22 @@ class CrashDetails(CrashOperations):
                     for name in ("description", "address", "access_type", "access_size")
                 )
                 access = f": {'write' if writes & 1 else 'read'} of {size} bytes at {address:#x}" if size else ""
-                return f"AddressSanitizer {machine.text_at(kind)}{access}"
+                return f"AddressSanitizer {machine.text_at(kind)}{access}{self._history(thread, address)}"
         return None
+
+    def _history(self, thread: int, address: int) -> str:
+        """Names the user's lines that freed and allocated a block of the heap."""
+        machine, told = self._machine, []
+        buffer = next(machine.frame_addresses(thread))[1] - _SPARE_STACK & ~15
+        for word, event in (("freed", "free"), ("allocated", "alloc")):
+            with contextlib.suppress(RefusalError):
+                count = machine.call(thread, f"__asan_get_{event}_stack", address, buffer, MAX_TRACE, 0)
+                places = (machine.place_at(machine.word(buffer + 8 * it)) for it in range(min(count, MAX_TRACE)))
+                if place := next((it for it in places if is_user_source(it.file)), None):
+                    told.append(
+                        f"; {word} at {os.path.basename(place.file or '')}:{place.line} {place.function or ''}".rstrip()
+                    )
+        return "".join(told)
 
     def abort_message(self) -> str | None:
         with contextlib.suppress(UnreadableError):

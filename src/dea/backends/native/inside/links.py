@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from .kinds import PointerView, is_handle
 from .layouts import layout_of
+from .python_objects import is_python_object
 from .raw import RawValue, Type
 from .views import PAGE
 
@@ -49,7 +50,7 @@ def links_in(first: RawValue, data: bytes) -> list[Link]:
 @lru_cache(maxsize=4096)
 def slots_of(type: Type) -> list[tuple[int, int, Type, Reach]]:
     """Lists where a type has its links: the offset and the size of each, and what it leads to."""
-    if type.kind in ("pointer", "reference"):
+    if type.kind in ("pointer", "reference") and not is_python_object(type):
         reach = Reach.ARRAY if type.kind == "pointer" else Reach.OBJECT
         return [] if is_handle(type.target) else [(0, type.size, type.target, reach)]
     if not type.size:
@@ -69,5 +70,5 @@ def needs_view(type: Type) -> bool:
     if type.kind == "array":
         return type.size > 64 * type.target.size and bool(slots_of(type.target))
     if type.kind != "struct":
-        return False
+        return is_python_object(type)
     return bool(type.cases or layout_of(type) or type.has_formatter or any(it.position is None for it in type.fields))

@@ -10,6 +10,7 @@ from functools import partial
 from itertools import islice
 
 from ....portable.values import Value
+from ...inside.cpython import OFFSETS
 from ...messages import PlaceInfo, RefusalError
 from ..messages import MachineOperations
 from .inspector import Inspector
@@ -26,6 +27,7 @@ class MachineInspector(Inspector, MachineOperations):
     """Adds memory, instructions and traps to `Inspector`."""
 
     _expected: tuple[int, tuple[int, int], Type] | None = None
+    _python_version: int | None = None
 
     @abstractmethod
     def write(self, address: int, data: bytes) -> None: ...
@@ -35,8 +37,8 @@ class MachineInspector(Inspector, MachineOperations):
         """Finds a function or a global variable, with or without debug information."""
 
     @abstractmethod
-    def call(self, thread: int, function: str) -> int:
-        """Runs a function of the program that takes nothing and returns a word."""
+    def call(self, thread: int, function: str, *arguments: int) -> int:
+        """Runs a function of the program that takes words and returns one."""
 
     @abstractmethod
     def instructions(self, address: int, count: int) -> list[tuple[int, str]]: ...
@@ -84,6 +86,14 @@ class MachineInspector(Inspector, MachineOperations):
             return preview(reader.view(returned(reader, expected[2], partial(self.register_bytes, thread))))
         except UnreadableError:  # another processor
             return None
+
+    def python_version(self) -> int | None:
+        if not self._python_version and self.word_size() == 8 and self.address_of("PyCMethod_New"):  # new in 3.9
+            exact = self.address_of("Py_Version")
+            minor = self.read(exact + 2, 1)[0] if exact else 10 if self.address_of("Py_IsNone") else 9
+            has_gil = not self.address_of("_Py_DecRefShared")
+            self._python_version = minor if minor in OFFSETS and has_gil else None
+        return self._python_version
 
     def user_frame(self, thread: int) -> tuple[int, PlaceInfo] | None:
         """Finds the nearest frame of the user's code, as its index and its place."""

@@ -48,6 +48,12 @@ def short_function(name: str) -> str:
     return short_type(name)
 
 
+def call_expression(function: str, arguments: tuple[int, ...]) -> str:
+    """Spells in C the call of a function that has no debug information, and that takes words and returns one."""
+    parameters = ", ".join(["unsigned long"] * len(arguments)) or "void"
+    return f"((unsigned long (*)({parameters})) {function})({', '.join(map(hex, arguments))})"
+
+
 def in_rust(name: str) -> str:
     """Gives Rust's number types their own names, where a debugger has used C's."""
     return re.sub(r"\b(unsigned )?(char|short|int|long)\b(?!32)|\b(float|double|char32_t)\b", _rust_number, name)

@@ -7,9 +7,11 @@ import sys
 from functools import lru_cache
 from typing import Protocol
 
+from ...inside.cpython import CPython
 from . import layouts
 from .kinds import ArrayView, FixedTextView, PointerView, ScalarView, StructView, UnreadableView
 from .names import in_rust, short_type
+from .python_objects import PythonObjectView, is_python_object
 from .raw import RawValue, Type, UnreadableError
 from .views import Item, Reader, View
 
@@ -29,6 +31,9 @@ class Source(Protocol):
     def void(self) -> Type: ...
 
     def word_size(self) -> int: ...
+
+    def python_version(self) -> int | None:
+        """Gives the minor version of the CPython that the program has loaded, if dea knows its layout."""
 
     def formatted(self, raw: RawValue, reader: Reader) -> View | None:
         """Shows a struct as the debugger's own formatters do, if one knows its type."""
@@ -81,6 +86,9 @@ class ValueReader:
 
     def _choose(self, raw: RawValue) -> View:
         type = raw.type
+        if is_python_object(type) and raw.integer() and (minor := self.source.python_version()):
+            with contextlib.suppress(UnreadableError):
+                return PythonObjectView(CPython(self.read, minor), raw)
         if type.kind == "pointer":
             pointer = PointerView(self, type.target, raw.integer(), to_array=True)
             pointer.operand = raw

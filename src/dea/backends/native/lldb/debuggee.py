@@ -29,7 +29,7 @@ from dea.api import (
     Target,
 )
 from dea.backends.client import JsonLines, UnreadableMessageError
-from dea.backends.debuggee import to_binding, to_stopped
+from dea.backends.debuggee import at, to_binding, to_stopped
 from dea.backends.messages import Call, ForkedEvent, ReboundEvent, Reply
 from dea.backends.native import procfs
 from dea.backends.native.debuggee import LOAD_DEADLINE, ROUTINE_SIGNALS, NativeDebuggee
@@ -164,14 +164,14 @@ class LldbDebuggee(NativeDebuggee[LldbOperations]):
         return await self.ask_within(LOAD_DEADLINE, LldbOperations.break_at_main, name=self._binary.main)
 
     async def _move(self, move: Move) -> None:
-        thread, index = (move.frame.thread, move.frame.index) if move.frame else (None, 0)
+        thread, index = (move.frame.thread, at(move.frame)["index"]) if move.frame else (None, 0)
         await self.ask(LldbOperations.resume, kind=move.kind, thread=thread, index=index)
 
     async def _command(self, command: str, frame: Frame | None) -> str:
         refuse_takeover(command, _TAKEOVERS)
         if command in ("sc", "scr", "script"):
             raise DeaError("bad_argument", "script alone would wait for a keyboard", "Put the code after it")
-        thread, index = (frame.thread, frame.index) if frame else (None, 0)
+        thread, index = (frame.thread, at(frame)["index"]) if frame else (None, 0)
         return await self.run_code(DEADLINE, LldbOperations.command, command=command, thread=thread, index=index)
 
     async def _detach(self) -> None:

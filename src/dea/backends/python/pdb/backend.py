@@ -12,6 +12,7 @@ from dea.api import (
     Availability,
     Backend,
     Command,
+    Crash,
     DeaError,
     Debuggee,
     Feature,
@@ -23,7 +24,7 @@ from dea.api import (
     hookimpl,
 )
 from dea.backends.python.interpreters import find_interpreter, is_python, python_arguments
-from dea.backends.python.pdb import commands
+from dea.backends.python.pdb import commands, crashes
 from dea.backends.python.pdb.debuggee import PdbDebuggee
 from dea.backends.python.pdb.messages import Settings
 
@@ -128,6 +129,9 @@ class Pdb(Backend):
 
     def command_for(self, target: Target) -> str:
         return shlex.join([target.runtime or "python3", *python_arguments(target)])
+
+    def find_crash(self, target: Target, output: str) -> Crash | None:
+        return crashes.find_crash(target, target.command or self.command_for(target), output)
 
 
 async def _listen(target: Target, host: Host, *, follow: bool) -> Path:

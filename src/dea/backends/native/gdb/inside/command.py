@@ -8,6 +8,7 @@ import gdb
 
 from ....messages import Call, answer
 from ...inside.crash_details import CrashDetails
+from ...inside.python_frames import PythonFrames
 from ...inside.traps import TrapBreakpoints
 from ..messages import REPLY_PREFIX
 from . import calls
@@ -26,6 +27,12 @@ class _Command(gdb.Command):
 
 def install() -> None:
     inspector = GdbInspector()
-    _Command(inspector, TrapBreakpoints(inspector), CrashDetails(inspector), ConditionFunctions(inspector))
+    _Command(
+        inspector,
+        TrapBreakpoints(inspector),
+        CrashDetails(inspector),
+        PythonFrames(inspector),
+        ConditionFunctions(inspector),
+    )
     gdb.events.cont.connect(lambda _: calls.undone.clear())
     gdb.events.cont.connect(lambda _: inspector.forget_handles())

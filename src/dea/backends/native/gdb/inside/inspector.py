@@ -18,7 +18,7 @@ from .....portable.values import Value
 from ....messages import FrameInfo, PlaceInfo, RefusalError, ThreadInfo
 from ...inside.kinds import UnreadableView
 from ...inside.machine import MachineInspector
-from ...inside.names import is_main
+from ...inside.names import call_expression, is_main
 from ...inside.raw import RawValue, Type, UnreadableError
 from ...inside.scopes import Declared
 from ...inside.spelling import preview
@@ -154,10 +154,10 @@ class GdbInspector(MachineInspector, ControlOperations):
                 return int(gdb.parse_and_eval(f"(unsigned long) &'{name}'"))
         return None
 
-    def call(self, thread: int, function: str) -> int:
+    def call(self, thread: int, function: str, *arguments: int) -> int:
         stacks.select(thread, 0)
         with reading(), _in_c(), _without_breakpoints(may_call=True):
-            return int(gdb.parse_and_eval(f"((unsigned long (*)(void)) {function})()"))
+            return int(gdb.parse_and_eval(call_expression(function, arguments)))
 
     def instructions(self, address: int, count: int) -> list[tuple[int, str]]:
         found: list[tuple[int, str]] = []

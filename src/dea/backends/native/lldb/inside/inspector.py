@@ -15,7 +15,7 @@ from .....portable.values import Value
 from ....messages import FrameInfo, PlaceInfo, RefusalError, ThreadInfo
 from ...inside.kinds import FixedTextView, UnreadableView
 from ...inside.machine import MachineInspector
-from ...inside.names import is_main, is_system, short_type
+from ...inside.names import call_expression, is_main, is_system, short_type
 from ...inside.raw import RawValue, Type, UnreadableError
 from ...inside.reader import ValueReader
 from ...inside.scopes import Declared
@@ -216,8 +216,8 @@ class LldbInspector(MachineInspector):
                 return address
         return None
 
-    def call(self, thread: int, function: str) -> int:
-        expression = f"((unsigned long (*)(void)) {self.address_of(function)})()"
+    def call(self, thread: int, function: str, *arguments: int) -> int:
+        expression = call_expression(str(self.address_of(function)), arguments)
         return int(self._run(stacks.frame_of(self._target, thread, 0), expression).GetValueAsUnsigned())
 
     def instructions(self, address: int, count: int) -> list[tuple[int, str]]:

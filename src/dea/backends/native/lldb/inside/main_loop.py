@@ -14,6 +14,7 @@ import lldb
 from ....inside.channel import Channel
 from ....messages import Call, Reply, answer
 from ...inside.crash_details import CrashDetails
+from ...inside.python_frames import PythonFrames
 from ...inside.traps import TrapBreakpoints
 from ..messages import PREFIX, LldbEvent, LldbOperations
 from .connection import Connection
@@ -44,6 +45,7 @@ class MainLoop:
             inspector,
             TrapBreakpoints(inspector),
             CrashDetails(inspector),
+            PythonFrames(inspector),
         ]
         try:
             while control.run or None not in self._waiting:
