@@ -57,6 +57,8 @@ class Feature(StrEnum):
     SAMPLE = "sample"
     """It finds where a running program spends its time, without pausing it: `Debuggee.sample`."""
     HEAP = "heap"
+    RECORDING = "recording"
+    """With the option `record`, it writes the run to `Host.recording`, for `trace_why` and `trace_calls`."""
     REVERSE = "reverse"
     ASSIGN = "assign"
     REGISTERS = "registers"

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from dea.api.breakpoints import Binding, Location
@@ -142,3 +143,5 @@ class Host:
     emit: Callable[[Event], None]
     locations: Callable[[], Sequence[Location]] = tuple
     """Gives those of the session's breakpoints, by which a backend can tell that a process needs no debugger."""
+    recording: Path | None = None
+    """For `Feature.RECORDING`, if the run is to be recorded: a private folder, which outlasts the program."""

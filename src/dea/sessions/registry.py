@@ -72,10 +72,19 @@ class SessionRegistry:
             raise DeaError("no_session", f"No session {sid}", hint)
         return process.current if process.is_main and process.session.is_supervised else process
 
+    def find_recorded(self, sid: str | None) -> DebuggedProcess:
+        """Does the same for a question about a recording, which by default means the latest session that has one."""
+        recorded = [it for it in self if it.session.target.flag("record")]
+        return self.find(sid) if sid or not recorded else recorded[-1].current
+
     async def terminate(self, process: DebuggedProcess, *, kill: bool = False) -> None:
         if process.is_main:
             self._forget(process)
-        await process.end(kill=kill)
+        try:
+            await process.end(kill=kill)
+        finally:
+            if process.is_main:
+                process.session.forget()
 
     async def close(self) -> None:
         await asyncio.gather(*map(self.terminate, list(self)), return_exceptions=True)
@@ -104,6 +113,7 @@ class SessionRegistry:
         exited, most = [it for it in self if it.state is State.EXITED], settings().max_exited
         for oldest in exited[: max(0, len(exited) - most)]:
             self._forget(oldest)
+            oldest.session.forget()
             session.warnings.add(f"Session {oldest.sid} is forgotten: {most} exited ones are kept")
         main = launch(session, strict=strict)
         self._mains[main.sid] = main

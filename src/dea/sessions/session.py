@@ -9,6 +9,7 @@ from dea.api import Backend, Crash, Feature, Target
 from dea.process.console import Console, Stream
 from dea.sessions.breakpoints.requested import RequestedBreakpoints
 from dea.sessions.output import Output
+from dea.sessions.recorded import Recorded
 from dea.sessions.traces.rows import Trace
 from dea.sessions.warnings import Warnings
 from dea.source.files import Sources
@@ -39,6 +40,8 @@ class Session:
         self.sources = Sources(target, self.warnings.once)
         self.sources.freshness.can_reload = Feature.RELOAD in backend.features
         self.breakpoints = RequestedBreakpoints(backend, installed, self.sources, self.trace, requests)
+        self.question: tuple[str, str | None] | None = None
+        """A value, or `?`, and what was expected: the first stop or the exit says where it came from."""
         self.runs = 0
         """How many have begun, under `repeat`."""
         self.debugged = 0
@@ -52,6 +55,16 @@ class Session:
         self.stopped = False
         """Whether any of its processes has."""
         self._changed = asyncio.Event()
+
+    @cached_property
+    def recorded(self) -> Recorded | None:
+        is_recorded = self.target.flag("record") and Feature.RECORDING in self.backend.features
+        return Recorded(self.sources.name) if is_recorded else None
+
+    def forget(self) -> None:
+        """Deletes what it has kept past its exit."""
+        if recorded := vars(self).get("recorded"):
+            recorded.close()
 
     @cached_property
     def console(self) -> Console:

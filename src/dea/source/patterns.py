@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import deque
 from collections.abc import Iterator
 
 import regex
@@ -60,6 +61,15 @@ class Pattern:
             start = text.rfind("\n", 0, match.start()) + 1
             end = text.find("\n", max(match.start(), match.end() - 1)) + 1 or len(text)
             yield start, match.start(), end
+
+    def last_match(self, text: str) -> tuple[int, int] | None:
+        """Gives where the first match in the last matching line starts and ends."""
+        try:
+            lines = deque(self.spans(text, time.monotonic() + SEARCH_DEADLINE), maxlen=1)
+            found = lines and self._compiled.search(text, lines[0][1], concurrent=True, timeout=SEARCH_DEADLINE)
+        except TimeoutError:
+            raise self._too_slow() from None
+        return found.span() if found else None
 
     def _too_slow(self) -> DeaError:
         message = f"{self._argument} took more than {SEARCH_DEADLINE:g} s to search"

@@ -10,7 +10,7 @@ from dea.api import Backend, DeaError, Feature, Target
 from dea.plans.traits import Traits
 from dea.sessions import features
 from dea.sessions.process import DebuggedProcess
-from dea.sessions.running import setting_breakpoints, waiting
+from dea.sessions.running import recordings, setting_breakpoints, waiting
 from dea.sessions.starting import choice, commands, targets
 from dea.sessions.states import State
 from dea.source import locations
@@ -25,6 +25,9 @@ _NOT_FOR_COMMANDS = ("program", "module", "args", "runtime", "build")
 
 class Start(Arguments):
     command: str | None = Field(None, description="The shell line that shows the bug, such as: uv run pytest -k total")
+    why: str | None = Field(None, description="A wrong value, or ? for a failure: says where it came from")
+    expected: str | None = None
+    record: bool = Field(False, description="For trace_why and trace_calls")
     program: str | None = Field(None, description="Or a script, executable or project")
     module: str | None = Field(None, description="As for python -m")
     args: list[str] = Field([])
@@ -74,8 +77,20 @@ class Start(Arguments):
             stop_on_entry=self.stop_on_entry,
         )
 
+    def all_options(self, backend: Backend) -> list[str]:
+        is_recorded = self.record or self.why is not None
+        if is_recorded and (
+            "record" not in backend.options or (self.why is not None and Feature.RECORDING not in backend.features)
+        ):
+            raise recordings.refusal(backend)
+        return [*self.options, *["record"] * is_recorded]
+
     def check(self) -> None:
         super().check()
+        if self.expected is not None and self.why is None:
+            raise DeaError(
+                "bad_argument", "expected needs why", "Add why=THE_WRONG_VALUE, or why=? for the last output"
+            )
         ways = [name for name in ("attach", "connect", "core") if getattr(self, name)]
         clashing = ways + [name for name in _FOR_LAUNCHES if ways and getattr(self, name)]
         if self.program and self.module:
@@ -102,7 +117,8 @@ async def session_start(workspace: Workspace, args: Start) -> Reply:
             await setting_breakpoints.set_breakpoint(process, request)
     else:
         backend, target = await choice.choose(catalog, target, args.backend, args.program, list(requests.values()))
-        process = registry.start(backend, targets.fit(target, backend, args.options), requests)
+        process = registry.start(backend, targets.fit(target, backend, args.all_options(backend)), requests)
+        process.session.question = None if args.why is None else (args.why, args.expected)
     expects_stop = target.launches or target.core or requests or args.stop_on_entry or args.wait_for
     return await _first_reply(workspace, process, wait if expects_stop else replace(wait, until_running=True))
 

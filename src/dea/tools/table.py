@@ -14,7 +14,7 @@ TOOLS = (
     *(run.run_continue, run.run_step, run.run_pause),
     *(state.state_stack, state.state_inspect, state.state_eval, state.state_output, state.state_page),
     *(machine.state_machine, machine.debugger_command),
-    *(trace.trace_query, trace.trace_diff),
+    *(trace.trace_why, trace.trace_calls, trace.trace_query, trace.trace_diff),
     search.code_search,
     *(ui.ui_inspect, ui.ui_act, ui.ui_screenshot),
     plan.plan_run,

@@ -1,11 +1,14 @@
 """Defines the `trace_*` tools."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from dea.api import DeaError
 from dea.plans.traits import Traits
 from dea.sessions.process import DebuggedProcess
 from dea.sessions.registry import SessionRegistry
+from dea.sessions.running import recordings
 from dea.sessions.states import State
 from dea.sessions.traces import divergence, queries
 from dea.tools.arguments import Arguments, Index, SessionArguments
@@ -43,25 +46,94 @@ async def trace_query(workspace: Workspace, args: Query) -> Reply:
     return reply
 
 
+class OfRecording(SessionArguments):
+    def sessions(self, registry: SessionRegistry) -> dict[str, DebuggedProcess]:
+        return {"sid": registry.find_recorded(self.sid)}
+
+
+class Why(OfRecording):
+    value: str | None = Field(None, description="As printed")
+    expr: str | None = Field(None, description="Or a variable, field or element")
+    output: str | None = Field(None, description="Or a regex for output")
+    line: str | None = Field(None, description="Or FILE:LINE: why it ran, or did not")
+    call: str | None = Field(None, description="FUNCTION#N")
+    expected: str | None = None
+
+    def check(self) -> None:
+        super().check()
+        given = [name for name in ("value", "expr", "output", "line") if getattr(self, name) is not None]
+        given += ["call"] * bool(self.call and given[:1] in (["value"], ["output"]))
+        given += ["expected"] * (given == ["line"] and self.expected is not None)
+        if len(given) > 1:
+            raise DeaError("bad_argument", f"{given[0]} does not go with {given[1]}", "Leave one out")
+
+
+@tool(ToolSet.TRACE, Traits(listing="why"), read_only=True)
+async def trace_why(workspace: Workspace, args: Why) -> Reply:
+    """Where a value came from in a recorded run: its statements and branches, rarest first. Default: the stopped
+    line."""
+    args.check()
+    process = workspace.sessions.find_recorded(args.sid)
+    asked = recordings.Why(args.value, args.expr, args.output, args.line, args.call, args.expected)
+    return await recordings.why(process, asked)
+
+
+class Calls(OfRecording):
+    function: str | None = None
+    where: str | None = Field(None, description="Over arguments, returned, exception, ms")
+    sort: Literal["time"] | None = None
+    call: str | None = Field(None, description="FUNCTION#N: each line that it ran")
+
+    def check(self) -> None:
+        super().check()
+        if self.call and (other := next((it for it in ("function", "where", "sort") if getattr(self, it)), None)):
+            raise DeaError("bad_argument", f"call does not go with {other}", "Leave one out")
+        if self.where and not self.function:
+            raise DeaError("bad_argument", "where needs a function", "trace_calls() lists them")
+
+
+@tool(ToolSet.TRACE, Traits(listing="calls"), read_only=True)
+async def trace_calls(workspace: Workspace, args: Calls) -> Reply:
+    """The calls of a recorded run, with arguments and results."""
+    args.check()
+    function, call = (None, args.function) if "#" in (args.function or "") else (args.function, args.call)
+    process = workspace.sessions.find_recorded(args.sid)
+    return await recordings.calls(process, function, (args.where or "").strip(), call, by_time=bool(args.sort))
+
+
 class Diff(Arguments):
-    a: str | None = Field(None, description="sid; default: the last two that captured")
+    a: str | None = Field(None, description="FUNCTION#N, or sid; default: the last two sessions")
     b: str | None = None
     ignore: list[str] = Field([], description="Columns")
+    sid: str | None = None
+
+    @property
+    def is_of_calls(self) -> bool:
+        return "#" in f"{self.a}{self.b}"
 
     def sessions(self, registry: SessionRegistry) -> dict[str, DebuggedProcess]:
+        if self.is_of_calls:
+            return {"sid": registry.find_recorded(self.sid)}
         a, b = (registry.find(sid).main if sid else None for sid in (self.a, self.b))
-        others = [main for main in registry if main.session.trace.breakpoints and main not in (a, b)]
+        others = [main for main in registry if main not in (a, b)]
+        capturing = [it for it in others if it.session.trace.breakpoints]
+        others = capturing if len(capturing) >= (a, b).count(None) else [it for it in others if it.session.recorded]
         if len(others) < (a, b).count(None):
             hint = "Run the other case in a session of its own, or session_restart, before session_terminate"
-            raise DeaError("not_found", "trace_diff needs two sessions with capture breakpoints", hint)
+            raise DeaError("not_found", "trace_diff needs two sessions with capture breakpoints or recordings", hint)
         b = b or others.pop()
         return {"a": a or others.pop(), "b": b}
 
 
 @tool(ToolSet.TRACE, read_only=True)
 async def trace_diff(workspace: Workspace, args: Diff) -> Reply:
-    """The first row at which two sessions' traces differ, as [a, b]: good input against bad, old code against
-    new."""
-    sessions = args.sessions(workspace.sessions).values()
+    """Where two recorded calls, or two sessions' captures or recordings, first differ, as [a, b]. With one call:
+    what it alone did."""
+    sessions = list(args.sessions(workspace.sessions).values())
+    if args.is_of_calls:
+        first, *second = filter(None, (args.a, args.b))
+        return await recordings.compare_calls(sessions[0], first, next(iter(second), None))
+    if all(it.session.recorded for it in sessions) and not all(it.session.trace.breakpoints for it in sessions):
+        return await recordings.compare_runs(*sessions)
     a, b = (divergence.Side(it.sid, it.session.backend, it.session.trace, it.state is State.EXITED) for it in sessions)
     return await divergence.compare(a, b, args.ignore)

@@ -34,6 +34,7 @@ SHARES = {
     "gone": 2,
     "unknown": 3,
     "regs": 3,
+    "why": 3,
     "src": 80,
     "type": 40,
     "vars": 3,

@@ -7,6 +7,7 @@ from typing import Any
 from dea.api import Crash, DeaError, Frame, Variable
 from dea.sessions.breakpoints import listing
 from dea.sessions.process import DebuggedProcess
+from dea.sessions.running import recordings
 from dea.sessions.running.hangs import Context, context_of
 from dea.sessions.states import State
 from dea.sessions.stops.baselines import Baseline
@@ -23,9 +24,12 @@ async def report(process: DebuggedProcess, *, pending: bool = False) -> Reply:
     stop = status.stop
     view = await _observe(process, stop) if stop and not status.failure else None
     context = await context_of(process, stop) if stop and _needs_context(stop, view) else Context()
+    answer = await recordings.first_answer(process)
     # Nothing is awaited from here on, so a call that was cancelled has changed nothing.
     is_new = status.deliver()
     status.raise_failure()
+    if answer:
+        process.session.question = None
     if stop and stop is status.stop:
         _add_stop(reply, process, stop, view, is_new, context)
     elif process.state is State.EXITED:
@@ -35,6 +39,8 @@ async def report(process: DebuggedProcess, *, pending: bool = False) -> Reply:
     else:
         moves = process.moves
         reply.add(state=process.state, pid=process.pid, steps=moves if moves > 1 else None)
+    if answer:
+        recordings.add_answer(reply, answer, process.session.warnings.add)
     session, others = process.session, [it for it in process.family if it.status.stop and it is not process]
     if process.is_busy and (shown := [it.sid for it in others if not it.status.pending]):
         session.warnings.add(f"Process {shown[0]} is still stopped")

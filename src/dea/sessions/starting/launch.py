@@ -131,4 +131,7 @@ def _host(process: DebuggedProcess) -> Host:
     def locations() -> list[Location]:
         return [it.location for it in process.session.breakpoints.shared().values()]
 
-    return Host(process.launcher, partial(events.receive, process, _adopt), locations)
+    recorded = process.session.recorded
+    return Host(
+        process.launcher, partial(events.receive, process, _adopt), locations, recorded.folder if recorded else None
+    )

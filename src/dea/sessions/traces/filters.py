@@ -5,10 +5,9 @@ import operator
 import re
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, Protocol
 
-from dea.api import DeaError, Opaque, literal
-from dea.sessions.traces.rows import Row
+from dea.api import DeaError, Opaque, Value, literal
 from dea.source.expressions import QUOTED
 
 MAX_LENGTH = 1000
@@ -16,6 +15,12 @@ MAX_BITS = 4096
 FORMS = (
     "Use columns, numbers and 'text' with == != < <= > >= in, + - * / // % ** & | ^ << >>, and or not, abs(), prev()"
 )
+
+
+class Row(Protocol):
+    def cell(self, column: str) -> str | Value | int | None:
+        """Gives a value that is whole as its bare text."""
+
 
 Term = Callable[[Row, Row | None], Any]
 """Takes a row, and the one that its breakpoint recorded before it."""

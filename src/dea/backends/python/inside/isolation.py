@@ -27,12 +27,13 @@ _original_import = builtins.__import__
 _BUILTINS = {**vars(builtins), "__import__": lambda *how, **named: private(_original_import(*how, **named))}
 
 
-def import_isolated(name: str) -> ModuleType:
-    """Imports one of dea's modules, and all that it needs."""
+def import_isolated(name: str, *others: str) -> ModuleType:
+    """Imports some of dea's modules, and all that they need. Returns the first."""
     finder: Any = _Finder()
     sys.meta_path.insert(0, finder)
     try:
-        _original_import(name)
+        for it in (name, *others):
+            _original_import(it)
         return sys.modules[name]
     finally:
         sys.meta_path.remove(finder)

@@ -24,7 +24,7 @@ from dea.api import (
     hookimpl,
 )
 from dea.backends.python.interpreters import find_interpreter, is_python, python_arguments
-from dea.backends.python.pdb import commands, crashes
+from dea.backends.python.pdb import commands, crashes, recording
 from dea.backends.python.pdb.debuggee import PdbDebuggee
 from dea.backends.python.pdb.messages import Settings
 
@@ -65,12 +65,14 @@ class Pdb(Backend):
             Feature.RELOAD,
             Feature.ENTER,
             Feature.TASKS,
+            Feature.RECORDING,
         }
     )
     options = MappingProxyType(
         {
             "libraries": Option("Step into installed packages, and stop at throw in them"),
             "follow": Option("Debug Python child processes too; on for a command"),
+            **recording.OPTIONS,
         }
     )
 
@@ -97,6 +99,7 @@ class Pdb(Backend):
             "libraries": target.flag("libraries"),
             "follow": follow,
             "as_typed": follow,
+            "record": recording.record_settings(target, host),
         }
         if target.attach:
             from dea.backends.python.pdb import attaching

@@ -29,7 +29,7 @@ from dea.api import (
     Target,
     is_user_source,
 )
-from dea.backends.python.pdb import commands
+from dea.backends.python.pdb import commands, recording
 from dea.backends.python.pdb.debuggee import JoinedDebuggee
 from dea.backends.python.pdb.messages import Settings
 
@@ -45,6 +45,7 @@ class Children:
     def __init__(self, target: Target, host: Host, *, follow: bool) -> None:
         self._target, self._host, self._follow = target, host, follow
         self._wants_entry = target.stop_on_entry and bool(target.command)
+        self._record = recording.record_settings(target, host)
         self._users = 0
         """How many have run the user's code."""
         self._on_standby: dict[int, psutil.Process] = {}
@@ -95,7 +96,7 @@ class Children:
             case "started" if detail != "file" and commands.has_inline_code(self._target.command or ""):
                 return ["user"]
             case "started":
-                return ["join" if any(map(self._is_in_library, locations)) else "wait"]
+                return ["join" if self._record or any(map(self._is_in_library, locations)) else "wait"]
             case "user" | "forked":
                 return self._answer_user(locations, pid, forked=question == "forked")
             case "join":
@@ -112,7 +113,7 @@ class Children:
         """Names what a process has to load before it joins. A fork has loaded everything already."""
         self._users += 1
         names = [None if forked or self._is_in_library(it) else _name_of(it) for it in locations]
-        if self._users <= JOIN_AT_ONCE or self._wants_entry or not self._follow or None in names:
+        if self._users <= JOIN_AT_ONCE or self._record or self._wants_entry or not self._follow or None in names:
             return ["join"]
         with contextlib.suppress(psutil.Error):
             self._on_standby[pid] = psutil.Process(pid)
@@ -136,6 +137,7 @@ class Children:
             libraries=self._target.flag("libraries"),
             follow=self._follow,
             as_typed=True,
+            record=self._record,
         )
 
     async def _start(self, connection: Connection, host: Host) -> Debuggee:

@@ -11,6 +11,18 @@ from ..messages import AwaitersInfo, WaitsInfo
 StepKind = Literal["continue", "over", "into", "out", "instruction"]
 
 
+class RecordSettings(TypedDict):
+    folder: str
+    cache: str
+    """A folder for rewritten modules."""
+    version: str
+    """Changes whenever the recorder's code does."""
+    include: list[str]
+    """Installed packages that count as the user's."""
+    limit: int
+    """The bytes that are kept of each process."""
+
+
 class Settings(TypedDict):
     """What the agent finds in the environment variable `DEA_AGENT`, or is told as it joins."""
 
@@ -22,6 +34,7 @@ class Settings(TypedDict):
     """Whether its children are debugged too."""
     as_typed: bool
     """Whether a test runner keeps its own options, such as its workers."""
+    record: RecordSettings | None
 
 
 class BreakpointSettings(TypedDict):

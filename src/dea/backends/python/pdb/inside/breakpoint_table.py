@@ -9,6 +9,7 @@ from typing import Callable
 from ....inside.channel import Channel
 from ....messages import BindingInfo, ReboundEvent
 from ...inside.files import File, file_of, loaded_modules
+from ...inside.flow import lines_of
 from ...inside.outline import NOT_PYTHON, outline_of
 from ..messages import Event
 from .breakpoints import (
@@ -20,8 +21,11 @@ from .breakpoints import (
     WithinBreakpoint,
 )
 from .inline_conditions import InlineConditions, RewrittenCode
+from .recorder import is_recording
 from .watches import WatchBreakpoint
 
+CO_OPTIMIZED = 1
+"""The flag of a function's code."""
 MAX_CODES = 200_000
 _SPAWNERS = ("_execute_child", "spawnv_passfds")
 _OUTERMOST = ("<module>", "_run_module_as_main")
@@ -40,12 +44,15 @@ class CodeInfo:
         "quiet",
         "rewritten",
         "shares",
+        "silent_line",
         "spawns",
         "tests",
         "user",
     )
 
-    def __init__(self, code: CodeType, points: list[Breakpoint], user: bool, rewritten: RewrittenCode | None) -> None:
+    def __init__(
+        self, code: CodeType, points: list[Breakpoint], user: bool, rewritten: RewrittenCode | None, recording: bool
+    ) -> None:
         self.code = code  # held, so that its id names nothing else
         self.file = file_of(code)
         self.user = user
@@ -58,6 +65,8 @@ class CodeInfo:
         """Whether it is a module with breakpoints, which are checked again when it has run."""
         self.shares = bool(code.co_cellvars or code.co_freevars)
         """Whether other calls can change its variables."""
+        self.silent_line = _recorders_line(code) if recording else None
+        """The line whose events are only the recorder's, as a call begins or ends."""
         self.hits: dict[int, list[LineBreakpoint]] = {}
         """By offset, the breakpoints that a line event there is a hit of."""
         for point in points:
@@ -70,15 +79,26 @@ class CodeInfo:
         self.tests = {
             offset: first.condition
             for offset, (first, *others) in self.hits.items()
-            if first.condition and not (others or self.calls or rewritten) and first.condition.is_direct_in(code)
+            if first.condition
+            and not (others or self.calls or rewritten or recording)
+            and first.condition.is_direct_in(code)
         }
         """For an offset with one breakpoint: its condition. While that is false, an engine need not call the tracer."""
         self.quiet = not (self.hits or self.calls or self.spawns or code.co_name in _OUTERMOST)
         """Whether its calls can pass unseen, unless a step or a stop is under way."""
 
 
+def _recorders_line(code: CodeType) -> int | None:
+    if code.co_name == "<module>":
+        return 0
+    has_own_line = code.co_flags & CO_OPTIMIZED and not code.co_name.startswith("<") and len(lines_of(code)) > 1
+    return code.co_firstlineno if has_own_line and is_recording(code) else None
+
+
 class BreakpointTable:
-    def __init__(self, channel: Channel[Event], *, libraries: bool) -> None:
+    def __init__(self, channel: Channel[Event], *, libraries: bool, recording: bool = False) -> None:
+        self.recording = recording
+        """Whether the run is recorded. The tracer then tests each condition itself, unrecorded."""
         self._channel = channel
         self._libraries = libraries
         self._points: list[Breakpoint] = []
@@ -121,6 +141,10 @@ class BreakpointTable:
         self._replace(list(self._points))
         return bindings
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._points
+
     def hit_counts(self) -> dict[int, int]:
         return {point.id: point.counter.hits for point in self._points}
 
@@ -140,7 +164,9 @@ class BreakpointTable:
             if len(self.infos) > MAX_CODES:  # a program that makes code without end
                 self.infos.clear()
             user = file.user or (self._libraries and not file.own and not file.path.startswith("<"))
-            info = self.infos[id(code)] = CodeInfo(code, points, user, self.inlined.installed.get(id(code)))
+            info = self.infos[id(code)] = CodeInfo(
+                code, points, user, self.inlined.installed.get(id(code)), self.recording
+            )
             if points is not self._points:  # the agent's thread changed them meanwhile
                 info = None
         return info
@@ -177,6 +203,6 @@ class BreakpointTable:
         self.watches = [point for point in points if isinstance(point, WatchBreakpoint)]
         self.until = next((point for point in points if isinstance(point, WithinBreakpoint)), None)
         self.needs_every_call = bool(self.throws or self.escapes or self.watches)
-        self.inlined.update([point for point in points if isinstance(point, LineBreakpoint)])
+        self.inlined.update([point for point in points if isinstance(point, LineBreakpoint) and not self.recording])
         self.on_change(points)
         self.infos.clear()

@@ -28,7 +28,7 @@ def prepare(site: str) -> Callable[[], None] | None:
     if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ:
         for stream in (sys.stdin, sys.stdout, sys.stderr):  # as on a console; a pipe would get the local code page
             stream.reconfigure(encoding="utf-8", errors=stream.errors)  # type: ignore[union-attr,unused-ignore]
-    startup, imported = loading.import_agent()
+    startup, imported = loading.import_agent(settings=os.environ["DEA_AGENT"])
     agent: Agent = startup.launched(site, imported)
     return (lambda: standby.start(agent)) if standby else agent.start
 

@@ -20,8 +20,11 @@ def hide_package() -> None:
         del sys.modules[name]
 
 
-def import_agent(module: str = "startup") -> tuple[Any, set[str]]:
-    """Returns the module that makes the agent, and the names of the standard modules that it has brought in."""
+def import_agent(module: str = "startup", settings: str = "{}") -> tuple[Any, set[str]]:
+    """Returns the module that makes the agent, and the names of the standard modules that it has brought in.
+
+    `settings` is their JSON. Only if they ask for it is the recorder imported too.
+    """
     path, shadowing = sys.path[:], {name: sys.modules.pop(name) for name in _shadowing()}
     before = set(sys.modules)
     compiled = os.path.join(STANDARD, "../DLLs" if sys.platform == "win32" else "lib-dynload")
@@ -30,7 +33,9 @@ def import_agent(module: str = "startup") -> tuple[Any, set[str]]:
     package.__path__ = _PACKAGE.__path__
     try:
         isolation = __import__(f"{package.__name__}.backends.python.inside.isolation", fromlist=["import_isolated"])
-        return isolation.import_isolated(f"{__package__}.{module}"), set(sys.modules) - before - set(shadowing)
+        names = [module, *["recorder.starting"] * bool(__import__("json").loads(settings).get("record"))]
+        imported = isolation.import_isolated(*(f"{__package__}.{it}" for it in names))
+        return imported, set(sys.modules) - before - set(shadowing)
     finally:
         sys.path[:] = path
         sys.modules.update(shadowing)

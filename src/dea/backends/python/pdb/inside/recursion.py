@@ -8,15 +8,15 @@ from typing import Any, Callable
 HEADROOM = 100
 
 
-def with_headroom(work: Callable[..., Any], *arguments: Any) -> Any:
+def with_headroom(work: Callable[..., Any], *arguments: Any, room: int = HEADROOM) -> Any:
     """Calls `work` with more entries of recursion to spare than the program has left."""
     limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(limit + HEADROOM)
+    sys.setrecursionlimit(limit + room)
     try:
         return work(*arguments)
     finally:
         try:  # noqa: SIM105 - there may be no room for another frame
-            sys.setrecursionlimit(sys.getrecursionlimit() - HEADROOM)
+            sys.setrecursionlimit(sys.getrecursionlimit() - room)
         except RecursionError:
             pass
 

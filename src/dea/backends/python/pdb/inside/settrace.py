@@ -13,7 +13,7 @@ from typing import Any, Callable
 
 from ...inside.files import file_of
 from ...inside.isolation import real_sys
-from ...inside.jobs import MAIN_THREAD
+from ...inside.jobs import MAIN_THREAD, own_threads
 from ...inside.retracing import Reinstaller
 from ...inside.scopes import LEAVES_COPY, WRITES_BACK, RenewOnReturn, drop_locals_copy
 from ...inside.shapes import all_atoms
@@ -49,6 +49,8 @@ class SetTrace:
         self._main: weakref.ref[TraceFunction] | None = None
         """The main thread's trace function. Only the interpreter holds it."""
         self._widened = False
+        self._idle = tracer.breakpoints.recording
+        """Whether nothing is traced yet. A recording makes many more calls, and needs no events until it may stop."""
 
     @property
     def lost(self) -> bool:
@@ -62,15 +64,26 @@ class SetTrace:
         vars(threading).update(settrace=self._install_for_new_threads)
         vars(real_sys.modules["_thread"]).update(start_new_thread=self._start_thread)
         self._install_for_new_threads(None)
-        self.trace_lines(list(callers(sys._getframe()))[-1])
+        if not self._idle:
+            self.trace_lines(list(callers(sys._getframe()))[-1])
+            trace_other_threads(MethodType(self._marked(self._call_tracer(), None), self))
+
+    def _wake(self) -> None:
+        self._idle = False
+        self._install(_their_function())
         trace_other_threads(MethodType(self._marked(self._call_tracer(), None), self))
+        if get_ident() in own_threads:
+            _settrace(None)
 
     def trace_lines(self, frame: FrameType) -> None:
+        if self._idle:
+            self._wake()
         state_of(frame).traced = True
         frame.f_trace_lines = True
 
     def refresh(self) -> None:
-        pass
+        if self._idle and (self._tracer.step or not self._tracer.breakpoints.is_empty):
+            self._wake()
 
     def stop(self) -> None:
         CallState.__call__ = _pass_on  # type: ignore[method-assign]
@@ -83,6 +96,9 @@ class SetTrace:
     def _install(self, function: TraceFunction | None) -> None:
         """Stands in for `sys.settrace`."""
         ours, theirs = self._call_tracer(), getattr(function, "theirs", function)
+        if self._idle and not theirs:
+            _settrace(None)
+            return
 
         def call_both(_: object, frame: FrameType, event: str, argument: Any) -> None:
             _ = WRITES_BACK and RenewOnReturn(getattr, frame, "f_locals")
@@ -195,7 +211,7 @@ class SetTrace:
 
     def _dispatch(self, state: CallState, frame: FrameType, event: str, argument: Any, tested: Tested | None) -> None:
         tracer = self._tracer
-        if event == "line":
+        if event == "line" and frame.f_lineno != tracer.breakpoints.info(frame.f_code).silent_line:
             wanted = tracer.on_line(frame, frame.f_lineno, frame.f_lasti, tested)
             if not (wanted or tracer.breakpoints.info(frame.f_code).hits):
                 frame.f_trace_lines = bool(state.displaced)

@@ -173,7 +173,7 @@ class Standby:
                 if self._agent:
                     self._agent.reconnect(server.fileno(), settings, self._children.in_test)
                 else:
-                    startup, imported = loading.import_agent()
+                    startup, imported = loading.import_agent(settings=settings)
                     self._agent = startup.joined(server.fileno(), settings, self._children.in_test, _script(), imported)
                 self._agent.note_sources(self._texts)
                 server.sendall(b"ready\n")

@@ -23,6 +23,7 @@ from ...inside.descriptors import set_aside
 from ...inside.isolation import real_sys
 from ...inside.jobs import MAIN_THREAD, YIELD_TIME, Deadline, in_own_thread, own_threads
 from ..messages import Event, ExitingEvent, Settings
+from . import recorder
 from .breakpoint_table import BreakpointTable
 from .monitoring import Monitoring, monitoring
 from .operations import AgentOperations
@@ -69,7 +70,8 @@ class Agent:
     def __init__(self, channel: Channel[Event], settings: Settings) -> None:
         self._channel = channel
         self._threads = Threads()
-        self.tracer = Tracer(channel, BreakpointTable(channel, libraries=settings["libraries"]), self._threads)
+        table = BreakpointTable(channel, libraries=settings["libraries"], recording=bool(settings["record"]))
+        self.tracer = Tracer(channel, table, self._threads)
         self.tracer.engine = Monitoring(self.tracer) if monitoring else SetTrace(self.tracer)
         self._operations = AgentOperations(self.tracer, settings)
         self._settings = settings
@@ -106,6 +108,8 @@ class Agent:
         texts.clear()
 
     def _install_hooks(self) -> None:
+        if record := self._settings["record"]:  # `loading` has then imported this module
+            self.tracer.recording = recorder.starting.Recording(record, self.tracer.notify, self.tracer.catch_fatal)
         failed_tests.report_to(self._on_failed_test, lambda: self.on_test(), as_typed=self._settings["as_typed"])
         self._thread_hook, threading.excepthook = threading.excepthook, self._on_thread_death
         with contextlib.suppress(OSError, ValueError, RuntimeError, AttributeError):  # stderr may be no file by now

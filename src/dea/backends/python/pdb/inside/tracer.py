@@ -6,6 +6,7 @@ import os
 import sys
 from _thread import get_ident
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from itertools import chain
 from time import sleep
 from types import FrameType, TracebackType
@@ -31,6 +32,7 @@ from .breakpoints import Breakpoint, LineBreakpoint, Tested
 from .call_state import CallState
 from .captures import CaptureError, CaptureSender
 from .issued_warnings import was_issued
+from .recorder import Recording
 from .recursion import at_any_depth, with_headroom
 from .steps import Step
 from .symptoms import Symptoms
@@ -42,6 +44,7 @@ SETTLE_TIME = 0.002
 PAUSE_TIME = 0.03
 """The same, for a pause."""
 
+_NOTHING = nullcontext()
 _AT_BREAKPOINT, _AT_EXCEPTION = StopInfo("breakpoint"), StopInfo("exception")
 _TRANSPARENT = (
     "contextlib",
@@ -86,6 +89,7 @@ class Tracer:
         self._last_fatal: int | None = None
         self.announced = StopInfo("entry"), MAIN_THREAD
         """The last stop, and the ident of its thread."""
+        self.recording: Recording | None = None
         self.follows = False
         """Whether the program's children are debugged too."""
         self.in_test = False
@@ -114,9 +118,9 @@ class Tracer:
 
     def on_line(self, frame: FrameType, line: int, offset: int, tested: Tested | None = None) -> bool:
         info = self.breakpoints.info(frame.f_code)
+        if line == info.silent_line or (info.rewritten and offset in info.rewritten.testing):
+            return False
         if info.rewritten:
-            if offset in info.rewritten.testing:
-                return False
             tested = info.rewritten.tested(offset, line)
         if tested and isinstance(tested.outcome, BaseException) and is_from_signal(tested.outcome):
             raise tested.outcome
@@ -336,7 +340,8 @@ class Tracer:
         stop = stop._replace(message=message) if message else stop
         for point in [*filter(WatchBreakpoint.check, watches), *points] if watches else points:
             try:
-                stop = self._apply(point, frame, stop, tested)
+                with self._unrecorded():
+                    stop = self._apply(point, frame, stop, tested)
             except (Exception, SystemExit) as failure:
                 if isinstance(failure, RecursionError) and not failure.__context__:
                     raise  # there was no room even to begin; the engine tries again with some
@@ -399,7 +404,11 @@ class Tracer:
             self.threads.park(frame, lambda: self.announce(stop, get_ident()))
 
         if not self.threads.is_exempt():
-            with_headroom(wait, stop)
+            with self._unrecorded():
+                with_headroom(wait, stop)
+
+    def _unrecorded(self) -> AbstractContextManager[None]:
+        return self.recording.muted() if self.recording else _NOTHING
 
     def announce(self, stop: StopInfo, ident: int) -> None:
         self.announced = stop, ident

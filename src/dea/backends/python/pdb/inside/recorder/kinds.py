@@ -1,0 +1,223 @@
+"""Says how the values of each type are recorded, and spells them without running any of the user's code."""
+
+from __future__ import annotations
+
+import sys
+from collections import deque
+from collections.abc import Iterator
+from enum import Enum
+from functools import partial
+from itertools import count, islice
+from operator import attrgetter
+from types import AsyncGeneratorType, BuiltinFunctionType, CoroutineType, FunctionType, GeneratorType, ModuleType
+from typing import Any, Callable, NamedTuple
+from weakref import ref
+
+from ......portable.recording import FLOAT, INTEGER, NOTHING, STRING, TRUTH, UNTOLD, Family, Kind
+from ......portable.snapshot import spell
+from ....inside.classes import defines, field_reader, is_static, namespace_of, of_type, package_of
+from ....inside.snapshots import preview
+
+# A kind's number says which way the recorder takes for it, so that the commonest cost one comparison.
+FIRST_CONTAINER, FIRST_OTHER, FIRST_OBJECT = 16, 4096, 8192
+"""Containers are those that `len` measures without running the user's code."""
+LAST = 0xFFFF
+WIDEST_TEXT = 200
+
+_CONTAINERS: dict[type, Family] = {
+    list: "list",
+    deque: "list",
+    tuple: "tuple",
+    dict: "map",
+    set: "set",
+    frozenset: "set",
+}
+_FRAMES = {GeneratorType: "gi_frame", CoroutineType: "cr_frame", AsyncGeneratorType: "ag_frame"}
+_SPELLED_BY_STR = {
+    *("decimal.Decimal", "fractions.Fraction", "uuid.UUID", "numpy.number", "numpy.bool", "numpy.bool_"),
+    *("datetime.date", "datetime.time", "datetime.timedelta", "pathlib.PurePath"),
+}
+_BRACKETS = {"list": ("[", "]"), "tuple": ("(", ")"), "map": ("{", "}"), "set": ("{", "}")}
+_PLAIN = [
+    (None, Kind(UNTOLD, "untold", "", [], [])),
+    (type(None), Kind(NOTHING, "nothing", "None", [], [])),
+    (bool, Kind(TRUTH, "truth", "bool", [], [])),
+    (int, Kind(INTEGER, "integer", "int", [], [])),
+    (float, Kind(FLOAT, "float", "float", [], [])),
+    (str, Kind(STRING, "string", "str", [], [])),
+]
+
+
+class Way(NamedTuple):
+    """How the values of one type are read."""
+
+    kind: Kind
+    read: Callable[[Any], Any] | None = None
+    """Gives the payload's text or number; for a container or an object, its parts."""
+
+
+class Kinds:
+    """Numbers the types as they are met. It keeps none of them alive."""
+
+    def __init__(self, note: Callable[[Kind], None]) -> None:
+        self._note = note
+        self.numbers: dict[int, int] = {}
+        """By the id of the type."""
+        self.ways: dict[int, Way] = {}
+        """The same."""
+        self._known: dict[str, int] = {}
+        self._watches: dict[int, ref[type]] = {}
+        self._free = {it: count(it + 1) for it in (FIRST_CONTAINER, FIRST_OTHER, FIRST_OBJECT)}
+        for owner, kind in _PLAIN:
+            self.numbers[id(owner)], self.ways[id(owner)] = kind.number, Way(kind)
+            note(kind)
+        self.huge = self._numbered(Kind(FIRST_OTHER, "spelled", "{}", [], []))
+        """The kind of an integer that no payload holds."""
+        note(Kind(FIRST_OBJECT, "object", "object", [], []))
+
+    def way(self, owner: type) -> Way:
+        if not (way := self.ways.get(key := id(owner))):
+            way = _way_of(owner)
+            way = self.ways[key] = way._replace(kind=self._numbered(way.kind))
+            self._watches[key] = ref(owner, partial(self._forget, key))
+            self.numbers[key] = way.kind.number
+        return way
+
+    def spelled(self, value: Any, width: int, depth: int) -> str:
+        """Spells a value as a literal, or as a call of its class, so that the server can parse it."""
+        text, cut = spell(self._pieces(value, width, depth), width)
+        return text + "…" * cut
+
+    def _numbered(self, kind: Kind) -> Kind:
+        """Types that are alike share a number: each mock has a class of its own."""
+        if (key := repr(kind)) not in self._known:
+            number = next(self._free[kind.number])
+            if number > LAST or kind.number < FIRST_OTHER <= number or kind.number < FIRST_OBJECT <= number:
+                return Kind(FIRST_OBJECT, "object", "object", [], [])
+            self._known[key] = number
+            self._note(kind._replace(number=number))
+        return kind._replace(number=self._known[key])
+
+    def _forget(self, key: int, _: object) -> None:
+        for table in (self.numbers, self.ways, self._watches):
+            table.pop(key, None)
+
+    def _pieces(self, value: Any, width: int, depth: int) -> Iterator[str]:
+        kind, read = self.way(type(value))
+        family = kind.family
+        if family in _BRACKETS or (family == "object" and read):
+            yield from self._parts(value, kind, read, width, depth) if depth else [f"{kind.name}(...)"]
+        elif family == "string":
+            yield repr(str.__getitem__(value, slice(width)))
+        elif family == "spelled":
+            yield kind.name.replace("{}", read(value) if read else "")
+        elif family in ("nothing", "truth", "float") or (family == "integer" and int.bit_length(value) < 1000):
+            yield repr(read(value) if read else value)
+        else:
+            yield preview(value, min(width, WIDEST_TEXT)).text if depth and family == "object" else f"{kind.name}(...)"
+
+    def _parts(self, value: Any, kind: Kind, read: Any, width: int, depth: int) -> Iterator[str]:
+        parts = list(islice(read(value), width))
+        if kind.family == "tuple" and len(kind.fields) == len(parts) > 0:
+            kind, parts = kind._replace(family="object"), list(zip(kind.fields, parts))
+        opener, closer = _BRACKETS.get(kind.family) or (f"{kind.name}(", ")")
+        yield opener if parts or kind.family != "set" else "set("
+        for place, part in enumerate(parts):
+            yield ", " * (place > 0)
+            if kind.family == "object":
+                yield f"{part[0] if type(part[0]) is str else '_'}="
+            elif kind.family == "map":
+                yield from self._pieces(part[0], width, depth - 1)
+                yield ": "
+            yield from self._pieces(part[1] if kind.family in ("object", "map") else part, width, depth - 1)
+        yield ",)" if kind.family == "tuple" and len(parts) == 1 else closer if parts or kind.family != "set" else ")"
+
+
+def unit_name(path: str) -> str:
+    """Gives `Unit.name` for a file."""
+    return path.replace("\\", "/").removesuffix(".py").removesuffix("/__init__")
+
+
+def _way_of(owner: type) -> Way:
+    """The kind has the first number of its range."""
+    bases, name = of_type(owner, "__mro__"), of_type(owner, "__name__")
+
+    def way(first: int, family: Family, read: Any, name: str = name) -> Way:
+        own = [of_type(it, "__qualname__").replace("<locals>.", "") for it in bases if not is_static(it)]
+        return Way(Kind(first, family, name, own, _positional_fields(owner)), read)
+
+    def inherits(base: type) -> bool:
+        return any(it is base for it in bases)
+
+    if inherits(Enum) and (fields := field_reader(owner, ())):
+        return way(FIRST_OTHER, "spelled", lambda it: _member_name(fields(it)), f"{name}.{{}}")
+    for base, family in _CONTAINERS.items():
+        if inherits(base):
+            plain = defines(owner, "__len__") is vars(base)["__len__"]
+            return way(
+                FIRST_CONTAINER if plain else FIRST_OTHER, family, vars(base)["items" if base is dict else "__iter__"]
+            )
+    for base, family, read in _ATOMS:
+        if inherits(base):
+            return way(FIRST_OTHER, family, read, "{}" if family == "spelled" else name)
+    if frame := next((it for base, it in _FRAMES.items() if base is owner), None):
+        return way(FIRST_OTHER, "generator", attrgetter(frame))
+    for base in bases:
+        if f"{package_of(base)}.{of_type(base, '__name__')}" in _SPELLED_BY_STR:
+            return way(FIRST_OTHER, "spelled", partial(_as_text, base, owner), f"{name}('{{}}')")
+    fields = None if inherits(FunctionType) else field_reader(owner, bases)
+    return way(FIRST_OBJECT, "object", (lambda it: dict.items(fields(it))) if fields else None)
+
+
+def _as_text(base: type, owner: type, value: Any) -> str:
+    """Calls the `__str__` of the last class that the type's own package has in its ancestry."""
+    theirs = next(it for it in of_type(owner, "__mro__") if package_of(it) == package_of(base))
+    if theirs is not owner and not is_static(base):
+        return f"at {id(value):#x}"  # the library's code would read attributes, which a subclass may compute
+    if package_of(base) == "datetime" and hasattr(theirs, "isoformat"):  # `str` would call that of a subclass
+        zone = theirs.tzinfo.__get__(value) if hasattr(theirs, "tzinfo") else None
+        naive = value if zone is None or is_static(type(zone)) else theirs.replace(value, tzinfo=None)
+        return theirs.isoformat(naive).replace("T", " ")  # type: ignore[no-any-return]
+    try:
+        return theirs.__str__(value)  # type: ignore[no-any-return]
+    except (AttributeError, ValueError):  # it is still being made, or has too many digits
+        return "..."
+
+
+def _member_name(fields: dict[str, Any]) -> str:
+    name, value = fields.get("_name_"), fields.get("_value_")
+    return name if type(name) is str else str(value) if type(value) is int else "..."
+
+
+def _module_name(module: Any) -> str:
+    names = namespace_of(module)
+    return next((unit_name(it) for it in (names.get("__file__"), names.get("__name__")) if type(it) is str), "")
+
+
+def _positional_fields(owner: type) -> list[str]:
+    for attribute in ("_fields", "__match_args__", "__dataclass_fields__"):
+        if type(names := defines(owner, attribute)) in (tuple, dict) and all(type(it) is str for it in names):
+            return list(names)
+    return []
+
+
+def _bytes(value: bytes) -> str:
+    size = bytes.__len__(value)
+    return repr(bytes.__getitem__(value, slice(WIDEST_TEXT))) + f"… {size} bytes" * (size > WIDEST_TEXT)
+
+
+def _builtin(function: Any) -> str:
+    return function.__name__  # type: ignore[no-any-return]
+
+
+_ATOMS: list[tuple[type, Family, Callable[[Any], Any]]] = [
+    (str, "string", lambda it: str.__getitem__(it, slice(sys.maxsize))),
+    (int, "integer", int.__index__),
+    (float, "float", float.__float__),
+    (bytes, "spelled", _bytes),
+    (complex, "spelled", complex.__repr__),
+    (range, "spelled", range.__repr__),
+    (BuiltinFunctionType, "spelled", _builtin),
+    (ModuleType, "module", _module_name),
+    (type, "class", lambda it: of_type(it, "__qualname__").replace("<locals>.", "")),
+]

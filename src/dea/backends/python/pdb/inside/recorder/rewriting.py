@@ -1,0 +1,429 @@
+"""Rewrites a module's statements, so that they record the calls and the branches that the program takes.
+
+What is added has no name, no variable and no line of its own. The parts that begin and end a call stand at the
+function's first line, or for a module at line 0, whose events the tracer then ignores.
+"""
+
+from __future__ import annotations
+
+import ast
+import sys
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ......portable.recording import ENTERS, LEAVES
+from .assignments import Assignments
+from .expressions import Expressions
+from .names import FUNCTIONS, captured_name, own_nodes
+from .table import Rewritten, Table, as_statement, call, constant, in_order, load, placed
+
+_HOOK_SETTERS = ("addaudithook", "settrace", "setprofile")
+"""A function that is given to one of these would be called for the recorder's own work, and so without end."""
+_PAUSES = (ast.Yield, ast.YieldFrom)
+
+Body = list[ast.stmt]
+
+
+class Jump(NamedTuple):
+    """A statement that skips those after it."""
+
+    tree: ast.stmt
+    arm: tuple[int, bool] | None
+    """The innermost branch that it stands in, with that outcome."""
+    context: int
+
+
+@dataclass
+class Function:
+    """Where the rewriting stands within a function, a class or the module."""
+
+    line: int
+    is_generator: bool = False
+    returns_at_once: bool = True
+    """Whether nothing runs after any of its `return`, so that those can record the end of the call."""
+    arm: tuple[int, bool] | None = None
+    jumps: list[Jump] = field(default_factory=list)
+    in_try: bool = False
+    in_async_loop: bool = False
+
+
+def rewrite(tree: ast.Module, path: str, source: str) -> Table:
+    """Changes the tree in place, and returns what is known of it."""
+    table = Table(path, source)
+    _Statements(table, tree, path).module(tree)
+    return table
+
+
+class _Statements:
+    def __init__(self, table: Table, tree: ast.Module, path: str) -> None:
+        self._table = table
+        self._expressions = Expressions(table)
+        self._assignments = Assignments(table, self._expressions, path)
+        self._function = Function(0)
+        calls = (it for it in ast.walk(tree) if isinstance(it, ast.Call) and it.args)
+        hooks = (it.args[0] for it in calls if getattr(it.func, "attr", getattr(it.func, "id", "")) in _HOOK_SETTERS)
+        self._hooks = {getattr(it, "id", getattr(it, "attr", None)) for it in hooks}
+
+    def module(self, tree: ast.Module) -> None:
+        self._table.add_scope(tree, "<module>", "module", detached=False)
+        head, body = _split_head(tree.body)
+        if body:
+            tree.body = [*head, self._catching(self._block(body), "catch")]
+
+    def _block(self, body: Body, context: int | None = None, arm: tuple[int, bool] | None = None) -> Body:
+        table, function, rewritten = self._table, self._function, list[ast.stmt]()
+        outer = table.context, function.arm
+        table.context, function.arm = table.context if context is None else context, arm or function.arm
+        for tree in body:
+            before, context = len(function.jumps), table.context
+            rewritten += getattr(self, f"_on_{type(tree).__name__.lower()}", lambda it: [it])(tree)
+            table.context = self._context_after(function.jumps[before:], context)
+        table.context, function.arm = outer
+        return rewritten
+
+    def _context_after(self, jumps: list[Jump], context: int) -> int:
+        """Gives the context of what runs only if none of these jumps was taken."""
+        needs = [(it.arm[0], not it.arm[1]) for it in jumps if it.arm and it.context != context]
+        return self._table.add_context(needs, self._deciders(jumps, context), context) if needs else context
+
+    def _deciders(self, jumps: list[Jump], outer: int) -> list[int]:
+        found: set[int] = set()
+        for context in (it.context for it in jumps):
+            while context > outer:
+                found.update(self._table.contexts[context].deciders)
+                context = self._table.contexts[context].outer
+        return sorted(found)
+
+    def _arm(self, body: Body, branch: int, outcome: bool, deciders: list[int]) -> Body:
+        context = self._table.add_context([(branch, outcome)], deciders) if body else None
+        return self._block(body, context, (branch, outcome))
+
+    # Simple statements.
+
+    def _on_expr(self, tree: Any) -> Body:
+        if not isinstance(tree.value, ast.Constant):
+            roots = self._table.begin_statement(tree)
+            tree.value, node = self._expressions.unused(tree.value)
+            roots.append(node)
+        return [tree]
+
+    def _writing(self, tree: Any, rewrite: Any) -> Body:
+        return [tree, *map(as_statement, rewrite(tree, self._table.begin_statement(tree)))]
+
+    def _on_assign(self, tree: Any) -> Body:
+        return self._writing(tree, self._assignments.assign) if tree.value else [tree]
+
+    _on_annassign = _on_assign
+
+    def _on_augassign(self, tree: Any) -> Body:
+        return self._writing(tree, self._assignments.augment)
+
+    def _on_delete(self, tree: Any) -> Body:
+        return self._writing(tree, self._assignments.delete)
+
+    def _on_import(self, tree: Any) -> Body:
+        return [tree] if getattr(tree, "is_lazy", False) else self._writing(tree, self._assignments.imports)
+
+    _on_importfrom = _on_import
+
+    def _on_assert(self, tree: Any) -> Body:
+        roots = self._table.begin_statement(tree, tree.test)
+        tree.test, node = self._expressions.asserted(tree.test)
+        roots.append(node)
+        return [tree]
+
+    def _on_raise(self, tree: Any) -> Body:
+        roots = self._table.begin_statement(tree)
+        if tree.exc:
+            tree.exc, node = self._expressions.logged(self._expressions.bare(tree.exc))
+            roots.append(node)
+        return self._jump(tree) if self._function.in_try else [tree]
+
+    def _on_return(self, tree: Any) -> Body:
+        table, function = self._table, self._function
+        roots = table.begin_statement(tree)
+        how = ("leave", LEAVES) if function.returns_at_once else ("value", 0)
+        value = self._expressions.bare(tree.value) if tree.value else self._nothing(tree)
+        logged, node = self._expressions.logged(value, *how, preview=True)
+        table.scopes[table.names.scope].results.append(node)
+        roots.append(node)
+        if not tree.value:  # an asynchronous generator may return no value
+            return [as_statement(logged), *self._jump(tree)]
+        tree.value = logged
+        return self._jump(tree)
+
+    def _on_pass(self, tree: Any) -> Body:
+        self._table.begin_statement(tree)
+        return [tree]
+
+    def _on_break(self, tree: Any) -> Body:
+        return self._jump(*self._on_pass(tree))
+
+    def _jump(self, tree: Any) -> Body:
+        self._function.jumps.append(Jump(tree, self._function.arm, self._table.context))
+        return [tree]
+
+    def _on_continue(self, tree: Any) -> Body:
+        return [*self._suspension(tree.lineno) * self._function.in_async_loop, *self._on_break(tree)]
+
+    # Branches.
+
+    def _on_if(self, tree: Any) -> Body:
+        if isinstance(tree.test, ast.Constant) or self._table.text(tree.test).startswith("__name__ =="):
+            tree.body, tree.orelse = self._block(tree.body), self._block(tree.orelse)
+            return [tree]
+        roots = self._table.begin_statement(tree, tree.test, f"if {self._table.text(tree.test)}")
+        tree.test, node = self._expressions.condition(tree.test)
+        roots.append(node)
+        tests = self._table.nodes[node].children
+        tree.body, tree.orelse = self._arm(tree.body, node, True, tests), self._arm(tree.orelse, node, False, tests)
+        return [tree]
+
+    def _on_while(self, tree: Any) -> Body:
+        table = self._table
+        outer, head, before = self._begin_loop()
+        if isinstance(tree.test, ast.Constant):
+            tree.body = self._loop_body(tree, lambda: self._block(tree.body), outer, head, before)
+        else:
+            roots = table.begin_statement(tree, tree.test, f"while {table.text(tree.test)}")
+            tree.test, node = self._expressions.condition(tree.test)
+            roots.append(node)
+            tests = table.nodes[node].children
+            tree.body = self._loop_body(tree, lambda: self._arm(tree.body, node, True, tests), outer, head, before)
+        tree.orelse = self._block(tree.orelse)
+        return [tree]
+
+    def _on_for(self, tree: Any) -> Body:
+        table, expressions = self._table, self._expressions
+        outer, head, before = self._begin_loop()
+        roots = table.begin_statement(tree, tree.iter)
+        tree.iter, iterable = expressions.logged(expressions.bare(tree.iter))
+        element, calls = expressions.round(tree.target, iterable)
+        done = table.add("done", tree.target, [iterable])
+        table.nodes[element] = table.nodes[element]._replace(detail=done)
+        roots.append(iterable)
+        first, last = list(map(as_statement, calls)), [as_statement(table.mark(done, constant(None, tree)))]
+        body = self._loop_body(tree, lambda: self._arm(tree.body, element, True, [element, done]), outer, head, before)
+        if isinstance(tree, ast.AsyncFor) and self._function.is_generator:
+            tree.iter = expressions.suspending(tree.iter)
+            first, last = [*self._resumption(tree.lineno), *first], [*self._resumption(tree.lineno), *last]
+            body += self._suspension(_last_line(tree.body))
+        tree.body, tree.orelse = [*first, *body], [*last, *self._block(tree.orelse)]
+        return [tree]
+
+    _on_asyncfor = _on_for
+
+    def _begin_loop(self) -> tuple[int, int, int]:
+        """A loop's head has a context of its own: each round but the first also needs that nothing has broken out."""
+        table, outer = self._table, self._table.context
+        table.context = table.add_context([], list(table.contexts[outer].deciders))
+        return outer, table.context, len(self._function.jumps)
+
+    def _loop_body(self, tree: Any, rewrite: Any, outer: int, head: int, before: int) -> Body:
+        table, function = self._table, self._function
+        was_async, function.in_async_loop = (
+            function.in_async_loop,
+            isinstance(tree, ast.AsyncFor) and function.is_generator,
+        )
+        body: Body = rewrite()
+        leaving = [it for it in function.jumps[before:] if not isinstance(it.tree, ast.Continue)]
+        arms = [it.arm for it in leaving if it.arm and it.context > head]
+        table.contexts[head].needs.extend((branch, not outcome) for branch, outcome in arms)
+        table.contexts[head].deciders.extend(it for branch, _ in arms for it in self._tests_of(branch))
+        function.jumps[before:] = [it for it in leaving if not isinstance(it.tree, ast.Break)]
+        table.context, function.in_async_loop = outer, was_async
+        return body
+
+    def _tests_of(self, branch: int) -> list[int]:
+        node = self._table.nodes[branch]
+        return node.children if node.op == "condition" else []
+
+    def _on_match(self, tree: Any) -> Body:
+        table, expressions = self._table, self._expressions
+        roots = table.begin_statement(tree, tree.subject)
+        tree.subject, subject = expressions.logged(expressions.bare(tree.subject), preview=True)
+        roots.append(subject)
+        for case in tree.cases:
+            outer, pattern = table.context, case.pattern
+            roots = table.begin_statement(pattern, case.guard, f"case {table.text(pattern, case.guard)}")
+            tests = [table.add("test", pattern, [subject], [None, None if case.guard else True])]
+            calls = [table.mark(tests[0], constant(None, pattern), outcome=True)]
+            for name in dict.fromkeys(filter(None, map(captured_name, ast.walk(pattern)))):
+                calls += expressions.bindings(placed(ast.Name(name), pattern), table.add("part", pattern, [subject]))
+            guard = in_order(*calls)
+            if case.guard:
+                rewritten, node = expressions.condition(case.guard)
+                guard, tests = (
+                    placed(ast.BoolOp(ast.And(), [guard, rewritten]), pattern),
+                    tests + table.nodes[node].children,
+                )
+            roots.append(node := table.add("condition", pattern, tests))
+            case.guard, case.body, table.context = guard, self._arm(case.body, node, True, tests), outer
+        return [tree]
+
+    # Exceptions.
+
+    def _on_try(self, tree: Any) -> Body:
+        function = self._function
+        was_in_try, function.in_try = function.in_try, function.in_try or bool(tree.handlers)
+        tree.body, function.in_try = self._block(tree.body), was_in_try
+        if tree.handlers and isinstance(tree, ast.Try):
+            tree.handlers = [self._noting(tree.handlers[0].lineno, "catch"), *map(self._handler, tree.handlers)]
+        elif tree.handlers:  # `except*` mixes with no other clause
+            tree.body, tree.handlers = [self._catching(tree.body, "catch")], list(map(self._handler, tree.handlers))
+        tree.orelse, final = self._block(tree.orelse), self._block(tree.finalbody)
+        if final and function.is_generator:  # an exception that is thrown into it resumes it
+            tree.finalbody = []
+            body = [self._catching([tree] if tree.handlers else tree.body, "catch")]
+            return [ast.copy_location(ast.Try(body, [], [], final), tree)]
+        tree.finalbody = final
+        return [tree]
+
+    _on_trystar = _on_try
+
+    def _handler(self, tree: Any) -> Any:
+        table = self._table
+        roots = table.begin_statement(tree, tree.type or placed(ast.Pass(), tree), None if tree.type else "except")
+        roots.append(node := table.add("handler", tree, text=tree.name or ""))
+        named = placed(ast.Name(tree.name), tree)
+        calls = self._expressions.bindings(named, node) if tree.name else [table.mark(node, constant(None, tree))]
+        tree.body = [*map(as_statement, calls), *self._arm(tree.body, node, True, [node])]
+        return tree
+
+    def _on_with(self, tree: Any) -> Body:
+        table, expressions, function = self._table, self._expressions, self._function
+        if len(tree.items) > 1:  # each name is recorded before the next item reads it
+            tree.items, tree.body = tree.items[:1], [ast.copy_location(type(tree)(tree.items[1:], tree.body), tree)]
+        (item,) = tree.items
+        target = item.optional_vars
+        roots = table.begin_statement(item.context_expr, target, f"with {table.text(item.context_expr, target)}")
+        item.context_expr, manager = expressions.logged(expressions.bare(item.context_expr))
+        roots.append(manager)
+        calls = list(expressions.bindings(target, table.add("received", target, [manager]))) if target else []
+        tree.body = [*map(as_statement, calls), *self._block(tree.body)]
+        if function.is_generator and isinstance(tree, ast.With):
+            tree.body = [self._catching(tree.body, "catch")]
+        elif function.is_generator:
+            item.context_expr = expressions.suspending(item.context_expr)
+            tree.body = [*self._resumption(tree.lineno), _try(tree.body, [], self._suspension(function.line))]
+            return [_try([tree], [], self._resumption(function.line))]
+        return [tree]
+
+    _on_asyncwith = _on_with
+
+    def _catching(self, body: Body, method: str) -> ast.stmt:
+        return _try(body, [self._noting(self._function.line, method)], [])
+
+    def _noting(self, line: int, method: str) -> ast.ExceptHandler:
+        """Makes an `except` clause that records the exception, and lets it pass."""
+        table, at = self._table, placed(ast.Pass(), line)
+        resuming = table.site(table.add("mark", at, text=""), ENTERS) if self._function.is_generator else 0
+        site = table.site(table.add("raised", at, text=""), LEAVES * (method == "unwind"))
+        return placed(ast.ExceptHandler(call(method, at, resuming, site), None, [at]), at)  # type: ignore[no-any-return]
+
+    def _suspension(self, line: int) -> Body:
+        return [as_statement(self._expressions.suspending(constant(None, line)))] if self._function.is_generator else []
+
+    def _resumption(self, line: int) -> Body:
+        return [as_statement(self._expressions.resuming(constant(None, line)))]
+
+    # Definitions.
+
+    def _on_functiondef(self, tree: Any) -> Body:
+        if tree.name not in self._hooks:
+            pauses = isinstance(tree, ast.AsyncFunctionDef) or any(
+                isinstance(it, _PAUSES) for it in own_nodes(tree.body)
+            )
+            function = Function(_first_line(tree), pauses, returns_at_once=not _returns_late(tree.body))
+            self._within(tree, function, "generator" if pauses else "function", self._function_body)
+        return [tree] if self._table.names.is_class else self._defining(tree)
+
+    _on_asyncfunctiondef = _on_functiondef
+
+    def _on_classdef(self, tree: Any) -> Body:
+        self._within(tree, Function(_first_line(tree)), "class", lambda _, body: self._block(body))
+        return self._defining(tree)
+
+    def _within(self, tree: Any, function: Function, kind: str, rewrite: Any) -> None:
+        table = self._table
+        outer = table.names, table.context, self._function
+        table.add_scope(tree, tree.name, kind, detached=kind != "class")
+        table.context, self._function = 0, function
+        head, body = _split_head(tree.body)
+        tree.body = [*head, *rewrite(tree, body or [placed(ast.Pass(), tree.body[-1])])]
+        table.names, table.context, self._function = outer
+
+    def _defining(self, tree: Any) -> Body:
+        table, at = self._table, placed(ast.Pass(), tree)
+        table.begin_statement(at, text=f"{'def' if isinstance(tree, FUNCTIONS) else 'class'} {tree.name}")
+        table.bind(tree.name, node := table.add("definition", at, text=tree.name))
+        return [tree, as_statement(table.log(Rewritten(load(tree.name, at), node)).tree)]
+
+    def _function_body(self, tree: Any, body: Body) -> Body:
+        table, expressions, function = self._table, self._expressions, self._function
+        at, last = placed(ast.Pass(), function.line), _last_line(body)
+        table.begin_statement(placed(ast.Pass(), tree), text=f"def {tree.name}")
+        enter, first = len(table.nodes), []
+        if function.is_generator or not next(iter(ast.iter_child_nodes(tree.args)), None):
+            mark = Rewritten(constant(None, at), table.add("mark", at, text=""))
+            first.append(table.log(mark, "begin" if function.is_generator else "enter", ENTERS).tree)
+        first += expressions.parameters(tree, at, "value" if first else "enter")
+        scope = table.scopes[table.names.scope] = table.scopes[table.names.scope]._replace(enter=enter)
+        body = self._block(body)
+
+        table.context = self._context_after(function.jumps, 0)
+        table.begin_statement(placed(ast.Pass(), last), text="(no return)")
+        end = self._nothing(placed(ast.Pass(), last))
+        scope.results.append(end.node)
+        end = end._replace(tree=constant(None, last if sys.version_info < (3, 10) else -1))
+        if function.returns_at_once:
+            body = [self._catching(body, "unwind"), as_statement(table.log(end, "leave", LEAVES).tree)]
+        else:
+            leaving = table.log(Rewritten(constant(None, at), table.add("mark", at, text="")), "leave", LEAVES).tree
+            body = [
+                _try(
+                    [*body, as_statement(table.log(end).tree)],
+                    [self._noting(function.line, "catch")],
+                    [as_statement(leaving)],
+                )
+            ]
+        return [*map(as_statement, [*first, *expressions.cells(table.names, at)]), *body]
+
+    def _nothing(self, at: Any) -> Rewritten:
+        return Rewritten(constant(None, at), self._table.add("constant", at, text="None"))
+
+
+def _try(body: Body, handlers: list[ast.ExceptHandler], final: Body) -> ast.stmt:
+    """It has the line of the block that follows it, so that it is no step of its own."""
+    return placed(ast.Try(body, handlers, [], final), (handlers or final)[0])  # type: ignore[no-any-return]
+
+
+def _split_head(body: list[Any]) -> tuple[Body, Body]:
+    """Parts a docstring and the imports from `__future__`, which have to stay first, from the rest."""
+    first = getattr(body[0], "value", None) if body and isinstance(body[0], ast.Expr) else None
+    count = int(isinstance(first, ast.Constant) and isinstance(first.value, str))
+    while count < len(body) and isinstance(body[count], ast.ImportFrom) and body[count].module == "__future__":
+        count += 1
+    return body[:count], body[count:]
+
+
+def _first_line(tree: Any) -> int:
+    return min(it.lineno for it in (tree, *getattr(tree, "decorator_list", ())))  # type: ignore[no-any-return]
+
+
+def _last_line(body: list[Any]) -> int:
+    """Gives the line of the statement that is compiled last."""
+    last = body[-1]
+    blocks = (
+        () if isinstance(last, (*FUNCTIONS, ast.ClassDef)) else ("finalbody", "orelse", "handlers", "cases", "body")
+    )
+    inner = next(filter(None, (getattr(last, it, None) for it in blocks)), None)
+    return _last_line(inner) if inner else last.lineno
+
+
+def _returns_late(body: Body) -> bool:
+    """Says whether a `finally` or the end of a `with` may run after a `return`."""
+    blocks = (
+        it for it in own_nodes(body) if getattr(it, "finalbody", None) or isinstance(it, (ast.With, ast.AsyncWith))
+    )
+    return any(isinstance(inner, ast.Return) for it in blocks for inner in own_nodes([it]))

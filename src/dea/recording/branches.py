@@ -1,0 +1,127 @@
+"""Finds the branches that a value depends on: those that led to a statement, and those that passed a write by."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dea.recording.calls import Call
+from dea.recording.flow import Flow
+from dea.recording.moments import Moment
+from dea.recording.units import Node, Statement, Unit, Variable
+from dea.recording.values import Value
+
+MAX_SCANNED = 100_000
+"""How many events before a read are searched for branches that passed a write by."""
+
+
+class Detours:
+    """The events by which the program goes past some statements."""
+
+    def __init__(self, nodes: Iterable[Node], site_count: int) -> None:
+        self.by_key: dict[int, list[Node]] = defaultdict(list)
+        """By `Events.key`, the nodes that are then not reached."""
+        for node in nodes:
+            for key in {
+                it for branch, outcome in node.unit.needs(node.statement) for it in keys_of(branch, not outcome)
+            }:
+                self.by_key[key].append(node)
+        self.sites = sorted({key // 2 for key in self.by_key})
+        self._site_count = site_count
+
+    @cached_property
+    def table(self) -> NDArray[np.bool_]:
+        table = np.zeros(self._site_count, np.bool_)
+        table[self.sites] = True
+        return table
+
+
+def keys_of(branch: Node, outcome: bool) -> list[int]:
+    """Gives `Events.key` for each event by which a branch has this outcome."""
+    if branch.op == "condition":
+        return [it.site * 2 + truth for it in branch.children for truth in (0, 1) if it.detail[truth] is outcome]
+    if outcome:
+        return [branch.site * 2]
+    return [branch.unit.nodes[branch.detail].site * 2] if branch.op == "element" and branch.detail else []
+
+
+class Branches:
+    def __init__(self, flow: Flow) -> None:
+        self._flow, self._moments, self._events = flow, flow.moments, flow.events
+        self._detours: dict[Hashable, Detours] = {}
+        self._deciders: dict[Statement, list[Node]] = {}
+
+    def guard(self, moment: Moment) -> Moment | None:
+        """Gives the branch that has sent its call to a moment's statement, if any had to."""
+        statement = moment.node.statement
+        if (deciders := self._deciders.get(statement)) is None:
+            deciders = self._deciders[statement] = statement.scope.unit.deciders(statement)
+        position = moment.call.latest(deciders, moment.at + (moment.node.op not in ("test", "element", "done")))
+        return self._moments.at(position) if position >= 0 and position != moment.at else None
+
+    def past_variable(self, variable: Variable, owner: Call | None, after: int, before: int) -> list[int]:
+        """Gives the positions of the branches, between a write and a read, that have passed another write by."""
+        detours = self._known(variable, lambda: variable.writers)
+        if not detours.sites:
+            return []
+        if owner and not variable.shared:
+            found: Iterable[int] = (at for site in detours.sites for at in owner.between(site, after, before))
+        else:
+            found = self._scanned(detours, after, before)
+        return sorted(at for at in found if self._events.key(at) in detours.by_key)
+
+    def past_field(self, holder: Value, name: str, after: int, before: int) -> list[int]:
+        return self._past(
+            holder, self._known(("field", name), lambda: self._holders.get(("field", name), ())), after, before
+        )
+
+    def past_changes(self, holder: Value, names: Iterable[str], after: int, before: int) -> list[int]:
+        """The same for changes to a container. `names` are some that the code knows it by."""
+        known = (self._known(("", it), lambda it=it: self._holders.get(("", it), ())) for it in set(names))  # type: ignore[misc]
+        return sorted({at for detours in known for at in self._past(holder, detours, after, before)})
+
+    def _past(self, holder: Value, detours: Detours, after: int, before: int, most: int = 60) -> list[int]:
+        found = []
+        for position in self._scanned(detours, after, before)[-most:] if detours.sites else ():
+            call = self._moments.calls.at(position)
+            skipped = {it.text: it for it in detours.by_key.get(self._events.key(position), ())}
+            if any(holder.equals(self._flow.value(Moment(call, it, position, position))) for it in skipped.values()):
+                found.append(position)
+        return found
+
+    def _scanned(self, detours: Detours, after: int, before: int) -> list[int]:
+        start = max(after + 1, before - MAX_SCANNED)
+        found = np.flatnonzero(detours.table.take(self._events.sites[start:before])) + start
+        return [it for it in found[-2000:].tolist() if self._events.key(it) in detours.by_key]
+
+    def _known(self, key: Hashable, nodes: Callable[[], Iterable[Node | tuple[Unit, int]]]) -> Detours:
+        if key not in self._detours:
+            listed = (it if isinstance(it, Node) else it[0].nodes[it[1]] for it in nodes())
+            self._detours[key] = Detours(listed, self._events.site_count)
+        return self._detours[key]
+
+    @cached_property
+    def _holders(self) -> dict[tuple[str, str], list[tuple[Unit, int]]]:
+        """The nodes whose values their statements change: by the field that is stored, or by their own last name."""
+        found = defaultdict(list)
+        for unit in self._events.units:
+            nodes = unit.stored.nodes
+            stores = {it[4][0]: it[5] for it in nodes if it[0] in ("store", "delete") and it[5]}
+            for number in unit.changing:
+                if nodes[number][0] == "compute":
+                    number = nodes[number][4][0]  # an operator that works in place
+                name = last_name(nodes[number][3])
+                found[("field", stores[number]) if number in stores else ("", name)].append((unit, number))
+        return found
+
+
+def last_name(text: str) -> str:
+    """Gives `items` for `self.items` or `items[3]`."""
+    return text.partition("[")[0].rpartition(".")[2]
+
+
+def wrong_ways(statement: Statement) -> Iterator[list[int]]:
+    """Yields the keys of the events that lead past a statement, for each branch that it depends on, innermost first."""
+    return (keys_of(branch, not outcome) for branch, outcome in statement.scope.unit.needs(statement))

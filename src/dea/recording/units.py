@@ -1,0 +1,210 @@
+"""Holds what is known of the recorded code before it runs, with references in the place of numbers."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from dea.portable import recording as stored
+from dea.portable.recording import CHANGES, Op
+
+
+@dataclass(eq=False, slots=True)
+class Scope:
+    unit: Unit
+    number: int
+    name: str
+    kind: str
+    line: int
+    last_line: int
+    role: str
+    outer: Scope | None
+    stored: stored.Scope
+
+    @property
+    def short_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
+    @property
+    def has_calls(self) -> bool:
+        return self.kind in ("function", "generator")
+
+    @property
+    def host(self) -> Scope:
+        """The function, class or module that an inline scope is part of."""
+        return self.outer.host if self.kind == "inline" and self.outer else self
+
+    @property
+    def enter(self) -> int:
+        return self.unit.first_site + self.stored.enter
+
+    @property
+    def parameters(self) -> list[Node]:
+        return self.unit.at(self.stored.parameters)
+
+    @property
+    def results(self) -> list[Node]:
+        return self.unit.at(self.stored.results)
+
+    @property
+    def yields(self) -> list[Node]:
+        return self.unit.at(self.stored.yields)
+
+
+@dataclass(eq=False, slots=True)
+class Statement:
+    scope: Scope
+    line: int
+    last_line: int
+    text: str
+    context: int
+    nodes: list[Node] = field(default_factory=list)
+    roots: list[Node] = field(default_factory=list)
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    site: int
+    op: Op
+    statement: Statement
+    line: int
+    text: str
+    children: list[Node]
+    detail: Any
+    logged: bool
+    parent: Node | None = None
+
+    @property
+    def scope(self) -> Scope:
+        return self.statement.scope
+
+    @property
+    def unit(self) -> Unit:
+        return self.statement.scope.unit
+
+    @property
+    def effect(self) -> str | None:
+        return self.detail[3] if self.op == "call" else None
+
+    def last_logged(self) -> Node | None:
+        """Gives the node whose event is the last of this one's evaluation."""
+        found = (self,) if self.logged else filter(None, map(Node.last_logged, self.children))
+        return max(found, key=lambda it: it.site, default=None)
+
+    def walk(self) -> Iterator[Node]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def __repr__(self) -> str:
+        return f"<{self.op} {self.text!r} line {self.line}>"
+
+
+@dataclass(eq=False, slots=True)
+class Variable:
+    scope: Scope
+    name: str
+    writers: list[Node]
+    shared: bool
+
+
+class Unit:
+    """One source file, as a process has loaded it. Its nodes are made when the first is needed."""
+
+    def __init__(self, data: stored.Unit, first_site: int) -> None:
+        self.stored, self.first_site = data, first_site
+        self.path, self.name = data.path, data.name
+        self.scopes: list[Scope] = []
+        for number, it in enumerate(map(stored.Scope._make, data.scopes)):
+            outer = self.scopes[it.outer] if number else None
+            self.scopes.append(Scope(self, number, it.name, it.kind, it.line, it.last_line, it.role, outer, it))
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        listed = self.stored.statements
+        statements = [Statement(self.scopes[it[0]], *it[1:5]) for it in listed]
+        nodes: list[Node] = []
+        for site, (op, number, line, text, below, detail, logged) in enumerate(self.stored.nodes, self.first_site):
+            node = Node(site, op, statements[number], line, text, [nodes[it] for it in below], detail, logged)
+            for child in node.children:
+                if child.parent is None or op in ("store", "comprehension"):
+                    child.parent = node
+            nodes.append(node)
+            node.statement.nodes.append(node)
+        for statement, it in zip(statements, listed, strict=True):
+            statement.roots = [nodes[root] for root in it[5]]
+        self._nodes = nodes
+        return statements
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        return self._nodes if self.statements else []
+
+    @cached_property
+    def variables(self) -> list[Variable]:
+        return [
+            Variable(self.scopes[scope], name, self.at(writers), shared)
+            for scope, name, writers, shared in self.stored.variables
+        ]
+
+    @cached_property
+    def _by_name(self) -> dict[tuple[int, str], int]:
+        return {(it[0], it[1]): number for number, it in enumerate(self.stored.variables)}
+
+    @cached_property
+    def _cells(self) -> dict[tuple[int, int], list[Node]]:
+        found = defaultdict(list)
+        for node in (it for it in self.nodes if it.op == "cell"):
+            found[node.detail[0], node.detail[1]].append(node)
+        return found
+
+    @cached_property
+    def changing(self) -> list[int]:
+        """The numbers of the nodes whose values their statements change."""
+        return [number for number, role in enumerate(self.stored.roles) if role != "0" and int(role, 16) & CHANGES]
+
+    @cached_property
+    def called(self) -> set[str]:
+        """The names by which its code calls functions."""
+        return {it[5][0] for it in self.stored.nodes if it[0] == "call"}
+
+    @cached_property
+    def real_path(self) -> str:
+        return os.path.realpath(self.path)
+
+    def at(self, numbers: list[int]) -> list[Node]:
+        return [self.nodes[it] for it in numbers]
+
+    def variable(self, scope: Scope, name: str) -> int | None:
+        return self._by_name.get((scope.number, name))
+
+    def cells(self, user: Scope, owner: Scope) -> list[Node]:
+        """Gives the nodes that identify the owner's variables, for a scope or the nearest around it that has some."""
+        found = self._cells.get((user.number, owner.number))
+        return found or (self.cells(user.outer, owner) if user.outer and user is not owner else [])
+
+    def statement_at(self, line: int, host: Scope | None = None) -> Statement | None:
+        """Gives the statement that a line is part of. With a host, only one that runs in that scope itself."""
+        found = (it for it in self.statements if it.line <= line <= it.last_line and it.scope.kind != "inline")
+        listed = [it for it in found if it.scope is (host or it.scope) and it.text != "(no return)"]
+        return next((it for it in listed if it.roots), listed[0] if listed else None)
+
+    def deciders(self, statement: Statement) -> list[Node]:
+        return self.at(self.stored.contexts[statement.context][2])
+
+    def needs(self, statement: Statement) -> Iterator[tuple[Node, bool]]:
+        """Yields each branch that the statement depends on, innermost first, with the outcome that leads to it."""
+        context = statement.context
+        while context:
+            context, needs, _ = self.stored.contexts[context]
+            yield from ((self.nodes[branch], outcome) for branch, outcome in needs)
+
+
+def read_unit(path: Path) -> stored.Unit:
+    return stored.Unit._make(json.loads(path.read_bytes()))

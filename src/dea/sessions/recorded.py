@@ -1,0 +1,56 @@
+"""Keeps the folder of a session's recording, and reads that for one question at a time."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from dea.api import DeaError
+from dea.process.listener import private_folder
+from dea.wire.reply import Reply, entries
+
+if TYPE_CHECKING:
+    from dea.recording.run import Recording
+
+
+class Recorded:
+    def __init__(self, name_file: Callable[[str], str]) -> None:
+        self._cleanup = contextlib.ExitStack()
+        self.folder = private_folder(self._cleanup)
+        self._name_file = name_file
+        self._lock = asyncio.Lock()
+
+    @cached_property
+    def _recording(self) -> "Recording":
+        from dea.recording.run import Recording  # numpy is slow to import
+
+        return Recording(self.folder, self._name_file)
+
+    async def read(self) -> "Recording":
+        async with self._lock:
+            return await asyncio.to_thread(self._refreshed)
+
+    async def ask(self, question: Callable[["Recording"], Reply]) -> Reply:
+        """Answers in a thread, since a first question on a long run takes seconds."""
+
+        def answer() -> Reply:
+            recording = self._refreshed()
+            return question(recording).add(warn=entries(recording.warnings()))
+
+        async def alone() -> Reply:
+            async with self._lock:
+                return await asyncio.to_thread(answer)
+
+        return await asyncio.shield(alone())  # the thread would outlast a cancelled call, and so must its lock
+
+    def _refreshed(self) -> "Recording":
+        self._recording.refresh()
+        if not self._recording.runs:
+            hint = "Only the project's Python files are. The option include=PACKAGE adds an installed package"
+            raise DeaError("not_found", "Nothing has been recorded", hint)
+        return self._recording
+
+    def close(self) -> None:
+        vars(self).pop("_recording", None)
+        self._cleanup.close()

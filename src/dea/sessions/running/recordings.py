@@ -1,0 +1,159 @@
+"""Puts questions to a session's recording: where a value came from, which calls were made, and how two differ."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from dea.api import Backend, DeaError, Feature, Line
+from dea.sessions.process import DebuggedProcess
+from dea.sessions.recorded import Recorded
+from dea.sessions.states import State
+from dea.sessions.traces.filters import Filter, UntestableError
+from dea.source import locations
+from dea.source.patterns import Pattern
+from dea.wire.reply import Reply, entries
+
+if TYPE_CHECKING:
+    from dea.recording.call_lists import CallRow
+    from dea.recording.run import Recording
+    from dea.recording.subjects import Place
+
+
+@dataclass(frozen=True)
+class Why:
+    value: str | None = None
+    expr: str | None = None
+    output: str | None = None
+    line: str | None = None
+    call: str | None = None
+    expected: str | None = None
+
+
+def recorded(process: DebuggedProcess) -> Recorded:
+    session = process.session
+    if session.recorded:
+        return session.recorded
+    if Feature.RECORDING in session.backend.features:
+        raise DeaError(
+            "wrong_state", f"Session {process.main.sid} is not recorded", "Start it with session_start(record=true)"
+        )
+    raise refusal(session.backend)
+
+
+def refusal(backend: Backend) -> DeaError:
+    if Feature.REVERSE in backend.features:
+        hint = "With record=true, trace_why(expr=NAME) at a stop gives the last writes"
+        return DeaError("unsupported", f"The {backend.name} backend records only instructions", hint)
+    hint = "A breakpoint at watch:NAME stops at each write, and a capture records values for trace_query"
+    return DeaError("unsupported", f"The {backend.name} backend cannot record a run", hint)
+
+
+async def why(process: DebuggedProcess, asked: Why) -> Reply:
+    kept, stop = recorded(process), _stop_of(process)
+    search = Pattern(asked.output, "output").last_match if asked.output is not None else None
+    line = _line(process, asked.line) if asked.line else None
+    if process.is_busy and not (asked.call or asked.value or asked.output or line) and asked.expr:
+        raise DeaError("wrong_state", "The program is running", "Pass call, or run_pause first")
+
+    def answer(recording: "Recording") -> Reply:
+        from dea.recording import why
+
+        return why.why(
+            recording,
+            why.Question(asked.value, asked.expr, search, line, asked.call, asked.expected, stop and _place(*stop)),
+        )
+
+    return await kept.ask(answer)
+
+
+async def first_answer(process: DebuggedProcess) -> Reply | None:
+    """Answers the question that the session was started with, if this is its first stop or its exit."""
+    question = process.session.question
+    if not question or not (process.status.stop or (process.is_main and process.state is State.EXITED)):
+        return None
+    try:
+        return await why(process, Why(None if question[0] == "?" else question[0], expected=question[1]))
+    except DeaError as error:
+        return Reply.of(warn=entries([f"why: {error.message}. {error.hint}"]))
+
+
+def add_answer(reply: Reply, answer: Reply, warn: Callable[[str], None]) -> None:
+    """Puts it ahead of the variables."""
+    for warning in answer.fields.pop("warn").items if "warn" in answer.fields else ():
+        warn(warning)
+    later = {name: reply.fields.pop(name) for name in ("callers", "vars") if name in reply.fields}
+    reply.add(**answer.fields).add(**later)
+
+
+def _stop_of(process: DebuggedProcess) -> tuple[int | None, str, int, str | None, bool] | None:
+    stop = process.status.stop
+    frame = stop and next((it for it in stop.frames if it.user), stop.shown)
+    if not (stop and frame and frame.place.file and frame.place.line):
+        return None
+    has_begun = bool(stop.exception or frame.index or stop.returned)
+    return process.pid, frame.place.file, frame.place.line, frame.place.function, has_begun
+
+
+def _place(pid: int | None, file: str, line: int, function: str | None, has_begun: bool) -> "Place":
+    from dea.recording.subjects import Place
+
+    return Place(pid, file, line, function, has_begun)
+
+
+def _line(process: DebuggedProcess, text: str) -> tuple[str, int]:
+    location = locations.resolve(locations.parse(text).where, process.sources)
+    if not isinstance(location, Line):
+        raise DeaError("bad_argument", f"line is not FILE:LINE: {text}", "For example, cart.py:31")
+    return location.file, location.line
+
+
+async def calls(
+    process: DebuggedProcess, function: str | None, where: str | None, call: str | None, *, by_time: bool
+) -> Reply:
+    skipped: list[str] = []
+
+    def matching(columns: Sequence[str], rows: Iterator["CallRow"]) -> Iterator["CallRow"]:
+        test, previous = Filter(where or "", columns), None
+        for row in rows:
+            try:
+                yield from [row] if test(row, previous) else []
+            except UntestableError as error:
+                skipped.append(str(error))
+            previous = row
+
+    def answer(recording: "Recording") -> Reply:
+        from dea.recording import call_lists
+
+        if call:
+            return call_lists.lines_of(recording, call)
+        if function:
+            return call_lists.of_function(recording, function, matching if where else None, by_time=by_time)
+        return call_lists.by_own_time(recording) if by_time else call_lists.tree(recording)
+
+    reply = await recorded(process).ask(answer)
+    if skipped:
+        earlier = reply.fields["warn"].items if "warn" in reply.fields else []
+        reply.add(warn=entries([f"{len(skipped)} calls could not be tested: {skipped[0]}", *earlier]))
+    return reply
+
+
+async def compare_calls(process: DebuggedProcess, a: str, b: str | None) -> Reply:
+    def answer(recording: "Recording") -> Reply:
+        from dea.recording import comparing
+
+        if b is None:
+            return comparing.only(recording, a)
+        return comparing.first_difference(comparing.of_call(recording, a), comparing.of_call(recording, b))
+
+    return await recorded(process).ask(answer)
+
+
+async def compare_runs(a: DebuggedProcess, b: DebuggedProcess) -> Reply:
+    first = await recorded(a).read()
+
+    def answer(second: "Recording") -> Reply:
+        from dea.recording import comparing
+
+        return comparing.of_runs(first, second)
+
+    return await recorded(b).ask(answer)
