@@ -28,7 +28,7 @@ SHARES = {
     "by": 60,
     "warn": 1,
     "threads": 2,
-    "tasks": 2,
+    "tasks": 4,
     "changed": 2,
     "new": 1,
     "gone": 2,

@@ -30,7 +30,7 @@ def edit(folder):
 
 
 SHOP = """
-    import abc, functools
+    import abc, functools, types
     ORDERS, ROUTES = [], {}
     def route(function):
         ROUTES[function.__name__] = function
@@ -77,7 +77,17 @@ SHOP = """
         def empty(cls):
             return "v1"
         async def send(self):
+            await pause()
             return "v1"
+    @types.coroutine
+    def pause():
+        yield
+    @functools.singledispatch
+    def describe(value):
+        return "thing"
+    @describe.register
+    def _(value: int):
+        return "number"
 """
 CLIENT = """
     import asyncio, gc, shop
@@ -127,10 +137,12 @@ def test_every_kind_of_function_gets_its_new_code_and_keeps_its_state(dea, debug
         "shop.py",
         *("    @classmethod\n", textwrap.indent(textwrap.dedent(added), "    ").lstrip("\n")),
         *('    def kind(self):\n        return "cart"\n', ""),
+        *('"number"', '"count"\n@describe.register\ndef _(value: str):\n    return "text"'),
         *("class Base", "from prices import tax\n@route\ndef about():\n    return 'about'\nclass Base"),
     )
     write("from math import ceil\ndef tax(net):\n    return ceil(net)\n", "prices.py")
-    assert names(dea.session_reload()) == ["about", "Cart.label", "Cart.size"]
+    assert names(dea.session_reload()) == ["about", "Cart.label", "Cart.size", "_", "_"]
+    assert dea.value("list(map(shop.describe, (1, 'a', 1.5)))") == "['count', 'text', 'thing']"
     dea.state_eval(expr="cart.size", assign="['oat']")
     assert dea.value("cart.label(), cart.kind(), shop.ROUTES['about']()") == str(
         (("base", ["oat"], 3, 3), "base", "about")
@@ -188,9 +200,9 @@ def test_a_call_under_way_keeps_its_code_and_breakpoints_follow_their_statements
     program, _ = debug(source)
     dea.breakpoint_remove(id="all")
     dea.breakpoint_set(at=program.at("scale"), condition="n > 0", hits="3")
-    dea.breakpoint_set(at=program.at("end"), once=True)
     dea.run_step()
     edit("app.py", "def scale", "# one\n# two\ndef scale", "first + 1", "first + 100", "old", "new")
+    dea.breakpoint_set(at=f"{program.source}:/@end/", once=True)
     reply = dea.whole(dea.session_reload())
     assert names(reply) == ["run", "run.twice", "late"]
     now = f"{program.source}:{program.line('second') + 2} run"

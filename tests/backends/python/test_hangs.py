@@ -51,6 +51,9 @@ WAITING = """
         await event.wait()  # @event
     async def listen(reader):
         await asyncio.wait_for(reader.read(1), 999)  # @socket
+    async def receive(end):
+        end.setblocking(False)
+        await asyncio.get_running_loop().sock_recv(end, 1)  # @recv
     async def offload(gate):
         await asyncio.get_running_loop().run_in_executor(None, gate.wait)  # @executor
     async def trip(a, b):
@@ -61,7 +64,7 @@ WAITING = """
         ends = socket.socketpair()
         reader, writer = await asyncio.open_connection(sock=ends[0])
         work = [patient(c, d), hasty(d, c), cook(asyncio.Queue()), watch(asyncio.Event()), listen(reader)]
-        work += [offload(threading.Event()), *map(idle, range(300))]
+        work += [receive(ends[1]), offload(threading.Event()), *map(idle, range(300))]
         tasks = [asyncio.create_task(it) for it in work]
         for line in iter(input, "end"):
             tasks += [asyncio.create_task(trip(a, b))] if line == "trip" else []
@@ -101,6 +104,7 @@ def explains_the_waits(dea, program):
         "timed": f"lock held by task {held}",
         "held": f"lock held by task {timed}",
         "queue": "queue (empty)",
+        "recv": "socket",
         **{mark: mark for mark in ("sleep", "event", "socket", "executor", "future")},
     }
     assert groups["sleep"]["count"] == 300
@@ -250,3 +254,19 @@ def test_a_task_that_blocks_its_loop_on_a_lock_that_another_task_holds_is_a_dead
     program, _ = debug(source, wait_for="waiting")
     pause = pause_when(dea, lambda it: "deadlock" in it)
     assert all(f"app.py:{program.line(it)}" in pause["deadlock"] for it in ("slow", "quick"))
+
+
+@pytest.mark.parametrize("engine", [{"backend": "debugpy", "runtime": sys.executable}], ids=["debugpy"])
+def test_a_pause_has_the_tasks_when_a_library_runs_the_loop(dea, debug, tmp_path):
+    (tmp_path / "site-packages").mkdir()
+    (tmp_path / "site-packages/server.py").write_text("import asyncio, app\nasyncio.run(app.handle())\n")
+    source = """
+        import asyncio
+        async def handle():
+            asyncio.get_running_loop().call_soon(print, "waiting")
+            await asyncio.Event().wait()
+    """
+    env = [f"PYTHONPATH={tmp_path / 'site-packages'}"]
+    debug(source, program=None, module="server", env=env, wait_for="waiting")
+    (task,) = dea.run_pause()["tasks"]
+    assert (task["src"], task["on"]) == ("await asyncio.Event().wait()", "event")

@@ -148,7 +148,9 @@ class RequestedBreakpoints:
             if not (isinstance(old := it.location, Line) and is_user_source(old.file)):
                 continue
             if (lines := self.lines_of(old)) and (not file or os.path.realpath(file) == os.path.realpath(old.file)):
-                line = follow(old.line, it.lines, lines).line if old.line <= len(it.lines) else old.line
+                # A `/text/` was looked up in the loaded file, even if it was set after the edit.
+                before = it.lines if locations.with_line(it.request.where, 1) else self.sources.lines(old.file)
+                line = follow(old.line, before, lines).line if old.line <= len(before) else old.line
                 request = self._after_edits(id, it, warn) if id != DESTINATION else it.request
                 moves[id] = replace(it, request=request, location=Line(old.file, line), lines=lines)
         return moves

@@ -30,7 +30,7 @@ class Context:
 async def context_of(process: DebuggedProcess, stop: Stop) -> Context:
     """A stop is reported even if this cannot be found out."""
     context = Context()
-    if Feature.TASKS in process.session.backend.features and stop.shown:
+    if Feature.TASKS in process.session.backend.features:
         with contextlib.suppress(DeaError):
             context.depth, context.awaiting = await awaiting_in(process, stop.thread)
             if isinstance(stop.cause, Interrupted):

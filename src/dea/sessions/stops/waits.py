@@ -47,9 +47,10 @@ class WaitGraph:
     def task_groups(self, *, only_users: bool = False) -> list[dict[str, Any]]:
         """Gives an entry for each group of like tasks. Those that say most about a hang come first."""
         groups: dict[object, list[Task]] = {}
+        circle = set(self.circle)
         for task in self.tasks.values():
             if task.user or not only_users:
-                groups.setdefault((task.stack, self.kind(task.id), task.running), []).append(task)
+                groups.setdefault((task.stack, self.kind(task.id), task.running, task.id in circle), []).append(task)
         return [self._entry(group) for group in sorted(groups.values(), key=self._rank)]
 
     def deadlock(self, thread_places: dict[int, Place]) -> str | None:

@@ -81,11 +81,12 @@ def links_of(task: Any) -> Iterator[Link]:
         if prefix := _PREFIXES.get(type(awaited)):
             yield Link(awaited, awaited.__qualname__, getattr(awaited, f"{prefix}_frame"))
             awaited = awaited.gi_yieldfrom if prefix == "gi" else getattr(awaited, f"{prefix}_await")
-        elif "cr_await" in vars(type(awaited)):
+        elif hasattr(type(awaited), "cr_await"):
             yield Link(awaited, getattr(awaited, "__qualname__", ""), None)
             awaited = awaited.cr_await
         else:  # a wrapper, such as the one that `async for` awaits
-            awaited = next((it for it in gc.get_referents(awaited) if type(it) in _PREFIXES), None)
+            inner = (it for it in gc.get_referents(awaited) if type(it) in _PREFIXES or hasattr(type(it), "cr_await"))
+            awaited = next(inner, None)
 
 
 def is_running(task: Any) -> bool:

@@ -52,6 +52,8 @@ class _Position(NamedTuple):
 def blocker_of(ident: int, tops: dict[int, FrameType]) -> Blocker | None:
     """Gives what a thread is blocked on, if that is a lock or another of `threading`'s means of waiting."""
     top = tops[ident]
+    if any(it.f_code.co_name == "do_wait_suspend" for it in callers(top)):  # it is pydevd that holds it
+        return None
     library = {_name(it): it for it in takewhile(lambda it: file_of(it.f_code).standard, callers(top))}
     if _name(top) in ("threading.wait", "threading.join", "threading._wait_for_tstate_lock", "threading._shutdown"):
         return _library_wait(library, tops)

@@ -10,7 +10,6 @@ from difflib import get_close_matches
 from typing import get_args
 
 from dea.api import (
-    DEADLINE,
     Awaiters,
     Binding,
     Breakpoint,
@@ -59,6 +58,8 @@ from dea.backends.python.tasks import to_waits
 URGENT_DEADLINE = 4.5
 """Seconds that the agent gets to pause the program, or to interrupt an evaluation."""
 HEAP_DEADLINE = 120
+RELOAD_DEADLINE = 25
+"""A change of branch may have edited a hundred files."""
 EXIT_GRACE = 2
 """Seconds between the channel closing and the process ending, past which they are not the same event."""
 
@@ -111,10 +112,10 @@ class PdbDebuggee(EmbeddedDebuggee[Operations]):
         return self._hits
 
     async def check_reload(self, file: str | None) -> None:
-        await self.ask(Operations.check_reload, file=file)
+        await self.ask_within(RELOAD_DEADLINE, Operations.check_reload, file=file)
 
     async def reload(self, file: str | None, lines: Mapping[int, int]) -> Reloaded:
-        done = await self.run_code(DEADLINE, Operations.reload, file=file, lines=list(lines.items()))
+        done = await self.run_code(RELOAD_DEADLINE, Operations.reload, file=file, lines=list(lines.items()))
         return Reloaded(
             files=done.files,
             functions=list(map(to_place, done.functions)),

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+from collections import Counter
 from collections.abc import Hashable, Iterator
+from functools import cached_property
 from typing import Any, Callable, NamedTuple
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -14,12 +16,11 @@ Slot = tuple[str, int]
 """A definition's name and first line, by which its code is known. Only lambdas can share one."""
 
 
-class Pair(NamedTuple):
+class Pair:
     """A function, a lambda, a class or the module, before and after the edit."""
 
-    old: Any
-    new: Any
-    parent: Pair | None
+    def __init__(self, old: Any, new: Any, parent: Pair | None) -> None:
+        self.old, self.new, self.parent = old, new, parent
 
     @property
     def qualified_name(self) -> str:
@@ -33,7 +34,7 @@ class Pair(NamedTuple):
         """Whether a function defines it, anew at each call."""
         return bool(self.parent and (self.parent.is_local or not is_namespace(self.parent.new)))
 
-    @property
+    @cached_property
     def is_edited(self) -> bool:
         """Whether its own text differs, apart from its layout and the bodies of the definitions in it."""
         return shape([self.old, self.old.body]) != shape([self.new, self.new.body])
@@ -109,8 +110,14 @@ def _definitions(node: ast.AST) -> Iterator[Any]:
 
 def _match(old: list[Any], new: list[Any]) -> tuple[list[tuple[Any, Any]], list[Any], list[Any]]:
     """Pairs those that are the same throughout, and then namesakes, where both trees have as many."""
+    counts = Counter(map(name_of, old)) | Counter(map(name_of, new))
+
+    def whole(node: Any) -> Hashable:
+        return ast.dump(node) if counts[name_of(node)] > 1 else (isinstance(node, ast.ClassDef), name_of(node))
+
     keys: tuple[Callable[[Any], Hashable], ...] = (
-        ast.dump,
+        whole,
+        shape,
         lambda it: (isinstance(it, ast.ClassDef), name_of(it), shape(getattr(it, "decorator_list", None))),
         lambda it: (isinstance(it, ast.ClassDef), name_of(it)),
     )
@@ -121,7 +128,7 @@ def _match(old: list[Any], new: list[Any]) -> tuple[list[tuple[Any, Any]], list[
             for node in nodes:
                 groups.setdefault(key(node), ([], []))[side].append(node)
         for before, after in groups.values():
-            matched.update(zip(before, after) if len(before) == len(after) or key is ast.dump else ())
+            matched.update(zip(before, after) if len(before) == len(after) or key is whole else ())
         taken = set(matched.values())
         old, new = [it for it in old if it not in matched], [it for it in new if it not in taken]
     return sorted(matched.items(), key=lambda it: it[1].lineno), old, new

@@ -21,6 +21,8 @@ from .additions import Bindings, Runner, bound_name, names_in
 from .comparison import FUNCTIONS, Comparison, Pair, Slot, Statement, is_namespace, name_of, shape, slot_of
 from .survey import Loaded
 
+CO_ITERABLE_COROUTINE = 0x100
+"""The flag that `types.coroutine` adds to a function's code."""
 RESTART = "Nothing has changed. session_restart runs the edited code"
 _PLAIN_DECORATORS = ("staticmethod", "classmethod", "property", "setter", "deleter", "cached_property", "override")
 _PLAIN_METACLASSES = ("builtins", "abc", "enum", "typing")
@@ -76,7 +78,8 @@ class Plan:
         }
         self.file.replace_source(self._text, old.values())
         for function, code, pair in self._swaps:
-            function.__code__ = code
+            awaitable = function.__code__.co_flags & CO_ITERABLE_COROUTINE
+            function.__code__ = code.replace(co_flags=code.co_flags | awaitable) if awaitable else code
             if isinstance(pair.new, FUNCTIONS) and ast.get_docstring(pair.old) != ast.get_docstring(pair.new):
                 function.__doc__ = ast.get_docstring(pair.new, clean=False)
         for function, positional, named in self._defaults:
