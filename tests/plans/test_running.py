@@ -127,7 +127,7 @@ class Page(HTMLParser):
 
 def test_the_page_shows_the_run_and_program_text_stays_text(dea, run, folder):
     markup = "</pre><script>alert(1)</script><a href=x onclick=y>"
-    (folder / "a.py").write_text(f"text = 'plain'\ntext = {markup!r}\nprint(text, '\\x1b[31m')\n")
+    (folder / "a.py").write_text(f"text = 'plain'\ntext = {markup!r}\nprint(text, '\\x01[31m')\n")
     reply = run(
         ("session_start", {"program": "a.py", "breakpoints": ["a.py:2"]}, {}, markup),
         ("run_step",),
@@ -141,7 +141,7 @@ def test_the_page_shows_the_run_and_program_text_stays_text(dea, run, folder):
         "Stop 2: step a.py:3",
         f"text = {markup!r}",
         f"'plain' → {markup!r}",
-        f"{markup} \\x1b[31m",
+        f"{markup} \\x01[31m",
         "tokens",
     ):
         assert shown in page.text

@@ -31,7 +31,8 @@ def test_a_pool_of_alike_threads_is_one_entry_unless_all_ids_are_wanted(dea):
     )
     dea.session_start(program="pool.py", breakpoints=["pool.py:5"])
     assert [group.get("count") for group in dea.call("state_stack", thread="all")["threads"]] == [None, 40]
-    assert len({id for group in dea.state_stack(thread="all", full=True)["threads"] for id in group["ids"]}) == 41
+    groups = dea.whole(dea.state_stack(thread="all", full=True))["threads"]
+    assert len({id for group in groups for id in group["ids"]}) == 41
 
 
 @pytest.mark.anyio

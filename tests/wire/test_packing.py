@@ -12,7 +12,9 @@ from dea.wire.budget import ReplyBudget
 from dea.wire.previews import contrast, preview
 from dea.wire.reply import Entries, Pairs, Position, Reply, Tail, Text, Words
 
-ANY_CHARACTER = st.characters(exclude_categories=()) | st.sampled_from('"\\\n\u2028\udc80😀 a')
+ANY_CHARACTER = st.characters(exclude_categories=(), exclude_characters="\x1b") | st.sampled_from(
+    '"\\\n\u2028\udc80😀 a'
+)
 short_text = st.text(ANY_CHARACTER, max_size=12)
 any_text = st.builds(lambda text, times: text * times, short_text, st.sampled_from([1, 1, 7, 90]))
 values = st.builds(Value, any_text, short_text, st.none() | st.integers(0, 10**12), st.booleans())

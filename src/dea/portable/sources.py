@@ -41,4 +41,15 @@ def is_user_source(path: str | None) -> bool:
     spelled = os.path.normpath(path).replace(os.sep, "/")
     if spelled.startswith(_SYSTEM_FOLDERS) or any(folder in spelled for folder in _PACKAGE_FOLDERS):
         return False
-    return os.path.isfile(path)
+    return os.path.isfile(file_on_disk(path))
+
+
+def cell_number(path: str) -> int | None:
+    """A notebook's code cell counts as a file of its own, named like `report.ipynb:7`. Any other file gives None."""
+    file, _, number = path.rpartition(":")
+    return int(number) if file.endswith(".ipynb") and number.isdecimal() and len(number) < 10 else None
+
+
+def file_on_disk(path: str) -> str:
+    """Gives the notebook for a cell, and any other path as it is."""
+    return path if cell_number(path) is None else path.rpartition(":")[0]

@@ -14,6 +14,7 @@ from dea.sessions.traces.rows import Trace
 from dea.sessions.warnings import Warnings
 from dea.source.files import Sources
 from dea.source.locations import Request
+from dea.wire.escapes import EscapeFilter
 from dea.wire.masks import mask
 from dea.wire.previews import clip
 
@@ -54,6 +55,7 @@ class Session:
         """What the output tells of the signal that has ended it."""
         self.stopped = False
         """Whether any of its processes has."""
+        self._escapes = {"stdout": EscapeFilter(), "stderr": EscapeFilter()}
         self._changed = asyncio.Event()
 
     @cached_property
@@ -93,7 +95,7 @@ class Session:
         self.output.take_unreported()
 
     def print(self, stream: Stream, text: str) -> None:
-        self.output.append(stream, text)
+        self.output.append(stream, self._escapes[stream].feed(text))
         self.notify()
 
     async def wait(self, done: Callable[[], bool], timeout: float) -> None:

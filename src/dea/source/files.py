@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from dea.api import DeaError, Place, Target
+from dea.portable.sources import cell_number, file_on_disk
 from dea.source.expressions import is_unfinished
 from dea.source.folders import NOT_SOURCE, files_under
 from dea.source.freshness import Freshness
@@ -69,6 +70,8 @@ class Sources:
         """Returns the file that a user means by a name."""
         if name in self._files:
             return self._files[name]
+        if (number := cell_number(name)) is not None:
+            return (notebook := self.find(file_on_disk(name))) and f"{notebook}:{number}"
         for folder in self._folders:
             if os.path.isfile(path := folder / os.path.expanduser(name)):
                 return os.path.normpath(path)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from dea.api import DeaError, Debuggee, Place, Target, is_user_source
+from dea.portable.sources import cell_number, file_on_disk
 from dea.source.folders import files_under
 
 WARNINGS = 2
@@ -89,7 +90,7 @@ class Freshness:
         """A file that has been reloaded counts from then."""
         loaded = max(self._started, self._reloaded.get(os.path.realpath(file), 0) if self._reloaded else 0)
         with contextlib.suppress(OSError):
-            return loaded < os.path.getmtime(file) <= time.time()  # a time to come is another clock's
+            return loaded < os.path.getmtime(file_on_disk(file)) <= time.time()  # a time to come is another clock's
         return False
 
     def _doubt(self, sources: Collection[str], ours: bool) -> str | None:
@@ -123,8 +124,14 @@ class Freshness:
         with contextlib.suppress(OSError):
             if binary and os.path.getmtime(file) > os.path.getmtime(binary):
                 return f"{self._name(file)} is newer than {os.path.basename(binary)}: rebuild, or lines may be wrong"
-        remedy = "session_reload or " * (self.can_reload and self._target.launches) + self._remedy
-        return f"{self._name(file)} changed after the start: {remedy}" if self.changed_since_start(file) else None
+        remedy = (
+            "session_reload or " * (self.can_reload and self._target.launches and not cell_number(file)) + self._remedy
+        )
+        return (
+            f"{self._name(file_on_disk(file))} changed after the start: {remedy}"
+            if self.changed_since_start(file)
+            else None
+        )
 
     @property
     def _remedy(self) -> str:

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from dea.api import Address, DeaError, Escape, Function, HitRule, Line, Location, Output, Throw, Watch
+from dea.portable.sources import cell_number, file_on_disk
 from dea.source.expressions import at_top_level
 from dea.source.files import Sources
 from dea.source.limits import check_length
 from dea.source.patterns import Pattern
+from dea.source.texts import read_cells
 
 FORMS = (
     "Use FILE:LINE, FILE:/text/, FUNCTION, throw[:TYPE], output:/regex/, watch:EXPR or *ADDRESS, "
@@ -24,7 +26,9 @@ _PATH_END = re.compile(r"(?<=..):(?:/|[0-9]+(?=[\s:]|$))", re.DOTALL)
 _NOT_IN_PATH = re.compile(r"""[?"`=<>|*{]|(?<!\w)'|\blambda\b|\[[^\]]*$|\A(?:watch|throw):""")
 """An expression needs one of these before a colon, and a path has none."""
 _BY_TEXT = re.compile(r"(?!watch:|throw:|output:/)(?P<file>.{2,}?):/(?P<text>.+)/", re.DOTALL)
-_BY_LINE = re.compile(r"(?!output:/)(?P<file>.+?):(?P<line>-?[0-9]+)(?::[0-9]+)?(?:\s.*)?", re.DOTALL)
+_BY_LINE = re.compile(
+    r"(?!output:/)(?P<file>(?:(?!:[0-9]).)+?\.ipynb:[0-9]+|.+?):(?P<line>-?[0-9]+)(?::[0-9]+)?(?:\s.*)?", re.DOTALL
+)
 _BY_ADDRESS = re.compile(r"\*\s*(0x[0-9a-fA-F]{1,16}|[0-9]{1,19})(?:\s.*)?", re.DOTALL)
 _CLAUSES = re.compile(r"(?:\s+hits\s+(?P<hits>\S+(?:\s+[0-9]+)?))?(?:\s+capture\s+(?P<capture>\S.*))?", re.DOTALL)
 _HITS = re.compile(r"(==?|>=|>|%)?\s*([0-9]{1,9})")
@@ -83,6 +87,8 @@ def _end_of_where(text: str) -> int:
         others = at_top_level(r"(?<=[\w)\]}'\"])\s+(?:hits|capture)(?=\s|$)", text)
         return min((it.start() for it in (*others, *_conditions(text, 0))), default=len(text))
     first, colon = re.search(_CLAUSE, text), _PATH_END.search(text)
+    if colon and text.endswith(".ipynb", 0, colon.start()):  # that was the cell
+        colon = _PATH_END.match(text, colon.end()) or colon
     if colon and not (first and first.start() < colon.start() and _NOT_IN_PATH.search(text, 0, colon.start())):
         if colon[0] == ":/":
             return _end_of_text(text, colon.end())
@@ -173,10 +179,19 @@ def unreadable(name: str) -> DeaError:
 def _numbered_line(digits: str, name: str, sources: Sources) -> Line:
     if len(digits) > 9 or (line := int(digits)) < 1:
         raise DeaError("bad_argument", f"There is no line {digits}", "Lines count from 1")
+    if name.endswith(".ipynb"):  # a cell, from its start
+        name, line = f"{name}:{line}", 1
     file = sources.find(name)
+    if file and (number := cell_number(file)) is not None:
+        _require_cell(name, number, len(read_cells(file_on_disk(file))))
     if file and 0 < (last := len(sources.lines(file))) < line:
         raise DeaError("not_found", f"{name} has no line {line}: it ends at line {last}", "Choose a line with code")
     return Line(file or name, line)
+
+
+def _require_cell(name: str, number: int, count: int) -> None:
+    if not 0 < number <= count:
+        raise DeaError("not_found", f"{file_on_disk(name)} has {count} code cells", "Count only those, from 1")
 
 
 def _line_holding(text: str, name: str, sources: Sources) -> Line:
@@ -185,11 +200,14 @@ def _line_holding(text: str, name: str, sources: Sources) -> Line:
         raise no_such_file(name)
     if not sources.lines(file):
         raise unreadable(name)
-    found = [number for number, line in enumerate(sources.lines(file), 1) if text in line]
+    files = [f"{file}:{it + 1}" for it in range(len(read_cells(file)))] if file.endswith(".ipynb") else [file]
+    found = [Line(it, number) for it in files for number, line in enumerate(sources.lines(it), 1) if text in line]
     if not found:
         hint = "The text between the slashes is literal, and must be on one line"
         raise DeaError("not_found", f"No line of {name} holds {text!r}", hint)
     if len(found) > 1:
-        lines = ", ".join(map(str, found[:8])) + (" and more" if len(found) > 8 else "")
+        lines = ", ".join(f"{it.file}:{it.line}".removeprefix(f"{file}:") for it in found[:8]) + (
+            " and more" if len(found) > 8 else ""
+        )
         raise DeaError("ambiguous", f"Lines {lines} of {name} hold {text!r}", f"Use {name}:LINE, or more text")
-    return Line(file, found[0])
+    return found[0]

@@ -1,6 +1,7 @@
 """Chooses how much of each field goes on one page, by priority."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -65,10 +66,13 @@ def encode(data: Any, *, tight: bool = False) -> str:
         return preview.tight if tight else preview.roomy
 
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":"), default=choose)
+    if "\\u001b" in text:  # in a value it is data, and so is spelled out as a string's repr would
+        text = _ESCAPE.sub(lambda it: r"\\x1b" if it[1] else it[0], text)
     # Lone surrogates, and the line breaks that JSON allows in a string, go out as escapes.
     return text.encode(errors="backslashreplace").decode().translate(_LINE_BREAKS)
 
 
+_ESCAPE = re.compile(r"\\(?:(u001b)|.)")
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from dea.api import Change, Variable
 from dea.wire import masks
+from dea.wire.escapes import without_escapes
 from dea.wire.masks import Mask, StandIn
 from dea.wire.previews import contrast, preview, spelled
 from dea.wire.reply import Entries, Lazy, Pairs, Reply, Tail, Words
@@ -52,7 +53,7 @@ class Redaction:
             case Variable(path, value):
                 return Words(spelled(self.mask.value(path, value), RETURNED_WIDTH))
             case Words(text):
-                return replace(part, text=self._data(text, name))
+                return replace(part, text=self._data(without_escapes(text), name))
             case Tail(text, total):
                 return Tail(masked := self.mask.text(text), total + len(masked) - len(text))
             case Entries(items, fetch=fetch):

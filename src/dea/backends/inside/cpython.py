@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Callable, NamedTuple
 
-from ...portable.sources import is_user_source
+from ...portable.sources import file_on_disk, is_user_source
 
 MAX_THREADS = 1000
 MAX_FRAMES = 5000
@@ -159,11 +159,11 @@ class CPython:
 
 def is_users_python(path: str) -> bool:
     """Tells by its path alone whether a file holds the user's Python. A template's lines are not those of its code."""
-    folder, name = os.path.split(path)
+    folder, name = os.path.split(file_on_disk(path))
     suffix = os.path.splitext(name)[1]
     is_command = not suffix and os.path.basename(folder) == "bin"
     is_others = is_command or _STANDARD.search(path) or os.path.realpath(path).startswith(_OWN + os.sep)
-    return not is_others and suffix in ("", ".py", ".pyw") and is_user_source(path)
+    return not is_others and suffix in ("", ".py", ".pyw", ".ipynb") and is_user_source(path)
 
 
 def _line_in_starts(table: bytes, offset: int) -> int:

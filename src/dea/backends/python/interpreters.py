@@ -32,6 +32,10 @@ def is_python(target: Target) -> bool:
     )
 
 
+def is_notebook(target: Target) -> bool:
+    return bool(target.program and target.program.suffix == ".ipynb")
+
+
 def python_arguments(target: Target) -> list[str]:
     """Gives the end of Python's command line: the script or the module, and its arguments."""
     script = target.invocation or str(target.program)

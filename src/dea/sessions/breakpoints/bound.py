@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from dea.api import Binding, DeaError, Debuggee, Feature, Frame, Function, Line, Throw, Within
+from dea.portable.sources import file_on_disk
 from dea.sessions.breakpoints.breakpoint import UNANSWERED, BoundBreakpoint
 from dea.sessions.breakpoints.captures import EmulatedCaptures
 from dea.sessions.breakpoints.requested import RequestedBreakpoint, RequestedBreakpoints
@@ -156,7 +157,7 @@ class BoundBreakpoints:
             binding = await breakpoint.set(self.debuggee, id, frame, self._warnings)
         except DeaError as error:
             raise foreign if foreign and error.code in ("bad_argument", "not_found") else error from None
-        if isinstance(location, Line) and not binding.bound and not os.path.isfile(location.file):
+        if isinstance(location, Line) and not binding.bound and not os.path.isfile(file_on_disk(location.file)):
             await self.remove([id])
             raise locations.no_such_file(location.file)
         if foreign and not binding.bound:  # it may yet: GDB knows more languages than it is chosen for

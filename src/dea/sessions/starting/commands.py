@@ -19,7 +19,6 @@ _COMPILER_ERROR = re.compile(
     re.MULTILINE,
 )
 _GO_ERROR = re.compile(r"^# \S.*\n((?:\S+\.go:\d+:\d+: .*\n(?:\t.*\n)*)+)", re.MULTILINE)
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 
 def with_project_path(root: Path, cwd: Path, env: Mapping[str, str]) -> dict[str, str]:
@@ -51,7 +50,6 @@ def failure(exited: Exited, output: str) -> DeaError | None:
     """Returns the error for a command that did not get as far as running its program."""
     if not exited.code:
         return None
-    output = _COLOUR.sub("", output)
     if exited.code == NOT_FOUND and (missing := _MISSING.findall(output)):
         hint = "Check its spelling and cwd. The project's .venv and node_modules/.bin are on its PATH"
         return DeaError("not_found", f"Command not found: {missing[-1]}", hint)

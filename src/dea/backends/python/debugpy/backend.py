@@ -24,7 +24,7 @@ from dea.api import (
 )
 from dea.backends.python.debugpy import private_adapter
 from dea.backends.python.debugpy.debuggee import DebugpyDebuggee, Secrets
-from dea.backends.python.interpreters import find_interpreter, is_python
+from dea.backends.python.interpreters import find_interpreter, is_notebook, is_python
 from dea.dap import Adapter, Body, DapBackend
 
 USUAL_PORT = 5678
@@ -79,6 +79,8 @@ class Debugpy(DapBackend):
 
     async def start(self, target: Target, host: Host) -> Debuggee:
         """Starts a session. The program always connects to the adapter, so even a launch is an `attach`."""
+        if is_notebook(target):
+            raise DeaError("unsupported", "debugpy does not run notebooks", "Leave backend out")
         if target.attach:
             _check_attach(target, target.attach)
         # Run by its path, debugpy needs no installing in the program's environment.

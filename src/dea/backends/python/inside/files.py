@@ -12,11 +12,16 @@ from types import CodeType, ModuleType
 from weakref import ref
 
 from ....portable.edits import follow
+from ....portable.sources import cell_number
 from .isolation import real_sys
 from .ownership import STANDARD, is_standard, is_users
 
 _BACKENDS = dirname(dirname(dirname(os.path.realpath(__file__))))
-_OWN = tuple(os.path.join(_BACKENDS, *parts, "inside", "") for parts in ([], ["python"], ["python", "pdb"]))
+_FOLDERS = [os.path.join(_BACKENDS, *parts) for parts in ([], ["python"], ["python", "pdb"])]
+_OWN = (
+    *(os.path.join(folder, name) for folder in _FOLDERS for name in (f"inside{os.sep}", "messages.py")),
+    os.path.join(dirname(_BACKENDS), "portable", ""),
+)
 
 _names_of = vars(ModuleType)["__dict__"].__get__
 _loaded_sources: dict[str, bytes] = {}
@@ -45,6 +50,8 @@ class File:
 
     def keep_source(self) -> None:
         """Reads a file of the user's that is being loaded, since it may be edited while the program runs."""
+        if cell_number(self.real):  # the notebook has given its text
+            return
         _loaded_sources.pop(self.real, None)
         if self.user:
             with contextlib.suppress(OSError):
@@ -130,6 +137,8 @@ def mark_as_own(code: CodeType) -> None:
 
 def find_source(name: str) -> str | None:
     """Finds a file by its whole path, or by one that starts in a folder of `sys.path`."""
+    if cell_number(name):
+        return name if file_named(name).real in _loaded_sources else None
     return next(filter(os.path.isfile, (os.path.join(folder, name) for folder in real_sys.path)), None)
 
 

@@ -12,6 +12,7 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any, NamedTuple
 
+from ....portable.sources import cell_number
 from ...messages import PlaceInfo, RefusalError
 from .files import File, nested
 from .flow import flow_of, lines_of
@@ -185,8 +186,9 @@ def names_in(expressions: Iterable[str]) -> set[str]:
     return {it.id for it in found} - {it.id for it in found if isinstance(it.ctx, ast.Store)}
 
 
-def compile_quietly(source: bytes | ast.Module, path: str, flags: int = 0) -> Any:
+def compile_quietly(source: bytes | str | ast.Module, path: str, flags: int = 0) -> Any:
     """Compiles a file without its warnings. `catch_warnings` would affect other threads, and repeat old warnings."""
+    flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if cell_number(path) else 0
     filters: Any = warnings.filters
     silence = ("ignore", None, Warning, path.removesuffix(".py"), 0)
     filters.insert(0, silence)

@@ -27,6 +27,10 @@ if _LOCALS_ARE_COPIED and ctypes:
     _write_back = ctypes.PYFUNCTYPE(None, ctypes.py_object, ctypes.c_int)(("PyFrame_LocalsToFast", ctypes.pythonapi))
 
 
+not_the_programs: dict[str, int] = {}
+"""By name, the id of each global that IPython has put in a notebook's namespace."""
+
+
 def variables_of(frame: FrameType, scope: str) -> dict[str, Any]:
     code = frame.f_code
     in_function = code.co_flags & CO_OPTIMIZED
@@ -93,5 +97,7 @@ class RenewOnReturn(partial):  # type: ignore[type-arg]
 def is_data(name: object, value: object) -> bool:
     """Says whether a global is part of a module's state, as its imports, functions and classes are not."""
     if not isinstance(name, str) or not name.isidentifier() or name.startswith("__"):
+        return False
+    if not_the_programs.get(name) == id(value):
         return False
     return not issubclass(type(value), _DEFINITIONS) and of_type(type(value), "__module__") not in _OF_IMPORTS

@@ -23,10 +23,12 @@ from dea.api import (
     Target,
     hookimpl,
 )
-from dea.backends.python.interpreters import find_interpreter, is_python, python_arguments
+from dea.backends.python.interpreters import find_interpreter, is_notebook, is_python, python_arguments
 from dea.backends.python.pdb import commands, crashes, recording
 from dea.backends.python.pdb.debuggee import PdbDebuggee
 from dea.backends.python.pdb.messages import Settings
+
+NOTEBOOK_MAIN = Path(__file__).with_name("inside") / "notebook" / "main.py"
 
 
 class Pdb(Backend):
@@ -84,7 +86,7 @@ class Pdb(Backend):
             from dea.backends.python.pdb import attaching  # it needs psutil, which is slow to import
 
             return 40 if attaching.is_within_reach(target.attach) else 0
-        return 20 if target.launches and is_python(target) else 0
+        return 20 if target.launches and (is_python(target) or is_notebook(target)) else 0
 
     async def start(self, target: Target, host: Host) -> Debuggee:
         """Has the interpreter run the program as it would without dea, and import the agent as `sitecustomize`.
@@ -110,7 +112,13 @@ class Pdb(Backend):
             message = f"{python.path} runs Python with -I, -E or -S, which keeps the agent out"
             raise DeaError("unsupported", message, "Pass backend=debugpy")
         arguments, env = ["-u", *python_arguments(target)], dict(target.env)
-        site = commands.SITE
+        site, cwd = commands.SITE, target.cwd
+        if target.program and is_notebook(target):  # as in Jupyter, it runs in its own folder, and opens no window
+            arguments, cwd = (
+                ["-u", str(NOTEBOOK_MAIN), *target.args],
+                cwd if target.cwd_given else target.program.parent,
+            )
+            env.setdefault("MPLBACKEND", "agg")
         if follow:
             site = await _listen(target, host, follow=True)
             env.setdefault("PYTHONUNBUFFERED", "1")
@@ -118,7 +126,7 @@ class Pdb(Backend):
             arguments = [str(commands.SITE.with_name("relaunch.py")), str(site), json.dumps(settings), *arguments]
         else:
             env |= {"PYTHONPATH": commands.first_on(env.get("PYTHONPATH"), site), "DEA_AGENT": json.dumps(settings)}
-        process = await host.launcher.start_program(Command([python.path, *arguments], target.cwd, env), channel=True)
+        process = await host.launcher.start_program(Command([python.path, *arguments], cwd, env), channel=True)
         debuggee = PdbDebuggee(process, host)
         await debuggee.start()
         return debuggee
@@ -130,8 +138,8 @@ class Pdb(Backend):
         site = await _listen(target, host, follow=target.options.get("follow") != "false")
         return commands.with_site(target, site)
 
-    def command_for(self, target: Target) -> str:
-        return shlex.join([target.runtime or "python3", *python_arguments(target)])
+    def command_for(self, target: Target) -> str | None:
+        return None if is_notebook(target) else shlex.join([target.runtime or "python3", *python_arguments(target)])
 
     def find_crash(self, target: Target, output: str) -> Crash | None:
         return crashes.find_crash(target, target.command or self.command_for(target), output)

@@ -20,8 +20,8 @@ _STACK = re.compile(r"^(?:Stack|Current thread \S+.*?) \(most recent call first\
 _FRAME = re.compile(r'^  File "(.*)", line (\d+) in (\S+)', re.MULTILINE)
 
 
-def find_crash(target: Target, command: str, output: str) -> Crash | None:
-    """`command` is the line that runs the target."""
+def find_crash(target: Target, command: str | None, output: str) -> Crash | None:
+    """`command` is the line that runs the target, if one does."""
     if not (reports := list(re.finditer(_START, output))):
         return None
     stack = _STACK.search(output, reports[-1].end())
@@ -30,7 +30,9 @@ def find_crash(target: Target, command: str, output: str) -> Crash | None:
     return Crash(signal=_SIGNALS[reports[-1][1]], stack=places, hint=_hint(target, command), sums_up=_START)
 
 
-def _hint(target: Target, command: str) -> str:
+def _hint(target: Target, command: str | None) -> str:
+    if not command:
+        return 'To stop in the C code, run that line from a script, with command and backend="gdb"'
     if sys.platform != "linux":
         return "To stop in the C code, pass the interpreter as program, with backend gdb or lldb"
     cwd = f", cwd={json.dumps(str(target.cwd))}" * (target.cwd != target.root)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from functools import partial
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 from .....portable.values import Growth, Observation, Variable
@@ -13,6 +13,7 @@ from ...inside import evaluation, program
 from ...inside.files import file_named
 from ...inside.heap.census import Census
 from ...inside.inspector import Inspector
+from ...inside.isolation import real_sys
 from ...inside.jobs import MAIN_THREAD, Job, OverdueError, run_within
 from ...inside.scopes import variables_of
 from ...inside.stacks import StackEntry, all_frames, callers
@@ -32,7 +33,8 @@ from .breakpoints import (
 )
 from .call_state import state_of
 from .interpreter import describe_interpreter
-from .places import place_of_frame
+from .notebook.cells import Change, Notebook
+from .places import activation_of, place_of_frame
 from .reloading import reloader
 from .steps import Step
 from .threads import Stack
@@ -56,6 +58,9 @@ class AgentOperations(Inspector, Operations):
         """The file that will be `__main__`."""
 
     def check_program(self) -> InterpreterInfo | None:
+        if (path := self._settings["program"]) and path.endswith(".ipynb"):
+            self._prepare_notebook(path)
+            return describe_interpreter()
         self._main = program.check(self._settings["program"], self._settings["module"])
         if self._main:
             file = file_named(self._main)
@@ -143,7 +148,7 @@ class AgentOperations(Inspector, Operations):
     def frames(self, thread: int, start: int, count: int) -> list[FrameInfo]:
         described = []
         for frame, line, _ in self._stack(thread).slice(start, count):
-            described.append(FrameInfo(*place_of_frame(self._breakpoints, frame, line), state_of(frame).serial))
+            described.append(FrameInfo(*place_of_frame(self._breakpoints, frame, line), activation_of(frame)))
         return described
 
     def check_reload(self, file: str | None) -> None:
@@ -170,6 +175,16 @@ class AgentOperations(Inspector, Operations):
 
     def assign(self, thread: int, index: int, path: str, expression: str) -> Variable:
         return self._run(evaluation.assignment(path, expression), path, thread, index, whole=True)
+
+    def _prepare_notebook(self, path: str) -> None:
+        notebook = Notebook(path)
+        for cell in notebook.cells:
+            self._breakpoints.load(cell)
+        real_sys._dea_run_notebook = partial(notebook.run, self._tracer.on_fatal, self._recompile)
+
+    def _recompile(self, plain: CodeType, source: bytes, change: Change, variant: str) -> CodeType:
+        recording = self._tracer.recording
+        return recording.code_for(plain, source, change, variant) if recording else plain
 
     def _variables(self, thread: int, index: int, scope: str) -> dict[str, Any]:
         frame = self._examine(thread, index)

@@ -5,9 +5,10 @@
 
 from __future__ import annotations
 
+import ast
 from contextlib import AbstractContextManager
 from types import CodeType
-from typing import Any, Protocol
+from typing import Any, Callable, Protocol
 
 starting: Any
 """That module, which is imported only for a run that is recorded."""
@@ -16,7 +17,9 @@ starting: Any
 class Recording(Protocol):
     """What the rest of the agent uses of `starting.Recording`."""
 
-    def code_for(self, plain: CodeType, source: bytes) -> CodeType: ...
+    def code_for(
+        self, plain: CodeType, source: bytes, change: Callable[[ast.Module], None] | None = None, variant: str = ""
+    ) -> CodeType: ...
 
     def muted(self) -> AbstractContextManager[None]: ...
 

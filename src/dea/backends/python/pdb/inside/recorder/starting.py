@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import os
 import sys
@@ -32,9 +33,11 @@ class Recording:
         if real_sys.argv[0] == "-c":
             warn("The code after -c is not recorded, but the modules that it imports are")
 
-    def code_for(self, plain: CodeType, source: bytes) -> CodeType:
+    def code_for(
+        self, plain: CodeType, source: bytes, change: Callable[[ast.Module], None] | None = None, variant: str = ""
+    ) -> CodeType:
         """Gives the recording twin of code that dea has compiled itself."""
-        return self.compiler.recording(plain, source)
+        return self.compiler.recording(plain, source, change, variant)
 
     def muted(self) -> AbstractContextManager[None]:
         return events.muted() if self._started else contextlib.nullcontext()
