@@ -66,7 +66,7 @@ class Connection(ConnectionOperations):
         self.target.AttachToProcessWithID(self.listener, pid, error)
         _check(error)
         self._foreign = foreign
-        self._await_stop()
+        self._await_stop(patience=0 if self.target.GetProcess().GetState() in HALTED else 1)
 
     def run_to_exec(self) -> None:
         while not any(thread.GetStopReason() == lldb.eStopReasonExec for thread in self.target.GetProcess()):
@@ -109,10 +109,11 @@ class Connection(ConnectionOperations):
         self.debugger.GetCommandInterpreter().HandleCommand(command, result)
         return result.GetOutput() or ""
 
-    def _await_stop(self) -> None:
+    def _await_stop(self, patience: int = 1) -> None:
+        """`patience` is the seconds to wait for each event. An attach that has seen its stop has taken that one."""
         event = lldb.SBEvent()
         while True:
-            if self.listener.WaitForEventForBroadcaster(1, self.target.GetProcess().GetBroadcaster(), event):
+            if self.listener.WaitForEventForBroadcaster(patience, self.target.GetProcess().GetBroadcaster(), event):
                 state = lldb.SBProcess.GetStateFromEvent(event)
                 if state in HALTED and not lldb.SBProcess.GetRestartedFromEvent(event):
                     return
