@@ -3,21 +3,26 @@
 import fcntl
 import marshal
 import os
-import signal
 import sys
 import termios
-from typing import Any, NoReturn
 
 assert sys.platform != "win32"
 
+TYPE_CHECKING = False  # as in guardian.py, for a quick start
+if TYPE_CHECKING:
+    import signal
+    from typing import Any, NoReturn
+else:
+    import _signal as signal
 
-def read_spec(descriptor: int) -> dict[str, Any]:
+
+def read_spec(descriptor: int) -> "dict[str, Any]":
     spec: dict[str, Any] = marshal.loads(os.pread(descriptor, os.fstat(descriptor).st_size, 0))
     os.close(descriptor)
     return spec
 
 
-def become(spec: dict[str, Any]) -> NoReturn:
+def become(spec: "dict[str, Any]") -> "NoReturn":
     if os.getpgrp() == os.getpid():
         os.setpgid(0, os.getpgid(os.getppid()))  # a group's leader cannot start a session
     os.setsid()

@@ -4,29 +4,47 @@
 writes `pid N` or `error TEXT`, and later `exit STATUS`. Each byte that it reads is a signal for the
 command. The socket's end, which the kernel delivers even if the server is killed, starts the cleanup: the
 command has GRACE seconds to exit by itself.
+
+Every child waits for its start, so it does without `typing`, `contextlib` and `signal`, which are slow to import.
 """
 
-import contextlib
 import os
 import select
-import signal
 import sys
 import time
-from typing import TYPE_CHECKING, Any
 
 assert sys.platform != "win32"
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import signal
+    from typing import Any
+
     from .become import become, read_spec
     from .linux import PR_SET_CHILD_SUBREAPER, PR_SET_PDEATHSIG, prctl
 else:
+    import _signal as signal
+
     from become import become, read_spec
     from linux import PR_SET_CHILD_SUBREAPER, PR_SET_PDEATHSIG, prctl
 
 ENDINGS = {signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT}
 
 
-def main(control: int, spec: dict[str, Any], grace: float) -> None:
+class Ignoring:
+    """Does what `contextlib.suppress` does."""
+
+    def __init__(self, *errors: type[Exception]) -> None:
+        self._errors = errors
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> bool:
+        return isinstance(error, self._errors)
+
+
+def main(control: int, spec: "dict[str, Any]", grace: float) -> None:
     os.set_inheritable(control, False)
     # Orphans then become this process's children, whatever group or session they have moved to.
     prctl(PR_SET_CHILD_SUBREAPER, 1)
@@ -57,12 +75,12 @@ class Child:
 
     def signal(self, number: int) -> None:
         if self.alive:  # until it is reaped here, its id is nobody else's
-            with contextlib.suppress(PermissionError):
+            with Ignoring(PermissionError):
                 os.kill(self.pid, number)
 
     def reap(self) -> None:
         """Collects every child that has ended, adopted ones too."""
-        with contextlib.suppress(ChildProcessError):
+        with Ignoring(ChildProcessError):
             while (reaped := os.waitpid(-1, os.WNOHANG))[0]:
                 if reaped[0] == self.pid:
                     self.end_group()
@@ -72,11 +90,11 @@ class Child:
     def end_group(self) -> None:
         """Kills the command's group where there are no subreapers. Once the command is gone, its id may be reused."""
         if self.alive and sys.platform != "linux":
-            with contextlib.suppress(OSError):
+            with Ignoring(OSError):
                 os.killpg(self.pid, signal.SIGKILL)
 
 
-def start(control: int, spec: dict[str, Any], *, needs_grace: bool) -> int:
+def start(control: int, spec: "dict[str, Any]", *, needs_grace: bool) -> int:
     failures, failure = os.pipe()
     child = os.fork()
     if child == 0:
@@ -116,26 +134,29 @@ def watch(control: int, wakeups: int, child: Child) -> None:
 def end_all(child: Child) -> None:
     """Kills children until none is left. Each death hands this process the next generation."""
     child.end_group()
-    with contextlib.suppress(ChildProcessError):
+    with Ignoring(ChildProcessError):
         while True:
             for pid in children() if sys.platform == "linux" else ():
-                with contextlib.suppress(PermissionError):
+                with Ignoring(PermissionError):
                     os.kill(pid, signal.SIGKILL)
             os.wait()
             child.reap()
 
 
 def children() -> list[int]:
+    """Looks through every process only if the kernel keeps no list. Nothing but this process removes from that."""
+    with Ignoring(FileNotFoundError), open(f"/proc/self/task/{os.getpid()}/children", "rb") as listed:
+        return list(map(int, listed.read().split()))
     found = []
     for name in filter(str.isdigit, os.listdir("/proc")):
-        with contextlib.suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as stat:
+        with Ignoring(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as stat:
             if int(stat.read().rpartition(b")")[2].split()[1]) == os.getpid():
                 found.append(int(name))
     return found
 
 
 def report(control: int, message: bytes) -> None:
-    with contextlib.suppress(OSError):
+    with Ignoring(OSError):
         os.write(control, message + b"\n")
 
 
