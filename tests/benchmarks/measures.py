@@ -135,7 +135,7 @@ def spawning(subjects, folder):
                     yield f"{workload.name} first stop ms", name, 1000 * (time.perf_counter() - server.spawned)
                     yield "initialize ms", name, 1000 * (server.initialized - server.spawned)
                     if name == "dea pdb" and workload.name == "realistic":
-                        assert len(server.replies[0]) > 191  # so both vocabularies are loaded
+                        assert "cursor" in server.evaluate("list(range(999))")  # so both vocabularies are loaded
                         yield "memory MB", name, psutil.Process(server.process.pid).memory_info().rss / 1e6
                     server.end()
 

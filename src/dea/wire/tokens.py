@@ -4,7 +4,6 @@ import gzip
 import itertools
 import threading
 from binascii import a2b_base64
-from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
@@ -16,6 +15,8 @@ MIN_BUDGET = 64
 """Below this, a stop's location and its cursor no longer fit together."""
 LONGEST_TOKEN = 128
 """In bytes, in either vocabulary."""
+COMMON = 16_000
+"""The tokens of each vocabulary that `fits` tries first. They load in a tenth of the time that all do."""
 
 _CAPITAL = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
 _SMALL = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
@@ -47,20 +48,30 @@ PATTERNS = {
 }
 
 _loading = threading.Lock()
+_loaded: dict[tuple[str, int | None], "tiktoken.Encoding"] = {}
 
 
-def encoding(name: str) -> "tiktoken.Encoding":
+def encoding(name: str, size: int | None = None) -> "tiktoken.Encoding":
+    """With a size, it may know only that many of its first tokens, and then never counts too few.
+
+    Merging goes by rank, so it takes the same steps as the whole vocabulary would, and only stops sooner.
+    """
     with _loading:
-        return _load(name)
+        key = (name, None if (name, None) in _loaded else size)
+        if key not in _loaded:
+            _loaded[key] = _load(*key)
+        return _loaded[key]
 
 
-@cache
-def _load(name: str) -> "tiktoken.Encoding":
+def _load(name: str, size: int | None) -> "tiktoken.Encoding":
     import tiktoken
 
-    packed = files("dea.wire").joinpath("vocabularies", f"{name}.tiktoken.gz").read_bytes()
-    # Each line is a token and its rank, and the ranks count up from 0.
-    lines = gzip.decompress(packed).split()[::2]
+    with (
+        files("dea.wire").joinpath("vocabularies", f"{name}.tiktoken.gz").open("rb") as packed,
+        gzip.open(packed) as file,
+    ):
+        # Each line is a token and its rank, and the ranks count up from 0.
+        lines = (b"".join(itertools.islice(file, size)) if size else file.read()).split()[::2]
     ranks = dict(zip(map(a2b_base64, lines), itertools.count()))
     del lines
     encoding = tiktoken.Encoding(name, pat_str="|".join(PATTERNS[name]), mergeable_ranks=ranks, special_tokens={})
@@ -79,4 +90,11 @@ def fits(text: str, budget: int) -> bool:
         return True
     if size > budget * LONGEST_TOKEN:
         return False
-    return all(len(encoding(name).encode_ordinary(text)) <= budget for name in PATTERNS)
+    return all(_fits_in(name, text, budget) for name in PATTERNS)
+
+
+def _fits_in(name: str, text: str, budget: int) -> bool:
+    first = encoding(name, COMMON)
+    if len(first.encode_ordinary(text)) <= budget:
+        return True
+    return (whole := encoding(name)) is not first and len(whole.encode_ordinary(text)) <= budget
