@@ -32,6 +32,7 @@ def install(session: nox.Session, group: str) -> None:
 @nox.session
 def lint(session: nox.Session) -> None:
     """Style, types, and the direction of imports."""
+    session.env["UV_COMPILE_BYTECODE"] = "0"  # the checkers import little of what they read
     install(session, "lint")
     session.run("ruff", "format", "--check")
     session.run("ruff", "check")
@@ -97,9 +98,7 @@ def soak(session: nox.Session) -> None:
     long = (
         "tests/soak",
         "plugins/dea-delve/tests/test_delve_commands.py",
-        "tests/backends/pdb/test_commands.py",
-        "tests/backends/pdb/test_profiling.py",
-        "tests/backends/pdb/test_symptoms.py",
+        "tests/backends/pdb",
         "tests/backends/native/test_oracle.py",
         "tests/backends/native/test_python_extensions.py",
         "tests/backends/python/test_cpython_suite.py",

@@ -10,6 +10,13 @@ settings.register_profile(
 settings.load_profile("dea")
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    from harness.scheduling import BySharedSetup
+
+    return BySharedSetup(config, log)
+
+
 def pytest_itemcollected(item):
     skip_on_windows(item)
 

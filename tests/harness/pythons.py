@@ -7,6 +7,8 @@ import sys
 from functools import cache
 from pathlib import Path
 
+from harness.soak import size
+
 VERSIONS = ("3.9", "3.10", "3.11", "3.12", "3.13", "3.14")
 
 
@@ -26,3 +28,9 @@ def find_python(version):
         it for it in installed_pythons(version) if not subprocess.run([it, "-c", ""], capture_output=True).returncode
     )
     return next(working, None)
+
+
+def ends():
+    """The oldest and the newest version; outside CI, of those that are here. The soak has them all."""
+    present = VERSIONS if os.environ.get("CI") else list(filter(find_python, VERSIONS)) or VERSIONS
+    return size(sorted({present[0], present[-1]}, key=VERSIONS.index), VERSIONS)

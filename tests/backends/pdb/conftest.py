@@ -1,17 +1,17 @@
-"""These tests run on every version of Python, each on a few lines of its own."""
+"""These tests run on the oldest and the newest Python, and in the soak on every one, each on a few lines of its own."""
 
 import textwrap
 from itertools import count
 
 import pytest
 
-from harness.pythons import VERSIONS, find_python
+from harness.pythons import ends, find_python
 from harness.subject import Program, need
 
 _folders = count()
 
 
-@pytest.fixture(params=VERSIONS)
+@pytest.fixture(params=ends())
 def python(request):
     return need(find_python(request.param), f"Python {request.param}")
 

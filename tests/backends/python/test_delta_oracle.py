@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from harness import mutations
-from harness.pythons import VERSIONS, find_python
+from harness.pythons import VERSIONS, ends, find_python
 from harness.soak import FULL, size
 from harness.subject import need
 
@@ -45,7 +45,7 @@ def check(dea, folder, kinds, steps, seed, prelude="", **launch):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("version", ends())
 def test_standard_types(dea, tmp_path, version, seed):
     python = need(find_python(version), f"Python {version}")
     seed = 10 * seed + VERSIONS.index(version)
