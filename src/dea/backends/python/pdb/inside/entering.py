@@ -42,8 +42,9 @@ def enter(tracer: Tracer, ident: int | None, work: Callable[[], Any], *, awaits:
     def traced() -> Any:
         if sys.version_info < (3, 12):  # a new thread has no trace function, and 3.11 does not look for the old one
             real_sys.settrace(real_sys.gettrace())
-        value = work()
-        return evaluation.finish(value) if awaits and type(value) is CoroutineType else value
+        with tracer.unrecorded():
+            value = work()
+            return evaluation.finish(value) if awaits and type(value) is CoroutineType else value
 
     def run() -> None:
         is_new_thread = get_ident() in own_threads

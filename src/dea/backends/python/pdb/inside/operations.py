@@ -152,7 +152,7 @@ class AgentOperations(Inspector, Operations):
         return described
 
     def check_reload(self, file: str | None) -> None:
-        reloader.plans_for(file)
+        reloader.plans_for(self._tracer, file)
 
     def reload(self, file: str | None, lines: list[tuple[int, int]]) -> ReloadInfo:
         return reloader.reload(self._tracer, file, dict(lines), self.deadline)

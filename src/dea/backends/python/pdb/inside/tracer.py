@@ -340,7 +340,7 @@ class Tracer:
         stop = stop._replace(message=message) if message else stop
         for point in [*filter(WatchBreakpoint.check, watches), *points] if watches else points:
             try:
-                with self._unrecorded():
+                with self.unrecorded():
                     stop = self._apply(point, frame, stop, tested)
             except (Exception, SystemExit) as failure:
                 if isinstance(failure, RecursionError) and not failure.__context__:
@@ -404,10 +404,10 @@ class Tracer:
             self.threads.park(frame, lambda: self.announce(stop, get_ident()))
 
         if not self.threads.is_exempt():
-            with self._unrecorded():
+            with self.unrecorded():
                 with_headroom(wait, stop)
 
-    def _unrecorded(self) -> AbstractContextManager[None]:
+    def unrecorded(self) -> AbstractContextManager[None]:
         return self.recording.muted() if self.recording else _NOTHING
 
     def announce(self, stop: StopInfo, ident: int) -> None:

@@ -34,6 +34,10 @@ def pair(recording: CodeType, plain: CodeType) -> None:
             pair(it, found.pop())
 
 
+def twin_of(code: CodeType) -> CodeType:
+    return _plain.get(id(code), (code, code))[1]
+
+
 def _replace_attribute() -> None:
     (names,) = gc.get_referents(vars(FunctionType))
     names["__code__"] = property(_code_of, _running.__set__, _running.__delete__)

@@ -13,7 +13,7 @@ from typing import Any, Callable
 
 from ....inside.isolation import real_sys
 from ...messages import RecordSettings
-from . import events, script
+from . import events, plain_code, script
 from .compiling import Compiler
 from .importing import Importer
 from .log import Log
@@ -38,6 +38,10 @@ class Recording:
     ) -> CodeType:
         """Gives the recording twin of code that dea has compiled itself."""
         return self.compiler.recording(plain, source, change, variant)
+
+    def plain_twin(self, code: CodeType) -> CodeType:
+        """Gives code as it was written, whether or not it records."""
+        return plain_code.twin_of(code)
 
     def muted(self) -> AbstractContextManager[None]:
         return events.muted() if self._started else contextlib.nullcontext()

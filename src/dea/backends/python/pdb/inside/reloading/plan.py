@@ -16,6 +16,7 @@ from ....inside.files import File, file_of, nested
 from ....inside.outline import compile_quietly
 from ....inside.scopes import ctypes  # type: ignore[attr-defined]
 from ....inside.stacks import StackEntry, place_at
+from ..recorder import Recording
 from . import additions
 from .additions import Bindings, Runner, bound_name, names_in
 from .comparison import FUNCTIONS, Comparison, Pair, Slot, Statement, is_namespace, name_of, shape, slot_of
@@ -26,9 +27,6 @@ CO_ITERABLE_COROUTINE = 0x100
 RESTART = "Nothing has changed. session_restart runs the edited code"
 _PLAIN_DECORATORS = ("staticmethod", "classmethod", "property", "setter", "deleter", "cached_property", "override")
 _PLAIN_METACLASSES = ("builtins", "abc", "enum", "typing")
-
-Compiler = Callable[[bytes, str], CodeType]
-"""Compiles a file's text as the program's loaded code was."""
 
 
 class Swap(NamedTuple):
@@ -42,17 +40,17 @@ class Swap(NamedTuple):
 class Plan:
     """Making one changes nothing. `steps` runs the program's code, and can be taken back; `commit` cannot fail."""
 
-    def __init__(self, file: File, text: bytes, loaded: Loaded, compiler: Compiler) -> None:
-        self.file, self._text, self._loaded, self._compiler = file, text, loaded, compiler
+    def __init__(self, file: File, text: bytes, loaded: Loaded, recording: Recording | None) -> None:
+        self.file, self._text, self._loaded, self._recording = file, text, loaded, recording
         self._name = os.path.basename(file.path)
         self.notes: list[str] = []
         self._tree, self._module = self._compile(next((it.co_filename for it in loaded.codes()), file.path))
-        self._codes = _by_slot(self._module)
         self._comparisons: dict[bytes, Comparison] = {}
         self._edit = self._comparison(file)
         for obstacle in self._edit.obstacles:
             if not obstacle.scope.is_local or obstacle.scope.qualified_name in loaded.classes:
                 raise self._refusal(obstacle.line, obstacle.what)
+        self._codes = self._final_codes()
         self._swaps = [Swap(it, *found) for it in loaded.functions if (found := self._successor(it.__code__))]
         self._swaps = [it for it in self._swaps if self._fits(it)]
         self._check_undefined()
@@ -111,11 +109,20 @@ class Plan:
 
     def _compile(self, path: str) -> tuple[ast.Module, CodeType]:
         try:
-            return compile_quietly(self._text, path, ast.PyCF_ONLY_AST), self._compiler(self._text, path)
+            return compile_quietly(self._text, path, ast.PyCF_ONLY_AST), compile_quietly(self._text, path)
         except (SyntaxError, ValueError, RecursionError) as error:
             where = f"{self._name}:{error.lineno}" if isinstance(error, SyntaxError) and error.lineno else self._name
             message = f"{where} {type(error).__name__}: {getattr(error, 'msg', error)}"
             raise RefusalError("build_failed", message, "Nothing has changed. Fix it, and reload again") from None
+
+    def _final_codes(self) -> dict[Slot, list[CodeType]]:
+        """Gives the code that functions are to get. While the run is recorded, that records too."""
+        codes = _by_slot(self._module)
+        if not self._recording:
+            return codes
+        recorded = nested(self._recording.code_for(self._module, self._text))
+        twins = {id(self._recording.plain_twin(it)): it for it in recorded}
+        return {slot: [twins.get(id(it), it) for it in found] for slot, found in codes.items()}
 
     def _comparison(self, file: File) -> Comparison:
         """Compares the edit with the text that some code is of, which may be older than the last reload."""
@@ -133,6 +140,7 @@ class Plan:
         siblings = self._earlier_codes(file_of(code).source(), code.co_filename).get(slot, [])
         if len(siblings) == len(candidates) == 1:
             return candidates[0], pairs[0]
+        code = self._recording.plain_twin(code) if self._recording else code
         if len(siblings) == len(candidates) and code in siblings and not any(map(_changes_defaults, pairs)):
             return candidates[siblings.index(code)], max(pairs, key=lambda it: it.is_edited)
         return None
@@ -140,7 +148,7 @@ class Plan:
     @cached_property
     def _earlier_codes(self) -> Callable[[bytes, str], dict[Slot, list[CodeType]]]:
         """Compiles an earlier text. Only their order there tells the lambdas of one line apart."""
-        return cache(lambda text, path: _by_slot(self._compiler(text, path)))
+        return cache(lambda text, path: _by_slot(compile_quietly(text, path)))
 
     def _fits(self, swap: Swap) -> bool:
         """Refuses code that a function cannot take. One that missed an earlier reload is only left as it is."""

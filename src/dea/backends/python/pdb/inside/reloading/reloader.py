@@ -8,7 +8,7 @@ import sys
 import warnings
 from collections import deque
 from collections.abc import Iterator
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any
 
 from .....messages import RefusalError
@@ -27,13 +27,7 @@ HOLD_TIME = 0.2
 """The switch interval while code is swapped, so that no other thread sees half of that."""
 
 
-def compile_edited(text: bytes, path: str) -> CodeType:
-    """Makes the code that a reload gives to functions."""
-    code: CodeType = compile_quietly(text, path)
-    return code
-
-
-def plans_for(path: str | None) -> list[Plan]:
+def plans_for(tracer: Tracer, path: str | None) -> list[Plan]:
     """Plans the reload of one file, or of each that has changed. Refuses if any cannot be applied."""
     real = path and file_named(path).real
     for file in keep_sources():
@@ -46,12 +40,12 @@ def plans_for(path: str | None) -> list[Plan]:
             if (text := opened.read()) != file.source():
                 texts[file] = text
     loaded = survey([file.real for file in texts]) if texts else {}
-    return [Plan(file, text, loaded[file.real], compile_edited) for file, text in texts.items()]
+    return [Plan(file, text, loaded[file.real], tracer.recording) for file, text in texts.items()]
 
 
 def reload(tracer: Tracer, path: str | None, lines: dict[int, int], deadline: Deadline) -> ReloadInfo:
     """`lines` has the new line of each breakpoint in these files."""
-    plans = plans_for(path)
+    plans = plans_for(tracer, path)
     job = Job(lambda: _run_additions(plans), deadline)
     in_own_thread(job.run)
     try:
