@@ -18,6 +18,7 @@ from dea.recording.calls import Call
 from dea.recording.events import Positions
 from dea.recording.focus import Focus, Span, between, difference, key_of
 from dea.recording.moments import Moment
+from dea.recording.reloads import before_reloads
 from dea.recording.run import Run
 from dea.recording.slicing import Goal
 from dea.recording.units import Node, Scope, Statement, Unit
@@ -49,6 +50,8 @@ class Place(NamedTuple):
     function: str | None
     failed: bool
     """Whether its statement has begun, and raised an exception."""
+    text: str | None = None
+    """Its source line, if its code is older than a reload."""
 
 
 class Subjects:
@@ -197,6 +200,10 @@ class Subjects:
             unit and named and (statement := unit.statement_at(place.line, named[-1]) or unit.statement_at(place.line))
         ):
             return None
+        if place.text is not None:
+            earlier = before_reloads(self._events.units, statement, place.text)
+            statement = next((it for it in earlier if self._is_under_way(it.scope)), statement)
+        unit = statement.scope.unit
         scope, calls, now = statement.scope, self._flow.calls, self._events.count
         if not scope.has_calls:
             last = max(self._events.last(it.site, now) for it in unit.nodes if it.logged and it.scope is scope)
@@ -211,6 +218,13 @@ class Subjects:
             call = found
         failed = self._failed_at(call, statement) if place.failed else None
         return call, statement, now if failed is None else failed
+
+    def _is_under_way(self, scope: Scope) -> bool:
+        """A module counts as under way if it has run at all, which a reloaded text of it has not."""
+        calls, now = self._flow.calls, self._events.count
+        if scope.has_calls:
+            return any(calls.numbered(it).end >= now for it in calls.of(scope)[::-1].tolist())
+        return any(self._events.last(it.site, now) >= 0 for it in scope.unit.nodes if it.logged and it.scope is scope)
 
     def _failed_at(self, call: Call, statement: Statement) -> int | None:
         lines = range(statement.line, statement.last_line + 1)

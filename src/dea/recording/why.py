@@ -9,6 +9,7 @@ from dea.recording.calls import Call
 from dea.recording.moments import Moment
 from dea.recording.naming import find_call
 from dea.recording.ranking import ranked
+from dea.recording.reloads import before_reloads
 from dea.recording.run import Recording, Run
 from dea.recording.slicing import Entry, Goal, Slicer
 from dea.recording.subjects import Place, Search, Subject, Subjects
@@ -158,7 +159,8 @@ def _why_line(recording: Recording, question: Question, file: str, line: int) ->
     for run in runs:
         subjects = Subjects(run)
         if (unit := subjects.unit(file)) and (statement := unit.statement_at(line)):
-            answers.append((run, statement, *subjects.line(statement, within)))
+            editions = (statement, *before_reloads(run.events.units, statement))
+            answers += [(run, it, *subjects.line(it, within)) for it in editions]
     where = f"{recording.name_file(file)}:{line}"
     if not answers:
         is_loaded = any(Subjects(it).unit(file) for it in runs)

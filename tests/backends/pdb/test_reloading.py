@@ -248,3 +248,39 @@ def test_each_process_of_a_command_is_reloaded_while_it_runs(dea, write, edit, p
     edit("lib.py", "v1", "v2")
     assert names(dea.session_reload()) == ["version"]
     assert dea.run_continue(input="\n", wait_for="}\n", timeout=60)["out"] == "{'v2'}\n"
+
+
+def test_a_recorded_run_goes_on_being_recorded_and_can_be_entered_and_explained(dea, debug, edit):
+    source = """
+        import asyncio
+        class Till:
+            def fee(self, net):
+                if net > 2:
+                    return net + 1  # @high
+                return 0
+        async def hang(lock):
+            async with lock, lock:  # @hang
+                pass
+        async def main():
+            first = Till().fee(300)
+            second = first * 2  # @stop
+            print(Till().fee(1), second, PARTS[0](), PARTS[1]())
+            asyncio.get_running_loop().call_soon(print, "stuck")
+            await hang(asyncio.Lock())
+        def parts():
+            return lambda: "left", lambda: "right"
+        PARTS = parts()
+        asyncio.run(main())
+    """
+    program, _ = debug(source, record=True)
+    assert dea.state_eval(expr="Till().fee(7)", enter=True)["src"] == "if net > 2:"
+    assert dea.run_continue()["returned"] == "8"
+    edit("app.py", "import", "# edited\nimport", "return 0", "return net + 4440", "first * 2", "3", "right", "RIGHT")
+    assert names(dea.whole(dea.session_reload())) == ["Till.fee", "main", "parts"]
+    assert "first = Till().fee(300)" in " ".join(dea.whole(dea.trace_why())["why"])  # the old call reads `first`
+    assert dea.run_continue(wait_for="stuck")["out"].startswith("4441 602 left RIGHT\n")
+    assert f"app.py:{program.line('hang') + 1} waits for itself" in dea.run_pause()["deadlock"]
+    assert dea.trace_calls(function="fee")["calls"] == ["fee#1 (net=300) → 301", "fee#2 (net=1) → 4441"]
+    assert "fee#2 return net + 4440" in dea.trace_why(value="4441")["why"][0]
+    ran_before = dea.trace_why(line=f"{program.source}:{program.line('high') + 1}")
+    assert (ran_before["ran"], "fee#1" in ran_before["why"][0]) == (True, True)

@@ -85,19 +85,19 @@ def add_answer(reply: Reply, answer: Reply, warn: Callable[[str], None]) -> None
     reply.add(**answer.fields).add(**later)
 
 
-def _stop_of(process: DebuggedProcess) -> tuple[int | None, str, int, str | None, bool] | None:
+def _stop_of(process: DebuggedProcess) -> tuple[int | None, str, int, str | None, bool, str | None] | None:
     stop = process.status.stop
     frame = stop and next((it for it in stop.frames if it.user), stop.shown)
     if not (stop and frame and frame.place.file and frame.place.line):
         return None
     has_begun = bool(stop.exception or frame.index or stop.returned)
-    return process.pid, frame.place.file, frame.place.line, frame.place.function, has_begun
+    return process.pid, frame.place.file, frame.place.line, frame.place.function, has_begun, frame.place.text
 
 
-def _place(pid: int | None, file: str, line: int, function: str | None, has_begun: bool) -> "Place":
+def _place(pid: int | None, file: str, line: int, function: str | None, has_begun: bool, text: str | None) -> "Place":
     from dea.recording.subjects import Place
 
-    return Place(pid, file, line, function, has_begun)
+    return Place(pid, file, line, function, has_begun, text)
 
 
 def _line(process: DebuggedProcess, text: str) -> tuple[str, int]:

@@ -30,7 +30,8 @@ def pair(recording: CodeType, plain: CodeType) -> None:
         if type(it) is CodeType:
             twins[it.co_name, it.co_firstlineno].append(it)
     for it in recording.co_consts:
-        if type(it) is CodeType and is_recording(it) and (found := twins[it.co_name, it.co_firstlineno]):
+        is_users = type(it) is CodeType and (it.co_name != "<lambda>" or is_recording(it))  # the recorder has lambdas
+        if is_users and (found := twins[it.co_name, it.co_firstlineno]):
             pair(it, found.pop())
 
 
