@@ -1,15 +1,17 @@
 """Commands reach one private server for each project, which starts and ends by itself."""
 
 import os
+import shlex
 import signal
 import stat
+import subprocess
 import sys
 
 import psutil
 import pytest
 
-from harness.shell import shell_in
-from harness.systems import posix_only
+from harness.shell import DEA, shell_in
+from harness.systems import linux_only, posix_only
 
 PROGRAM = """\
 import os, sys
@@ -76,7 +78,7 @@ def test_each_run_is_the_callers_and_becomes_the_current_one(shell):
     assert shell("eval", "colour")["value"] == "'teal'"
 
 
-@posix_only
+@linux_only
 def test_input_that_has_an_end_is_passed_on(shell):
     def pipe(*, ended):
         reading, writing = os.pipe()
@@ -89,6 +91,13 @@ def test_input_that_has_an_end_is_passed_on(shell):
     waiting = shell.begin("run", "--stdin", "-", *RUN[1:], "read", stdin=reading)
     os.close(writing)
     assert shell.replies(waiting)[0]["vars"]["line"] == "'yes\\n'"
+
+
+@posix_only
+def test_a_script_on_stdin_keeps_its_later_lines(shell, tmp_path):
+    (script := tmp_path / "script").write_text(f"{shlex.join([*DEA, *RUN])}\necho later\n")
+    for line in (f"bash < {script}", f"cat {script} | bash"):
+        assert subprocess.check_output(line, shell=True, cwd=shell.root).endswith(b"}\nlater\n")
 
 
 @posix_only

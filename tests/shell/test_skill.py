@@ -1,6 +1,5 @@
 """The skill is short, goes where each client looks, and its examples work as they are written."""
 
-import json
 import os
 import re
 import subprocess
@@ -35,13 +34,24 @@ if __name__ == "__main__":
 """
 TEST = "from app import balance\n\ndef test_balance():\n    got = balance([1, 40])\n    assert got == 41\n"
 ANSWERS = {
-    "A failing test or a crash": '"test":"test_app.py::test_balance"',
+    "A failing test or a crash": "app.py:7 balance#1 row = -row",
+    "A wrong value, as printed": "app.py:7 balance#1 row = -row",
+    "dea why 40": "app.py:13",
+    "dea why --line app.py:7": "if row > 20 → True",
+    "dea calls balance": "→ -39",
+    "dea calls 'balance#1'": "app.py:4 total = 0",
     "You want a print on a line": '"rows":[[2,"1","-39"]]',
     "Flaky": '"runs":1',
     "A hang": "app.py:15",
-    "You want to look around there": '"total":"-39"',
+    "You want to stop there": '"total":"-39"',
+    "dea eval 'len(rows)'": '"value":"2"',
+    "dea stack": "app.py:9 balance",
+    "dea step": '"changed":{"last":["1","-39"]}',
+    "dea continue": '"exit_code":0',
+    "dea --help": "eval",
+    "dea stop --all": "ended",
 }
-"""By symptom. The last leaves the session that the other commands are tried on."""
+"""By the symptom of an example, or by the example itself, in an order in which they can be run."""
 
 
 def test_it_is_short_and_in_the_agent_skills_format():
@@ -64,13 +74,13 @@ def test_every_example_answers(tmp_path):
         return done.stdout.decode()
 
     table = dict(re.findall(r"^\| ([^|]+) \| `(dea .*)` \|$", BODY, re.MULTILINE))
-    assert table.keys() == ANSWERS.keys()
-    others = [it for it in re.findall(r"`(dea [^`]*)`", BODY) if it not in (*table.values(), "dea run")]
+    others = set(re.findall(r"`(dea [^`]*)`", BODY)) - {*table.values(), "dea run"}
+    assert {*table, *others} == ANSWERS.keys()
     with shell_in(tmp_path):
-        for symptom, answer in ANSWERS.items():
-            assert answer in run(table[symptom], HANG="1" * (symptom == "A hang"))
-        evaluated, *_ = map(run, others)
-        assert json.loads(evaluated)["value"] == "2"
+        for key, answer in ANSWERS.items():
+            assert answer in run(table.get(key, key), HANG="1" * (key == "A hang"))
+            if key == "Flaky":  # and not the earlier run that was recorded
+                assert "is not recorded" in run("! dea why")
 
 
 @posix_only

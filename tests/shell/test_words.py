@@ -46,6 +46,9 @@ def read(line, folder=Path("/"), root=Path("/")):
         ),
         ("run A='b c' app '$HOME;' '*'", "session_start", {"command": "A='b c' app '$HOME;' '*'"}),
         ("run 'cd api && make | tail'", "session_start", {"command": "cd api && make | tail"}),
+        ("run --why -- pytest", "session_start", {"why": "?", "command": "pytest"}),
+        ("run --why -3 --record app", "session_start", {"why": "-3", "record": "true", "command": "app"}),
+        ("why total is -3", "trace_why", {"value": "total is -3"}),
         ("run program=app.py", "session_start", {"program": "app.py"}),
     ],
 )

@@ -188,7 +188,9 @@ def _others(recording: Recording, run: Run, call: Call) -> list[tuple[Run, int]]
     ]
     if not others:
         raise DeaError(
-            "not_found", f"{call.scope.name} has no other call to compare with", "trace_calls(call=...) shows this one"
+            "not_found",
+            f"{call.scope.name} has no other call to compare with",
+            f'trace_calls(call="{call.scope.name}#1") shows this one',
         )
     return others
 

@@ -75,7 +75,9 @@ def _in_any_run(recording: Recording, question: Question) -> tuple[Run, Subject]
     if (value := question.value) is not None:
         find = lambda it: it.value(value, question.expected, exited=not question.stop)  # noqa: E731
         missing = DeaError(
-            "not_found", f"No recorded value or output is {value}", "Give it as it was printed, or use output=REGEX"
+            "not_found",
+            f"No recorded value or output is {value}",
+            "Give it as it was printed, or use trace_why(output=REGEX)",
         )
     else:
         find = lambda it: it.output(question.output or _last_line, question.expected, lines=True)  # noqa: E731

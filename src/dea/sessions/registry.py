@@ -75,7 +75,7 @@ class SessionRegistry:
     def find_recorded(self, sid: str | None) -> DebuggedProcess:
         """Does the same for a question about a recording, which by default means the latest session that has one."""
         recorded = [it for it in self if it.session.target.flag("record")]
-        return self.find(sid) if sid or not recorded else recorded[-1].current
+        return self.find(sid) if sid or self.selects_newest or not recorded else recorded[-1].current
 
     async def terminate(self, process: DebuggedProcess, *, kill: bool = False) -> None:
         if process.is_main:

@@ -17,7 +17,7 @@ from dea.tools.tool import Workspace
 from dea.wire.budget import Answer
 from dea.wire.reply import Reply
 
-UNREAD_INPUT = "stdin was not passed on, as it has not ended: --stdin - waits for all of it"
+UNREAD_INPUT = "stdin was not passed on: --stdin - does that"
 
 
 @dataclass(frozen=True)

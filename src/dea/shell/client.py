@@ -59,13 +59,18 @@ def show(text: str) -> None:
 def read_input(wait: bool) -> str | bool:
     """Returns the text of stdin, or else whether some was left unread.
 
-    Unless told to wait, it reads only what has an end: an agent's shell often has a pipe there that nobody closes.
+    Unless told to wait, it reads only what has an end, and takes nothing that another may need: an agent's shell often
+    has a pipe there that nobody closes, or the rest of its own script.
     """
     if not sys.stdin:
         return False
-    mode = os.fstat(0).st_mode
-    if not (wait or stat.S_ISREG(mode)):
-        if sys.platform == "win32" or not stat.S_ISFIFO(mode):
+    status = os.fstat(0)
+    if not wait and stat.S_ISREG(status.st_mode):
+        place, data = os.lseek(0, 0, os.SEEK_CUR), sys.stdin.buffer.read()
+        os.lseek(0, place, os.SEEK_SET)
+        return data.decode(errors="surrogateescape")
+    if not wait:
+        if sys.platform == "win32" or not stat.S_ISFIFO(status.st_mode):
             return False
         import select
 
@@ -74,9 +79,16 @@ def read_input(wait: bool) -> str | bool:
         if not any(events & select.POLLIN for _, events in pipe.poll(0)):
             return False
         pipe.modify(0, select.POLLHUP)
-        if not pipe.poll(WRITER_DEADLINE):
+        if _parent_may_read(status) or not pipe.poll(WRITER_DEADLINE):
             return True
     return sys.stdin.buffer.read().decode(errors="surrogateescape")
+
+
+def _parent_may_read(pipe: os.stat_result) -> bool:
+    try:
+        return os.path.samestat(pipe, os.stat(f"/proc/{os.getppid()}/fd/0"))
+    except OSError:
+        return True
 
 
 class _UnreachableError(Exception):

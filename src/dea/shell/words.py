@@ -3,7 +3,8 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -37,7 +38,7 @@ def read(words: Sequence[str], folder: Path, root: Path) -> ShellCall:
             raise DeaError("not_found", f"Unknown command {words[0]}", f"Did you mean `dea {nearest[0]}`?")
         hint = f"`dea --help` lists them. To debug it: `dea run -- {shlex.join(words)}`"
         raise DeaError("not_found", f"Unknown command {words[0]}", hint)
-    call = _Reader(tool, folder).read(iter(words[1:]))
+    call = _Reader(tool, folder).read(deque(words[1:]))
     _rebase(call, folder, root)
     return call
 
@@ -49,36 +50,41 @@ class _Reader:
         self._switches = (PAGES, HELP, *[ALL] * short_forms.ends_session(tool))
         self._help = f"`dea {SHORT_NAMES[tool.name]} --help` lists its arguments"
 
-    def read(self, words: Iterator[str]) -> ShellCall:
+    def read(self, words: deque[str]) -> ShellCall:
         """A command to debug takes all the words after its first, which have their own flags."""
         takes_command, unnamed = short_forms.starts_session(self._call.tool), list[str]()
-        for word in words:
-            named = _ASSIGNMENT.fullmatch(word)
+        while words:
+            named = _ASSIGNMENT.fullmatch(word := words.popleft())
             if word == "--":
-                unnamed += words
-            elif word.startswith("--") or word == "-h":
+                break
+            if word.startswith("--") or word == "-h":
                 self._flag("--help" if word == "-h" else word, words)
             elif named and (named[1] in self._types or (not takes_command and self._is_misspelt(named[1]))):
                 self._set(named[1], named[2])
             else:
-                unnamed += [word, *words] if takes_command else [word]
+                unnamed.append(word)
+                if takes_command:
+                    break
+        unnamed += words
         if takes_command and unnamed:
             self._start(unnamed)
         else:
             self._fill(unnamed)
         return self._call
 
-    def _flag(self, word: str, rest: Iterator[str]) -> None:
+    def _flag(self, word: str, rest: deque[str]) -> None:
         spelled, has_value, value = word[2:].partition("=")
         name = self._flag_name(spelled.replace("-", "_"), word)
         if name in self._switches:
             self._call.switches.add(name)
         elif has_value or self._types[name] == "boolean":
             self._set(name, value if has_value else "true")
-        elif (following := next(rest, "--")) == "--":
+        elif name in short_forms.BARE_FLAGS and (not rest or rest[0].startswith("--")):
+            self._set(name, short_forms.BARE_FLAGS[name])
+        elif not rest or rest[0] == "--":
             raise DeaError("bad_argument", f"{word} takes a value", self._help)
         else:
-            self._set(name, following)
+            self._set(name, rest.popleft())
 
     def _flag_name(self, spelled: str, word: str) -> str:
         """The start of a name will do, if no other begins so."""

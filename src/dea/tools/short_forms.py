@@ -23,6 +23,8 @@ _UNNAMED = {
     "ui_act": ("action", "selector", "value"),
     "session_terminate": ("sid",),
 }
+BARE_FLAGS = {"why": "?"}
+"""What a flag means that is given no value."""
 PATHS = ("cwd", "program", "core", "build", "plan", "file")
 """The arguments that may name a file or a folder."""
 

@@ -21,9 +21,12 @@ TOOLS = (
 )
 
 INSTRUCTIONS = """\
-dea runs programs under real debuggers. Use it in place of adding prints.
+dea runs programs under real debuggers. Use it in place of adding prints, unless the traceback or a few lines \
+already show the cause.
 1. session_start(command=the shell line that shows the bug) stops at a failing test or a crash, in any process. \
-Add breakpoints where you suspect the fault.
+For Python, add why=THE_WRONG_VALUE (and expected), or why="?" for a failure: it lists the lines that made the value, \
+rarest first, and needs no location. Go on with trace_why and trace_calls. \
+Else add breakpoints where you suspect the fault.
 2. Ask, do not step: a condition ("app.py:42 if total < 0"), run_continue(until=BROKEN_INVARIANT), watch:NAME, \
 or "app.py:42 capture i, total" and then trace_query or trace_diff. Test an idea with state_eval.
 3. After an edit, session_reload keeps the state; session_restart starts anew. When done, session_terminate.

@@ -62,7 +62,7 @@ def test_a_syntax_error_fails_the_launch_and_leaves_no_session(dea, write, pytho
             "launch_failed",
             "Python ended",
         ),
-        ({"module": "this", "options": ["record"]}, "unsupported", "record"),
+        ({"module": "this", "options": ["gdbserver"]}, "unsupported", "gdbserver"),
     ],
 )
 def test_what_cannot_start_says_why(dea, arguments, code, cause):

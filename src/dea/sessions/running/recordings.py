@@ -35,7 +35,9 @@ def recorded(process: DebuggedProcess) -> Recorded:
         return session.recorded
     if Feature.RECORDING in session.backend.features:
         raise DeaError(
-            "wrong_state", f"Session {process.main.sid} is not recorded", "Start it with session_start(record=true)"
+            "wrong_state",
+            f"Session {process.main.sid} is not recorded",
+            "Start it with session_start(record=true, command=LINE)",
         )
     raise refusal(session.backend)
 

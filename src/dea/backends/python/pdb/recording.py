@@ -26,7 +26,7 @@ def record_settings(target: Target, host: Host) -> RecordSettings | None:
             )
         return None
     if not target.launches:
-        hint = "Start it with session_start(command=..., record=true); or capture values at breakpoints"
+        hint = "Start it with session_start(record=true, command=LINE); or capture values at breakpoints"
         raise DeaError("unsupported", "A program is recorded as it loads its code, so only from its start", hint)
     return RecordSettings(
         folder=str(host.recording),

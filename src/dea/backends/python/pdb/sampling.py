@@ -8,6 +8,7 @@ import contextlib
 import os
 import random
 import struct
+import sys
 import threading
 import time
 from collections import Counter
@@ -30,6 +31,8 @@ _Where = tuple[Place | None, str | None]
 
 def sample(pid: int, interpreter: InterpreterInfo, seconds: float, ended: threading.Event) -> list[Sample]:
     """Blocks for that long, or until `ended` is set. Raises `OSError` if the system does not let it read."""
+    if sys.platform == "win32":
+        raise OSError("Windows has no /proc")
     with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
 
         def read(address: int, size: int) -> bytes:
