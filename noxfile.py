@@ -102,6 +102,7 @@ def soak(session: nox.Session) -> None:
         "tests/backends/native/test_oracle.py",
         "tests/backends/native/test_python_extensions.py",
         "tests/backends/python/test_cpython_suite.py",
+        "tests/backends/python/test_hangs.py",
         "tests/backends/python/test_hits.py",
         "tests/backends/python/test_hits_oracle.py",
         "tests/backends/python/test_same_program.py",

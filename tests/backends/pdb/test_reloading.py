@@ -110,7 +110,7 @@ def names(reply):
 def test_every_kind_of_function_gets_its_new_code_and_keeps_its_state(dea, debug, write, edit):
     write(SHOP, "shop.py")
     debug(CLIENT)
-    assert dea.session_reload() == {"reloaded": [], "warn": ["The program has loaded no file that has changed"]}
+    assert dea.session_reload() == {"reloaded": [], "warn": ["There is no edit to any file that a reload applies to"]}
     edit("shop.py", "v1", "v2", "import abc,", "# edited\nimport abc,")
     reply = dea.whole(dea.session_reload())
     assert names(reply) == [
@@ -226,6 +226,7 @@ def test_a_call_under_way_keeps_its_code_and_breakpoints_follow_their_statements
 
 
 @posix_only
+@pytest.mark.parametrize("python", size(VERSIONS[-1:], VERSIONS), indirect=True)
 def test_each_process_of_a_command_is_reloaded_while_it_runs(dea, write, edit, python, folder):
     write("def version():\n    return 'v1'\n", "lib.py")
     source = """

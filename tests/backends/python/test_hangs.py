@@ -9,10 +9,11 @@ from harness.pythons import VERSIONS, find_python
 from harness.soak import size
 from harness.subject import need
 
-FEW = [("pdb", "3.9"), ("pdb", "3.14"), ("debugpy", "3.12")]
+FEW = [("pdb", "3.9"), ("pdb", "3.14"), ("debugpy", "3.11")]
+ALL = [(backend, version) for backend in ("pdb", "debugpy") for version in VERSIONS]
 
 
-@pytest.fixture(params=size(FEW, [(it, version) for it in ("pdb", "debugpy") for version in VERSIONS]), ids="-".join)
+@pytest.fixture(params=size(FEW, ALL), ids="-".join)
 def engine(request):
     backend, version = request.param
     return {"backend": backend, "runtime": need(find_python(version), f"Python {version}")}
@@ -236,6 +237,7 @@ def test_threads_that_take_locks_in_opposite_order_are_a_deadlock(dea, debug):
     assert all(f"app.py:{program.line(it)}" in pause["deadlock"] for it in ("pay", "audit"))
 
 
+@pytest.mark.parametrize("engine", size(FEW[:2], ALL), ids="-".join, indirect=True)
 def test_a_task_that_blocks_its_loop_on_a_lock_that_another_task_holds_is_a_deadlock(dea, debug):
     source = """
         import asyncio, threading

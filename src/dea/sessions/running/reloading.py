@@ -31,9 +31,7 @@ async def reload(process: DebuggedProcess, name: str | None) -> Reply:
         results = await uninterrupted(_reload_everywhere(process, file))
     session, label = process.session, process.sources.label
     if not any(it.files for it in results):
-        session.warnings.add(
-            f"The program has loaded no {'other text of that file' if file else 'file that has changed'}"
-        )
+        session.warnings.add(f"There is no edit to {'that file' if file else 'any file'} that a reload applies to")
     if calls := list(dict.fromkeys(label(place) for it in results for place in it.under_way)):
         more = f" and {len(calls) - MAX_NAMED} more" * (len(calls) > MAX_NAMED)
         session.warnings.add(f"A call under way keeps its old code: {', '.join(calls[:MAX_NAMED])}{more}")
