@@ -14,8 +14,15 @@ names_a_host = pytest.mark.skipif(os.name == "nt", reason="were the check to fai
 NOT_ON_WINDOWS = {
     "it would write to the user's real settings": ["cli/test_clients.py", "cli/test_install.py"],
     "files have no modes": ["a_private_log"],
-    "no process can join a session": ["test_commands.py", "sessions/test_children.py", "secret_in_a_command"],
+    "no process can join a session": [
+        "test_commands.py",
+        "sessions/test_children.py",
+        "secret_in_a_command",
+        "test_via.py",
+        "output_that_pytest_captures",
+    ],
     "there is no terminal": ["its_cause*bad_argument-tty"],
+    "no process can be read from outside": ["a_sample_names_the_line"],
     "there is no fork": ["a_forked_child", "child*[[]fork]"],
     "there are no signals": ["a_crash_in_c", "a_hundred_thousand_captures", "an_adapter_that_is_killed"],
     "no signal can break into a call": ["program_is_stuck*re.match", "interrupted*re.match", "interrupted*time.sleep"],

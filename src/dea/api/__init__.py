@@ -29,6 +29,7 @@ from dea.api.events import (
     Forked,
     Host,
     Lost,
+    Mirrored,
     Notice,
     Printed,
     Rebound,
@@ -39,7 +40,17 @@ from dea.api.events import (
 )
 from dea.api.expressions import refuse_assignment
 from dea.api.installations import Release, data_folder, find_debugger
-from dea.api.launcher import CHANNEL_VARIABLE, DETACH_GRACE, Command, Completed, Connection, Exited, Launcher, Process
+from dea.api.launcher import (
+    CHANNEL_VARIABLE,
+    DETACH_GRACE,
+    Command,
+    Completed,
+    Connection,
+    Exited,
+    Launcher,
+    Process,
+    RemoteCommand,
+)
 from dea.api.lines import LINE_END, LineNumbers
 from dea.api.machine import Instruction, Module
 from dea.api.reloads import Reloaded
@@ -102,6 +113,7 @@ __all__ = [
     "LineNumbers",
     "Location",
     "Lost",
+    "Mirrored",
     "Module",
     "Move",
     "MoveKind",
@@ -119,6 +131,7 @@ __all__ = [
     "Rebound",
     "Release",
     "Reloaded",
+    "RemoteCommand",
     "Requests",
     "Resumed",
     "Returned",

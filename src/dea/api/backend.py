@@ -12,7 +12,7 @@ import pluggy
 from dea.api.debuggee import Debuggee
 from dea.api.events import Host
 from dea.api.installations import Release
-from dea.api.launcher import Command, Launcher
+from dea.api.launcher import Command, Launcher, RemoteCommand
 from dea.api.stops import Crash
 from dea.api.targets import Option, Target
 
@@ -28,6 +28,8 @@ class Feature(StrEnum):
 
     COMMAND = "command"
     """It debugs the processes that a command line starts: `Backend.prepare`."""
+    VIA = "via"
+    """It debugs a command that runs elsewhere, through the user's own way there: `Backend.start_via`."""
     MODULE = "module"
     RUNTIME = "runtime"
     TTY = "tty"
@@ -127,6 +129,13 @@ class Backend(ABC):
         """For `Feature.COMMAND`: returns the target with an `env` or a `command` by which its processes join.
 
         dea then runs the command in a shell. For each process that joins, the backend emits `Spawned`.
+        """
+        raise NotImplementedError
+
+    async def start_via(self, target: Target, host: Host) -> RemoteCommand:
+        """For `Feature.VIA`: starts the command through `target.via`, in the place of `prepare` and the shell.
+
+        It emits the output as `Printed`, and `Spawned` for each process to debug.
         """
         raise NotImplementedError
 

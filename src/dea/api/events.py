@@ -93,6 +93,14 @@ class Skipped:
 
 
 @dataclass(frozen=True)
+class Mirrored:
+    """The run is recorded elsewhere, and `Host.recording` holds a copy."""
+
+    update: Callable[[], Awaitable[None]]
+    """Brings that up to date. It is called before each question."""
+
+
+@dataclass(frozen=True)
 class Captured:
     """A breakpoint with a `capture` was hit, and the program has gone on."""
 
@@ -130,6 +138,7 @@ Event = (
     | Spawned
     | Covered
     | Skipped
+    | Mirrored
     | Captured
     | Returned
 )

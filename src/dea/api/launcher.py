@@ -1,7 +1,7 @@
 """Defines how a backend starts processes, so that each of them ends with its session."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -76,6 +76,16 @@ class Connection(Protocol):
     def close(self) -> None: ...
 
 
+class RemoteCommand(Protocol):
+    """A command that runs elsewhere."""
+
+    async def wait(self) -> Exited:
+        """Raises if the link to it drops."""
+
+    async def end(self) -> None:
+        """Ends all that it has started there."""
+
+
 class Launcher(Protocol):
     """The only way in which a backend starts a process. Each call raises `launch_failed` if it cannot."""
 
@@ -94,6 +104,9 @@ class Launcher(Protocol):
         With `channel`, `reader` and `writer` are a private line to it: see `CHANNEL_VARIABLE`.
         `held` is for Windows, in the place of `wrapper`: the program is suspended, for a debugger to attach.
         """
+
+    def console_input(self) -> AsyncGenerator[bytes, None]:
+        """Yields what is written to the program's stdin, for a program that is not on the session's console."""
 
     def wrapper(self, command: Command) -> Sequence[str]:
         """A command line that turns into `command` on the session's console, with one `exec`.

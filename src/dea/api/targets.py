@@ -1,5 +1,6 @@
 """Defines the target: what is to be debugged, and with which options."""
 
+import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -48,6 +49,11 @@ class Target:
     def launches(self) -> bool:
         """Whether dea starts the program, and so owns its input, its output and its life."""
         return self.attach is None and self.connect is None and self.core is None
+
+    @property
+    def via(self) -> list[str]:
+        """For `Feature.VIA`: the words that run a program where the command is to run. Empty if that is here."""
+        return shlex.split(self.options.get("via", ""))
 
     def source_map(self) -> list[tuple[str, str]]:
         """Pairs of a folder as the program knows it and that folder here, for `Feature.SOURCE_MAP`."""

@@ -49,7 +49,7 @@ class Caller(ABC, Generic[Ops]):
     ) -> R:
         """Does the same with another deadline."""
         await self.settled()
-        return _result(operation, await self.exchange(Call(operation.__name__, kwargs), deadline))
+        return self.received(_result(operation, await self.exchange(Call(operation.__name__, kwargs), deadline)))
 
     async def run_code(
         self, timeout: float, operation: Callable[Concatenate[Ops, P], R], /, *args: P.args, **kwargs: P.kwargs
@@ -62,10 +62,14 @@ class Caller(ABC, Generic[Ops]):
         call = Call(operation.__name__, kwargs, timeout)
         running = asyncio.create_task(self.exchange(call, timeout + self.unwind_time))
         try:
-            return _result(operation, await asyncio.shield(running))
+            return self.received(_result(operation, await asyncio.shield(running)))
         except asyncio.CancelledError:
             self._cancelling = asyncio.create_task(self._cancel(running))
             raise
+
+    def received(self, message: R) -> R:
+        """Lets a subclass change each result before it is used."""
+        return message
 
     async def settled(self) -> None:
         """Waits until the code of a cancelled call has been interrupted. Every call does this first."""

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from dea.api import CHANNEL_VARIABLE, Command, Completed, Connection, DeaError
 from dea.process import listener
 from dea.process.child import Child
 from dea.process.console import Console, TextReader
-from dea.process.spawning import script, spawn_spec
+from dea.process.spawning import CHUNK, script, spawn_spec
 from dea.process.system import guardian, pipes
 
 
@@ -58,6 +58,15 @@ class SessionLauncher:
             command, inherited = replace(command, env=env), line.far
         await child.start(spawn_spec(command, self._console_ends(), inherited) | {"held": held})
         return child
+
+    async def console_input(self) -> AsyncGenerator[bytes, None]:
+        reader, pipe = asyncio.StreamReader(), os.fdopen(os.dup(self._console_ends()[0]), "rb", 0)
+        transport, _ = await asyncio.get_running_loop().connect_read_pipe(
+            lambda: asyncio.StreamReaderProtocol(reader), pipe
+        )
+        with contextlib.closing(transport):
+            while data := await reader.read(CHUNK):
+                yield data
 
     def wrapper(self, command: Command) -> Sequence[str]:
         self._spec_files.append(guardian.write_spec(spawn_spec(command, self._console_ends())))

@@ -11,6 +11,7 @@ _EMULATED = (
 _INTERNAL = (Feature.ACTIVATIONS, Feature.PROCEED, Feature.TRACK)
 _OPTIONS = {
     Feature.TTY: Option("Run on a terminal; stderr then joins stdout"),
+    Feature.VIA: Option("Run the command through this one, such as docker exec -i web", flag=False),
     Feature.SOURCE_MAP: Option("THEIRS=OURS: where a source folder is here", flag=False),
 }
 
@@ -33,4 +34,4 @@ def options(backend: Backend) -> dict[str, Option]:
 
 def _of(backend: Backend) -> set[Feature]:
     """On Windows, dea has no terminal to give, and no listener."""
-    return set(backend.features) - ({Feature.TTY, Feature.COMMAND} if sys.platform == "win32" else set())
+    return set(backend.features) - ({Feature.TTY, Feature.COMMAND, Feature.VIA} if sys.platform == "win32" else set())

@@ -2,9 +2,9 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from dea.api import DeaError
 from dea.process.listener import private_folder
@@ -13,6 +13,8 @@ from dea.wire.reply import Reply, entries
 if TYPE_CHECKING:
     from dea.recording.run import Recording
 
+Result = TypeVar("Result")
+
 
 class Recorded:
     def __init__(self, name_file: Callable[[str], str]) -> None:
@@ -20,6 +22,8 @@ class Recorded:
         self.folder = private_folder(self._cleanup)
         self._name_file = name_file
         self._lock = asyncio.Lock()
+        self.update: Callable[[], Awaitable[None]] | None = None
+        """Fetches what has been recorded elsewhere."""
 
     @cached_property
     def _recording(self) -> "Recording":
@@ -29,7 +33,7 @@ class Recorded:
 
     async def read(self) -> "Recording":
         async with self._lock:
-            return await asyncio.to_thread(self._refreshed)
+            return await self._in_thread(self._refreshed)
 
     async def ask(self, question: Callable[["Recording"], Reply]) -> Reply:
         """Answers in a thread, since a first question on a long run takes seconds."""
@@ -40,9 +44,14 @@ class Recorded:
 
         async def alone() -> Reply:
             async with self._lock:
-                return await asyncio.to_thread(answer)
+                return await self._in_thread(answer)
 
         return await asyncio.shield(alone())  # the thread would outlast a cancelled call, and so must its lock
+
+    async def _in_thread(self, work: Callable[[], Result]) -> Result:
+        if self.update:
+            await self.update()
+        return await asyncio.to_thread(work)
 
     def _refreshed(self) -> "Recording":
         self._recording.refresh()

@@ -11,7 +11,7 @@ from dea.plans.traits import Traits
 from dea.sessions import features
 from dea.sessions.process import DebuggedProcess
 from dea.sessions.running import recordings, setting_breakpoints, waiting
-from dea.sessions.starting import choice, commands, targets
+from dea.sessions.starting import choice, commands, elsewhere, targets
 from dea.sessions.states import State
 from dea.source import locations
 from dea.tools.arguments import DEFAULT_TIMEOUT, Arguments, Seconds, SessionArguments
@@ -42,7 +42,7 @@ class Start(Arguments):
     core: str | None = None
     build: str | None = Field(None, description="Project file to build first")
     backend: str | None = None
-    options: list[str] = Field([], description="key=value, such as tty=true")
+    options: list[str] = Field([], description="key=value, such as tty=true or via=docker exec -i web")
     repeat: int | None = Field(None, ge=1, le=100_000, description="Run up to this often, until it stops or fails")
     wait_for: str | None = None
     timeout: Seconds = DEFAULT_TIMEOUT
@@ -116,6 +116,8 @@ async def session_start(workspace: Workspace, args: Start) -> Reply:
         for request in requests.values():
             await setting_breakpoints.set_breakpoint(process, request)
     else:
+        if args.command and not any(it.startswith("via=") for it in args.options):
+            elsewhere.refuse_without_via(args.command)
         backend, target = await choice.choose(catalog, target, args.backend, args.program, list(requests.values()))
         process = registry.start(backend, targets.fit(target, backend, args.all_options(backend)), requests)
         process.session.question = None if args.why is None else (args.why, args.expected)

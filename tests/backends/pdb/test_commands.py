@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from dea.backends.python.pdb.children import JOIN_AT_ONCE
+from dea.backends.python.pdb.children import Children
 from harness.pythons import VERSIONS, find_python
 from harness.soak import size
 from harness.subject import need
@@ -19,7 +19,7 @@ PRICE = """
     if __name__ == "__main__":
         print(price(4))
     """
-USE_UP_EAGER_JOINS = f"for n in $(seq {JOIN_AT_ONCE}); do python other.py; done; "
+USE_UP_EAGER_JOINS = f"for n in $(seq {Children.join_at_once}); do python other.py; done; "
 
 
 @pytest.fixture

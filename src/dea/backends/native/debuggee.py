@@ -312,7 +312,7 @@ class NativeDebuggee(NativeInspection[Ops]):
             self._emit(event)
 
     def _on_fork(self) -> None:
-        if not self._target.command:
+        if not self._target.command or self._target.via:
             self._emit(Forked())
 
     def _on_raw_resume(self, *, reverse: bool = False) -> None:

@@ -13,6 +13,7 @@ from dea.api import (
     Exited,
     Forked,
     Lost,
+    Mirrored,
     Notice,
     Printed,
     Rebound,
@@ -69,6 +70,8 @@ def receive(process: DebuggedProcess, adopt: Adopt, event: Event) -> None:  # no
         case Covered(wake):
             session.debugged += 1
             session.wakers |= {wake} if wake else set()
+        case Mirrored(update) if session.recorded:
+            session.recorded.update = update
         case Skipped(why):
             session.skipped = why
 

@@ -38,7 +38,7 @@ async def _supervise(main: DebuggedProcess, strict: bool) -> None:
     session, target = main.session, await _built(main)
     await _add_breakpoints(main, strict)
     session.breakpoints.unchecked = set(session.breakpoints.by_id if strict else ())
-    if target.command:
+    if target.command and not target.via:
         target = await commands.prepare(session.backend, target, _host(main))
     main.status.resume()
     while True:
@@ -57,17 +57,30 @@ async def _supervise(main: DebuggedProcess, strict: bool) -> None:
 
 async def _run_command(main: DebuggedProcess, target: Target) -> Exited:
     main.launcher.console = main.session.console
-    shell = await main.launcher.start_program(commands.in_shell(target))
-    main.shell_pid = shell.pid
-    exited = await shell.wait()
+    if target.via:
+        remote = await main.session.backend.start_via(target, _host(main))
+        try:
+            exited = await _outlast(main, remote.wait())
+        finally:
+            await remote.end()
+    else:
+        shell = await main.launcher.start_program(commands.in_shell(target))
+        main.shell_pid = shell.pid
+        exited = await _outlast(main, shell.wait())
+        await main.launcher.end(shell)
+    for child in list(main.children):
+        await child.end()
+    return exited
+
+
+async def _outlast(main: DebuggedProcess, command: Awaitable[Exited]) -> Exited:
+    """Waits for the command, and then for the children that are worth it."""
+    exited = await command
     await main.session.wait(lambda: not main.children, DRAIN)
     # One that runs on in the background ends with the command, unless the agent is looking at it.
     await main.session.wait(lambda: not any(child.status.stops for child in main.children), math.inf)
     if left := len(main.family) - 1:
         main.session.warnings.once(f"The command left {left} of its processes running, which dea has ended")
-    await main.launcher.end(shell)
-    for child in list(main.children):
-        await child.end()
     return exited
 
 

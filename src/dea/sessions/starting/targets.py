@@ -10,6 +10,7 @@ from pathlib import Path
 
 from dea.api import Backend, DeaError, Feature, Target
 from dea.sessions import features
+from dea.sessions.starting import elsewhere
 from dea.settings import inherited_environment
 
 _TRUTH = {"true": "true", "1": "true", "yes": "true", "on": "true"} | dict.fromkeys(
@@ -105,7 +106,8 @@ def fit(target: Target, backend: Backend, options: Sequence[str]) -> Target:
         chosen[key] = value
     if chosen.get("tty") == "true" and not target.launches:
         raise DeaError("bad_argument", "Only a program that dea starts can get a terminal", "Leave tty out")
-    return replace(target, options=chosen)
+    elsewhere.check(target := replace(target, options=chosen))
+    return target
 
 
 def _mapping(value: str, root: Path) -> str:

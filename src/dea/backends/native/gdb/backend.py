@@ -16,6 +16,7 @@ from dea.api import (
     Host,
     Launcher,
     Option,
+    RemoteCommand,
     Target,
     find_debugger,
     hookimpl,
@@ -25,7 +26,8 @@ from dea.backends.native.backend import FEATURES, FOLLOW, NativeBackend, start_d
 from dea.backends.native.binaries import read_binary
 from dea.backends.native.gdb.debuggee import GdbDebuggee
 from dea.backends.native.gdb.reverse import RECORD_OPTION, with_loggable_libc
-from dea.backends.native.gdb.startup import FIX, Launch, Stub
+from dea.backends.native.gdb.startup import FIX, FarStub, Launch, Stub
+from dea.backends.native.gdb.via import FarProgram
 from dea.backends.native.inside import arithmetic
 
 OLDEST = 13 if sys.platform == "win32" else 10  # there, an older one hears nothing while the program runs
@@ -36,7 +38,7 @@ FLAGS = ("-nx", "-quiet", "-iex", "set auto-load local-gdbinit off")
 
 class Gdb(NativeBackend):
     name = "gdb"
-    features = FEATURES | {Feature.HIT_COUNTS, Feature.REVERSE, Feature.UNTIL, Feature.CAPTURE}
+    features = FEATURES | {Feature.HIT_COUNTS, Feature.REVERSE, Feature.UNTIL, Feature.CAPTURE, Feature.VIA}
     options = {"follow": FOLLOW, "record": RECORD_OPTION, "gdbserver": GDBSERVER}  # noqa: RUF012
 
     async def check(self, launcher: Launcher) -> Availability:
@@ -57,6 +59,16 @@ class Gdb(NativeBackend):
         command = _gdb("--interpreter=mi3", *files, *([f"--core={target.core}"] if target.core else []))
         launch = await _prepare_launch(target, host.launcher) if target.launches else ()
         return await start_debugger(command, target, host, partial(GdbDebuggee, launch=launch))
+
+    async def start_via(self, target: Target, host: Host) -> RemoteCommand:
+        for option in filter(target.flag, ("record", "follow")):
+            raise DeaError("unsupported", f"On gdb, the option {option} does not work with via", "Leave it out")
+        return FarProgram(target, host, _start_elsewhere)
+
+
+async def _start_elsewhere(target: Target, host: Host, stub: FarStub) -> Debuggee:
+    command = _gdb("--interpreter=mi3")
+    return await start_debugger(command, target, host, partial(GdbDebuggee, launch=stub))
 
 
 async def _prepare_launch(target: Target, launcher: Launcher) -> Launch:

@@ -35,6 +35,7 @@ _MOVES = {
 }
 _STEP_ENDS = {"end-stepping-range", "function-finished", "location-reached"}
 _CONDITION_ERROR = re.compile(r"Error in testing [^\n]*?(?: (\d+)[.\d]*)?:\n([^\n]*)")
+_DROPPED = re.compile(r"Remote (connection closed|communication error)")
 _TAKEOVERS = """
     q[uit], exi[t], r[un], start, starti, k[ill], at[tach], det[ach], disc[onnect], fil[e], core[-file], tar[get],
     she[ll], !, |, pip[e], mak[e], ed[it], python-[interactive], pi, guile-r[epl], expl[ore], tu[i], la[yout], dea
@@ -252,6 +253,8 @@ class GdbDebuggee(NativeDebuggee[GdbOperations]):
                 self._threads.add(record["id"])
             case "thread-exited":
                 self._threads.discard(record["id"])
+            case "log" if isinstance(self._launch, startup.FarStub) and _DROPPED.search(record["text"]):
+                self._on_crash("The link to gdbserver has dropped")
             case "log":
                 self._log = (self._log + record["text"])[-2000:]
             case "console" if record["text"].startswith("[Detaching after fork from child"):

@@ -2,12 +2,15 @@
 
 import asyncio
 import contextlib
+import os
 import shlex
 import sys
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
 
-from dea.api import DeaError, Process, Target
+from dea.api import DeaError, Process, Target, is_user_source
 from dea.backends.debuggee import LOADER
 from dea.backends.native.debuggee import LOAD_DEADLINE, ROUTINE_SIGNALS
 from dea.backends.native.gdb.mi import MiClient, MiError
@@ -21,7 +24,19 @@ class Stub:
     wrapper: Sequence[str]
 
 
-Launch = Sequence[str] | Stub | Process
+@dataclass(frozen=True)
+class FarStub:
+    """A gdbserver elsewhere, and the program that it is to start."""
+
+    via: Sequence[str]
+    argv: Sequence[str]
+    env: Mapping[str, str | None]
+    """Changes to the environment there. None removes a variable."""
+    output: Path
+    """A named pipe for the stub's stderr."""
+
+
+Launch = Sequence[str] | Stub | FarStub | Process
 """A wrapper for GDB to run; or, on Windows, the program itself, held."""
 
 FIX = {
@@ -74,6 +89,8 @@ async def start_or_attach(mi: MiClient, target: Target, launch: Launch) -> None:
         await mi.command(f"-target-attach {target.attach}", LOAD_DEADLINE)
         for setting in _FOR_RESCUE:
             await mi.console(setting)
+    elif isinstance(launch, FarStub):
+        await _start_elsewhere(mi, target, launch)
     elif target.connect:
         host, port = target.connect
         if host in ("localhost", "127.0.0.1", "::1"):  # else every library is copied over the connection
@@ -90,6 +107,39 @@ async def start_or_attach(mi: MiClient, target: Target, launch: Launch) -> None:
     elif not target.core:
         await mi.console(f"set exec-wrapper {shlex.join(launch)}")
         await mi.console("starti", LOAD_DEADLINE)
+
+
+async def _start_elsewhere(mi: MiClient, target: Target, stub: FarStub) -> None:
+    """The program and its arguments go through GDB, since `ssh` would hand them to a shell, and `docker` would not."""
+    link = shlex.join([*stub.via, "gdbserver", "--multi", "--once", "-"])
+    await mi.console("maint set target-non-stop on")  # else a gdbserver whose program runs would miss a dropped link
+    await mi.console(f"target extended-remote | exec {link} 2>{stub.output}", LOAD_DEADLINE)
+    await mi.console(f"set remote exec-file {stub.argv[0]}")
+    await mi.console(f"set args {shlex.join(stub.argv[1:])}")
+    for name, value in stub.env.items():
+        await mi.console(f"unset environment {name}" if value is None else f"set environment {name}={value}")
+    await mi.console("starti", LOAD_DEADLINE)
+    listed = (await mi.command("-file-list-exec-source-files", LOAD_DEADLINE)).fields["files"]
+    sources = {it.get("fullname", "") for it in listed} if not target.source_map() else set()
+    for theirs, ours in await asyncio.to_thread(_twin_folders, sources, target.root):
+        await mi.console(f"set substitute-path {_word(theirs)} {_word(ours)}")
+
+
+def _twin_folders(sources: set[str], root: Path) -> list[tuple[str, str]]:
+    """Finds the project's folder for the one that a program was built in, by the ends of its sources' paths."""
+    theirs = {
+        PurePosixPath(it) for it in sources if it.startswith("/") and not it.startswith(("/usr/include/", "/usr/lib/"))
+    }
+    names, votes = {it.name for it in theirs}, Counter[tuple[str, str]]()
+    for folder, inner, files in os.walk(root):
+        inner[:] = [it for it in inner if not it.startswith(".") and it != "node_modules"]
+        for file in (Path(folder, it) for it in names.intersection(files)):
+            for source in (it for it in theirs if it.name == file.name and is_user_source(str(file))):
+                there, here, shared = source, file, 0
+                while there.name == here.name and here != root:
+                    there, here, shared = there.parent, here.parent, shared + 1
+                votes[str(there), str(here)] += shared
+    return [pair for pair, _ in votes.most_common(1)]
 
 
 async def _embed(mi: MiClient) -> None:

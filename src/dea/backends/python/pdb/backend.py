@@ -20,6 +20,7 @@ from dea.api import (
     Launcher,
     Notice,
     Option,
+    RemoteCommand,
     Target,
     hookimpl,
 )
@@ -43,6 +44,8 @@ class Pdb(Backend):
     features = frozenset(
         {
             Feature.COMMAND,
+            Feature.VIA,
+            Feature.SOURCE_MAP,
             Feature.MODULE,
             Feature.RUNTIME,
             Feature.TTY,
@@ -93,6 +96,7 @@ class Pdb(Backend):
 
         So argv, `__main__`, `sys.path`, tracebacks and the exit code need no imitating.
         """
+        _refuse_source_map(target)
         follow = target.flag("follow")
         settings: Settings = {
             "program": str(target.program) if target.program else None,
@@ -133,16 +137,31 @@ class Pdb(Backend):
 
     async def prepare(self, target: Target, host: Host) -> Target:
         """Has each Python of the command import a `sitecustomize`, which connects to the session."""
+        _refuse_source_map(target)
         if flag := commands.isolating_flag(target.command or ""):
             host.emit(Notice(commands.kept_out(flag)))
         site = await _listen(target, host, follow=target.options.get("follow") != "false")
         return commands.with_site(target, site)
 
+    async def start_via(self, target: Target, host: Host) -> RemoteCommand:
+        from dea.backends.python.pdb.via import command
+
+        if flag := commands.isolating_flag(target.command or ""):
+            host.emit(Notice(commands.kept_out(flag)))
+        return await command.start(target, host)
+
     def command_for(self, target: Target) -> str | None:
         return None if is_notebook(target) else shlex.join([target.runtime or "python3", *python_arguments(target)])
 
     def find_crash(self, target: Target, output: str) -> Crash | None:
+        if target.via:  # the paths in its report are not the project's
+            return None
         return crashes.find_crash(target, target.command or self.command_for(target), output)
+
+
+def _refuse_source_map(target: Target) -> None:
+    if target.source_map():
+        raise DeaError("bad_argument", "On pdb, source_map is only for via", "Leave it out")
 
 
 async def _listen(target: Target, host: Host, *, follow: bool) -> Path:

@@ -10,6 +10,7 @@ import os
 import signal
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -33,14 +34,15 @@ from dea.backends.python.pdb import commands, recording
 from dea.backends.python.pdb.debuggee import JoinedDebuggee
 from dea.backends.python.pdb.messages import Settings
 
-JOIN_AT_ONCE = 8
-"""How many processes join as soon as the user's code runs in them. The rest wait for a reason."""
 WAKE_DEADLINE = 3
 WAKE_INTERVAL = 0.05
 
 
 class Children:
     """The Pythons of one session."""
+
+    join_at_once = 8
+    """How many processes join as soon as the user's code runs in them. The rest wait for a reason."""
 
     def __init__(self, target: Target, host: Host, *, follow: bool) -> None:
         self._target, self._host, self._follow = target, host, follow
@@ -53,7 +55,7 @@ class Children:
 
     async def listen(self) -> Path:
         """Returns the folder that has to be on their PYTHONPATH."""
-        site = Path(await self._host.launcher.listen(self._accept)).parent
+        site = Path(await self._host.launcher.listen(self.accept)).parent
         (site / "sitecustomize.py").symlink_to(commands.SITE / "sitecustomize.py")
         return site
 
@@ -77,7 +79,7 @@ class Children:
             del self._on_standby[pid]
         return bool(self._on_standby)
 
-    def _accept(self, connection: Connection) -> None:
+    def accept(self, connection: Connection) -> None:
         self._tasks.add(task := asyncio.create_task(self._serve(connection)))
         task.add_done_callback(self._tasks.discard)
 
@@ -86,7 +88,8 @@ class Children:
         connection.writer.write(os.fsencode("\t".join(self._answer(question, detail, connection.pid))) + b"\n")
         if question == "join" and await connection.reader.readline():
             self._on_standby.pop(connection.pid, None)
-            self._host.emit(Spawned(connection.pid, lambda host: self._start(connection, host), float(detail)))
+            loaded, *folders = detail.split("\t")
+            self._host.emit(Spawned(connection.pid, partial(self._start, connection, folders), float(loaded)))
         else:
             connection.close()
 
@@ -113,7 +116,7 @@ class Children:
         """Names what a process has to load before it joins. A fork has loaded everything already."""
         self._users += 1
         names = [None if forked or self._is_in_library(it) else _name_of(it) for it in locations]
-        if self._users <= JOIN_AT_ONCE or self._record or self._wants_entry or not self._follow or None in names:
+        if self._users <= self.join_at_once or self._record or self._wants_entry or not self._follow or None in names:
             return ["join"]
         with contextlib.suppress(psutil.Error):
             self._on_standby[pid] = psutil.Process(pid)
@@ -140,14 +143,18 @@ class Children:
             record=self._record,
         )
 
-    async def _start(self, connection: Connection, host: Host) -> Debuggee:
+    async def _start(self, connection: Connection, folders: Sequence[str], host: Host) -> Debuggee:
         def emit(event: Event) -> None:
             self._wants_entry &= not isinstance(event, Stopped)
             host.emit(event)
 
-        debuggee = JoinedDebuggee(connection, replace(host, emit=emit))
+        debuggee = await self._make(connection, folders, replace(host, emit=emit))
         await debuggee.start()
         return debuggee
+
+    async def _make(self, connection: Connection, folders: Sequence[str], host: Host) -> JoinedDebuggee:
+        """`folders` are those that the process imports from."""
+        return JoinedDebuggee(connection, host)
 
 
 def _name_of(location: Location) -> str | None:

@@ -28,13 +28,17 @@ exec {program} "$@"
 def with_site(target: Target, site: Path) -> Target:
     """Returns the command with which each Python in it imports the `sitecustomize` in `site`."""
     assert target.command
-    quoted = shlex.quote(str(site))
-    command = _ASSIGNMENT.sub(lambda it: it[0] + quoted + ":" * (it["empty"] is None), target.command)
-    command = _CLEARING.sub(lambda it: f"{it[0]}PYTHONPATH={quoted} ", command)
     env = {"PYTHONUNBUFFERED": "1", **target.env, "PYTHONPATH": first_on(target.env.get("PYTHONPATH"), site)}
     if any(b"PYTHONPATH" in script.read_bytes() for script in _scripts(target)):
         env["PATH"] = first_on(env.get("PATH"), _write_shims(target, site))
-    return replace(target, command=command, env=env)
+    return replace(target, command=keeping_site(target.command, str(site)), env=env)
+
+
+def keeping_site(command: str, site: str) -> str:
+    """Puts `site` back wherever the line itself sets or clears PYTHONPATH."""
+    quoted = shlex.quote(site)
+    command = _ASSIGNMENT.sub(lambda it: it[0] + quoted + ":" * (it["empty"] is None), command)
+    return _CLEARING.sub(lambda it: f"{it[0]}PYTHONPATH={quoted} ", command)
 
 
 def first_on(path: str | None, folder: Path) -> str:

@@ -39,9 +39,9 @@ from dea.api import (
 )
 from dea.backends.client import JsonLines, UnreadableMessageError
 from dea.backends.debuggee import EmbeddedDebuggee, at, to_binding, to_place, to_stopped
-from dea.backends.inside.cpython import OFFSETS
 from dea.backends.messages import BindingInfo, Call, ForkedEvent, ReboundEvent, Reply
 from dea.backends.python.gil import signalling
+from dea.backends.python.pdb.inside import sampler
 from dea.backends.python.pdb.messages import (
     BreakpointSettings,
     CapturedEvent,
@@ -51,6 +51,7 @@ from dea.backends.python.pdb.messages import (
     NoticeEvent,
     Operations,
     ReturnedEvent,
+    SampleInfo,
     StoppedEvent,
 )
 from dea.backends.python.tasks import to_waits
@@ -145,15 +146,17 @@ class PdbDebuggee(EmbeddedDebuggee[Operations]):
         await self.ask_within(URGENT_DEADLINE, Operations.pause)
 
     async def sample(self, seconds: float) -> Sequence[Sample] | None:
-        from dea.backends.python.pdb import sampling  # it needs psutil, which is slow to import
+        found = await self._sample(self._interpreter, seconds) if self._interpreter else None
+        return (
+            None
+            if found is None
+            else [Sample(it.place and to_place(it.place), it.inside, it.share, it.waiting) for it in found]
+        )
 
-        if not (self.pid and self._interpreter and self._interpreter.minor in OFFSETS and sys.platform == "linux"):
-            return None
+    async def _sample(self, interpreter: InterpreterInfo, seconds: float) -> Sequence[SampleInfo] | None:
         ended = threading.Event()
         try:
-            return await asyncio.to_thread(sampling.sample, self.pid, self._interpreter, seconds, ended)
-        except OSError:
-            return None
+            return await asyncio.to_thread(sampler.sample, self._process.pid, interpreter, seconds, ended)
         finally:
             ended.set()
 
@@ -192,7 +195,7 @@ class PdbDebuggee(EmbeddedDebuggee[Operations]):
     async def _listen(self) -> None:
         try:
             async for event in self._agent.events():
-                self._receive(event)
+                self._receive(self.received(event))
         except UnreadableMessageError:
             cause = "The program wrote to the debugger's private channel"
             self._emit(Crashed(cause))

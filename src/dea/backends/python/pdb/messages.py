@@ -54,6 +54,15 @@ class InterpreterInfo(NamedTuple):
     """The address of the state of the agent's thread."""
 
 
+class SampleInfo(NamedTuple):
+    """A `dea.api.Sample`."""
+
+    place: PlaceInfo | None
+    inside: str | None
+    share: float
+    waiting: bool
+
+
 class ReloadInfo(NamedTuple):
     """A `dea.api.Reloaded`."""
 

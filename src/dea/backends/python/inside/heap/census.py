@@ -20,6 +20,8 @@ from .paths import module_path, path_along
 from .walk import Walk
 
 MAX_TYPES = 10
+NOISE = 4096
+"""Bytes that libraries gain by themselves, or by the look itself."""
 LARGE, LARGE_BUFFER = 8, 4096
 """The lengths from which a container or a buffer is followed from look to look."""
 SUSPECTS = 40
@@ -72,6 +74,7 @@ class Census:
         gains = {name: _Tally(*map(sub, it, (before or {}).get(name, _Tally()))) for name, it in now.items()}
         least = max(0, max(it.size for it in gains.values()) // 100)
         names = [it for it in nlargest(MAX_TYPES, gains, key=lambda it: gains[it].size) if gains[it].size > least]
+        names = [it for it in names if gains[it].users_size > 0 or gains[it].size > NOISE]
         holders = heap.holders({at: it - lengths.get(id(heap.objects[at]), 0) for at, it in heap.lengths.items()})
         chains = [heap.chain_to(kinds[name], holders, gains[name]) for name in names]  # spelling may give objects dicts
         paths = dict(zip(names, map(heap.spell, chains)))

@@ -168,7 +168,9 @@ class Standby:
             (self._handlers or {}).clear()
             server = _socket.socket(_socket.AF_UNIX)
             try:
-                if not (settings := _exchange(server, self._address, f"join\t{self._loaded}")):
+                if not (
+                    settings := _exchange(server, self._address, "\t".join(["join", str(self._loaded), *_folders()]))
+                ):
                     return
                 if self._agent:
                     self._agent.reconnect(server.fileno(), settings, self._children.in_test)
@@ -220,6 +222,11 @@ def _script() -> str | None:
     """Gives the file that Python was told to run, if that is the user's."""
     path = getattr(sys.modules["__main__"], "__file__", None) or sys.argv[0]
     return path if not path.startswith("-") and is_users(os.path.realpath(path)) else None
+
+
+def _folders() -> list[str]:
+    """Lists those that the user's code may come from. The last is the current one."""
+    return [it for it in (os.path.dirname(_script() or ""), *sys.path, ".") if type(it) is str and it.isprintable()]
 
 
 def _defines(code: CodeType, names: set[str]) -> bool:

@@ -1,0 +1,1 @@
+"""The server's half of the option `via`. `inside.relay` is the other."""
