@@ -26,6 +26,8 @@ class Settings:
     max_stops: int = 1000
     max_rows: int = 200_000
     max_recording: int = 1_000_000_000
+    max_reverse_writes: int = 300
+    max_reverse_seconds: int = 10
     max_cursors: int = 4096
     max_arguments: int = 4_000_000
     max_idle: int = 1800

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from typing import Any, Literal
 
 from dea.api.breakpoints import Binding, Breakpoint
@@ -119,6 +120,15 @@ class Debuggee(ABC):
     async def proceed(self) -> None:
         """For `Feature.PROCEED`: goes on with the move that a pause interrupted."""
         raise NotImplementedError
+
+    def looking_back(self, watch: Breakpoint) -> AbstractAsyncContextManager[None]:
+        """Optional with `Feature.REVERSE`: sets a watch for the while, and no other breakpoint has any effect.
+
+        dea then only moves backwards. A stop with a `message`, and no change or signal, says why it can go no further.
+        On leaving, the program is put back as it was, with its pending signal and its variables' handles.
+        """
+        hint = "Set a breakpoint at watch:NAME, and run_continue(reverse=true)"
+        raise DeaError("unsupported", "This backend cannot list the last writes", hint)
 
     async def reload(self, file: str | None, lines: Mapping[int, int]) -> Reloaded:
         """For `Feature.RELOAD`: applies the edits to a file, or to every source. It may come while the program runs.

@@ -33,6 +33,7 @@ class Session:
         new_sid: Callable[[], str],
     ) -> None:
         self.backend = backend
+        self.installed = installed
         self.target = target
         self.new_sid = new_sid
         self.output = Output()

@@ -28,6 +28,7 @@ Action = Literal[
     "step",
     "test until",
     "inspect",
+    "look back",
     "evaluate",
     "sample",
     "look at the heap",
@@ -44,6 +45,7 @@ ALLOWED: dict[Action, set[State]] = {
     "step": {State.STOPPED},
     "test until": {State.STOPPED},
     "inspect": {State.STOPPED},
+    "look back": {State.STOPPED},
     "evaluate": {State.RUNNING, State.STOPPED},
     "sample": {State.RUNNING},
     "look at the heap": {State.RUNNING, State.STOPPED},
@@ -69,4 +71,6 @@ def require(state: State, action: Action) -> None:
         condition, hint = _WAY_OUT[state]
         if (state, action) == (State.EXITED, "set a breakpoint"):  # a restart would only run to the exit again
             hint = "Start again: session_start(breakpoints=LOCATION, command=LINE)"
+        elif (state, action) == (State.EXITED, "look back"):
+            hint = "Its recording has ended with it. session_restart runs it again: ask at a stop"
         raise DeaError("wrong_state", f"Cannot {action}: the program {condition}", hint)

@@ -1,6 +1,6 @@
 """Defines the tools that begin a session: `session_start` and `session_restart`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -77,13 +77,12 @@ class Start(Arguments):
             stop_on_entry=self.stop_on_entry,
         )
 
-    def all_options(self, backend: Backend) -> list[str]:
-        is_recorded = self.record or self.why is not None
-        if is_recorded and (
-            "record" not in backend.options or (self.why is not None and Feature.RECORDING not in backend.features)
-        ):
-            raise recordings.refusal(backend)
-        return [*self.options, *["record"] * is_recorded]
+    def all_options(self, backend: Backend, installed: Iterable[Backend]) -> list[str]:
+        options = [*self.options, *["record"] * (self.record or self.why is not None)]
+        cannot_record = "record" not in backend.options and any(it.partition("=")[0] == "record" for it in options)
+        if cannot_record or (self.why is not None and Feature.RECORDING not in backend.features):
+            raise recordings.refusal(backend, installed)
+        return options
 
     def check(self) -> None:
         super().check()
@@ -119,7 +118,8 @@ async def session_start(workspace: Workspace, args: Start) -> Reply:
         if args.command and not any(it.startswith("via=") for it in args.options):
             elsewhere.refuse_without_via(args.command)
         backend, target = await choice.choose(catalog, target, args.backend, args.program, list(requests.values()))
-        process = registry.start(backend, targets.fit(target, backend, args.all_options(backend)), requests)
+        options = args.all_options(backend, catalog.backends.values())
+        process = registry.start(backend, targets.fit(target, backend, options), requests)
         process.session.question = None if args.why is None else (args.why, args.expected)
     expects_stop = target.launches or target.core or requests or args.stop_on_entry or args.wait_for
     return await _first_reply(workspace, process, wait if expects_stop else replace(wait, until_running=True))

@@ -94,7 +94,7 @@ def test_the_exit_says_why_nothing_was_debugged(dea, start, build):
 
 
 def test_an_option_that_needs_a_launch_is_refused_with_that_call(dea, backend, starter):
-    hint = dea.refuses("unsupported", "session_start", backend="gdb", command="./starter work", options=["record"])[
+    hint = dea.refuses("unsupported", "session_start", backend="gdb", command="./starter work", options=["gdbserver"])[
         "hint"
     ]
     assert hint == 'Use program="./starter", args=["work"]'

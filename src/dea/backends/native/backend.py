@@ -57,8 +57,8 @@ class NativeBackend(Backend):
         """Has each process of the command preload a library, which connects to the session."""
         if sys.platform != "linux":
             raise DeaError("unsupported", "A command's native programs are debugged only on Linux", _as_program(target))
-        for option in filter(target.flag, ("record", "gdbserver")):
-            raise DeaError("unsupported", f"The option {option} does not work with command", _as_program(target))
+        if target.flag("gdbserver"):
+            raise DeaError("unsupported", "The option gdbserver does not work with command", _as_program(target))
         socket = await host.launcher.listen(CommandProcesses(target, host, self.start).accept)
         return await with_hook(target, Path(socket).parent, host.launcher)
 

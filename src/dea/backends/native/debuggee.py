@@ -85,6 +85,8 @@ class NativeDebuggee(NativeInspection[Ops]):
         self._misplaced: set[int] = set()
         self._queued: deque[Stopped] = deque()
         """Stops that came at one instant with the last. Each is the answer to one resume."""
+        self._only_watch: int | None = None
+        """The id of the one breakpoint that counts, during `looking_back`."""
         self._thread = 1
         self._traced_here = False
         """Whether Linux shows the program as traced, so that `procfs` can tell how it fares."""
@@ -403,7 +405,9 @@ class NativeDebuggee(NativeInspection[Ops]):
 
     async def _with_trap_stops(self, stop: Stopped) -> Stopped:
         """Returns the first of the stops that are due here, and queues the others."""
-        found = await self.ask(NativeOperations.trap_stops, thread=stop.thread, reverse=self._state.reverse)
+        found = await self.ask(
+            NativeOperations.trap_stops, thread=stop.thread, reverse=self._state.reverse, only=self._only_watch
+        )
         stops = [it for info in found if (it := self._count_hit(stop, info))]
         if stop.breakpoints or stop.message or stop.signal:
             stops.append(stop)

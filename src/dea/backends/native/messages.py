@@ -86,8 +86,8 @@ class TrapOperations(Protocol):
     def reset_watches(self) -> None:
         """Reads the watched values again, so that a change made by an evaluation is not reported as the program's."""
 
-    def trap_stops(self, *, thread: int, reverse: bool) -> list[StopInfo]:
-        """Lists the stops that are due to them, now that the program has stopped."""
+    def trap_stops(self, *, thread: int, reverse: bool, only: int | None) -> list[StopInfo]:
+        """Lists the stops that are due to them, or `only` to one watch, now that the program has stopped."""
 
 
 class NativeOperations(ValueOperations, MachineOperations, CrashOperations, PythonOperations, TrapOperations, Protocol):

@@ -1,12 +1,13 @@
 """Puts questions to a session's recording: where a value came from, which calls were made, and how two differ."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from dea.api import Backend, DeaError, Feature, Line
 from dea.sessions.process import DebuggedProcess
 from dea.sessions.recorded import Recorded
+from dea.sessions.running.last_writes import last_writes
 from dea.sessions.states import State
 from dea.sessions.traces.filters import Filter, UntestableError
 from dea.source import locations
@@ -34,23 +35,37 @@ def recorded(process: DebuggedProcess) -> Recorded:
     if session.recorded:
         return session.recorded
     if Feature.RECORDING in session.backend.features:
-        raise DeaError(
-            "wrong_state",
-            f"Session {process.main.sid} is not recorded",
-            "Start it with session_start(record=true, command=LINE)",
-        )
-    raise refusal(session.backend)
+        raise _not_recorded(process)
+    raise refusal(session.backend, session.installed)
 
 
-def refusal(backend: Backend) -> DeaError:
-    if Feature.REVERSE in backend.features:
-        hint = "With record=true, trace_why(expr=NAME) at a stop gives the last writes"
+def _not_recorded(process: DebuggedProcess) -> DeaError:
+    hint = "Start it with session_start(record=true, command=LINE)"
+    return DeaError("wrong_state", f"Session {process.main.sid} is not recorded", hint)
+
+
+def refusal(backend: Backend, installed: Iterable[Backend]) -> DeaError:
+    """Says what a backend without `Feature.RECORDING` offers instead, and which other records its language."""
+    if _logs_instructions(backend):
+        hint = "With record=true, trace_why(expr=NAME) at a stop gives the last writes to a variable"
         return DeaError("unsupported", f"The {backend.name} backend records only instructions", hint)
     hint = "A breakpoint at watch:NAME stops at each write, and a capture records values for trace_query"
+    for other in installed:
+        if "record" in other.options and set(other.suffixes) & set(backend.suffixes) and other is not backend:
+            hint += f'. backend="{other.name}" can record'
     return DeaError("unsupported", f"The {backend.name} backend cannot record a run", hint)
 
 
+def _logs_instructions(backend: Backend) -> bool:
+    features = backend.features
+    return Feature.REVERSE in features and Feature.RECORDING not in features and "record" in backend.options
+
+
 async def why(process: DebuggedProcess, asked: Why) -> Reply:
+    if _logs_instructions(process.session.backend) and asked.expr and asked == Why(expr=asked.expr):
+        if not process.session.target.flag("record"):
+            raise _not_recorded(process)
+        return await last_writes(process, asked.expr)
     kept, stop = recorded(process), _stop_of(process)
     search = Pattern(asked.output, "output").last_match if asked.output is not None else None
     line = _line(process, asked.line) if asked.line else None

@@ -8,6 +8,8 @@ DESTINATION = 0
 """The id of the unlisted breakpoint behind `to` and `until`."""
 THROWS = -2
 """The id of the unlisted breakpoint that shows which exception ends a call, where dea does the capturing."""
+LAST_WRITES = -3
+"""The id of the unlisted watch with which `trace_why` goes backwards."""
 PROBES = -100
 """Below this are the ids of those that show whether a breakpoint with a condition is reached: `PROBES - its id`."""
 

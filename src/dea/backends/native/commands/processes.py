@@ -117,7 +117,7 @@ class CommandProcesses:
         is_safer = image.program.path not in self._precautions or image.program.handles_signals
         if at_once := is_safer and not under_test and len(self._precautions) < JOIN_AT_ONCE:
             self._precautions.append(image.program.path)
-        return await self._admit(process, at_once=at_once)
+        return await self._admit(process, at_once=at_once or (self._target.flag("record") and not under_test))
 
     async def _on_fork(self, pid: int, parent: _Process) -> bytes:
         under_test = parent.under_test or bool(parent.image.tests)

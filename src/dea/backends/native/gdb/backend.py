@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 from dea.api import (
@@ -53,6 +54,10 @@ class Gdb(NativeBackend):
     def suits(self, target: Target) -> int:
         return 10 if programs.is_native(target) else 0
 
+    async def prepare(self, target: Target, host: Host) -> Target:
+        env = with_loggable_libc(target.env) if target.flag("record") else target.env
+        return await super().prepare(replace(target, env=env), host)
+
     async def start(self, target: Target, host: Host) -> Debuggee:
         target = programs.checked(target)
         files = [str(target.program)] if target.program else []
@@ -75,7 +80,9 @@ async def _prepare_launch(target: Target, launcher: Launcher) -> Launch:
     program = await programs.program_command(target, launcher)
     if sys.platform == "win32":
         return await launcher.start_program(program, held=True)
-    wrapper = launcher.wrapper(with_loggable_libc(program) if target.flag("record") else program)
+    if target.flag("record"):
+        program = replace(program, env=with_loggable_libc(program.env or {}))
+    wrapper = launcher.wrapper(program)
     # It tests simple conditions faster than GDB, but makes every other hit up to three times as slow.
     # It also stops every thread for each hit, which makes some waits fail. GDB stops only the one that hits.
     helps = any(map(arithmetic.parse, target.conditions)) and not read_binary(target.program).has_waits

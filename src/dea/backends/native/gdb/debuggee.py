@@ -7,7 +7,8 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -20,7 +21,7 @@ from dea.backends.native.gdb import startup
 from dea.backends.native.gdb.breakpoints import GdbBreakpoints
 from dea.backends.native.gdb.messages import REPLY_PREFIX, GdbOperations
 from dea.backends.native.gdb.mi import MiClient, MiError, MiRecord, quote
-from dea.backends.native.gdb.reverse import ExecutionLog
+from dea.backends.native.gdb.reverse import ExecutionLog, Mark
 from dea.backends.native.inside.names import is_system
 from dea.backends.native.programs import start_failure
 from dea.backends.native.raw_commands import refuse_takeover
@@ -60,9 +61,11 @@ class GdbDebuggee(NativeDebuggee[GdbOperations]):
         self._entry: str | None = None
         """GDB's number for the breakpoint at `main`, until that is hit."""
         self._returns_struct = False
+        """Whether the last move was out of a Rust function whose result GDB cannot find."""
         self._may_be_waiting = True
         """Whether the last stop may have caught a thread in a system call."""
-        """Whether the last move was out of a Rust function whose result GDB cannot find."""
+        self._signal: str | None = None
+        """The one that the program has stopped with, and gets when it goes on."""
         self._raw_command: str | None = None
         """The one that GDB is carrying out at a stop, and that may resume the program."""
 
@@ -80,7 +83,7 @@ class GdbDebuggee(NativeDebuggee[GdbOperations]):
         except (MiError, TimeoutError, KeyError) as error:
             self._state.ended()
             raise start_failure(target, str(error) if isinstance(error, MiError) else self._log) from None
-        if target.flag("record") and not (target.launches and await self._break_at_main()):
+        if target.flag("record") and not ((target.launches or target.command) and await self._break_at_main()):
             await self._execution_log.begin()
         await self._finish_loading()
 
@@ -104,7 +107,36 @@ class GdbDebuggee(NativeDebuggee[GdbOperations]):
     async def hit_counts(self) -> Mapping[int, int]:
         return self._breakpoints.hit_counts() | {id: counter.hits for id, counter in self._trap_hits.items()}
 
+    @contextlib.asynccontextmanager
+    async def looking_back(self, watch: Breakpoint) -> AsyncIterator[None]:
+        await self.settled()
+        mark, held = await self._execution_log.mark(), (self._queued, self._signal, self._thread)
+        await self.ask(GdbOperations.set_aside)
+        self._queued, self._only_watch = deque(), watch.id
+        try:
+            await self.add_breakpoint(watch)
+            yield
+        finally:
+            (self._queued, self._signal, self._thread), self._only_watch = held, None
+            await self._come_back(watch, mark)
+
+    async def _come_back(self, watch: Breakpoint, mark: Mark) -> None:
+        try:
+            await self.remove_breakpoint(watch.id)
+            await self._execution_log.return_to(mark)
+            await self.ask(GdbOperations.put_back)
+        except (MiError, DeaError) as error:
+            if isinstance(error, DeaError) and error.code in ("wrong_state", "backend_crashed"):  # it is gone
+                raise
+            raise self._on_crash(f"GDB could not bring the program back to its stop: {error}") from None
+        if self._signal:  # the first move has used it up
+            with contextlib.suppress(MiError):  # it is one that is not passed on
+                await self._mi.console(f"queue-signal {self._signal}")
+
     async def pause(self) -> None:
+        if self._only_watch is not None:
+            await self.ask(GdbOperations.halt_replay)
+            return
         self._state.pause_asked()
         if self._target.connect or os.name == "nt":
             with contextlib.suppress(MiError):  # it has stopped by itself
@@ -285,6 +317,7 @@ class GdbDebuggee(NativeDebuggee[GdbOperations]):
             stop = to_stopped(
                 self._cause(reasons, record, at_main)._replace(thread=thread, thread_count=len(self._threads))
             )
+            self._signal = stop.signal
             self._on_stop(stop, partial(self._complete, at_main=at_main, has_returned="return-value" in record))
             self._state.loaded()
 

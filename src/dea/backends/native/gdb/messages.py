@@ -58,5 +58,17 @@ class ControlOperations(Protocol):
         """Opens a file for writing, and never closes it."""
 
 
-class GdbOperations(NativeOperations, ConditionOperations, ControlOperations, Protocol):
+class LookBackOperations(Protocol):
+    """Serves `Debuggee.looking_back`."""
+
+    def set_aside(self) -> None:
+        """Disables every breakpoint, and keeps the handles of this stop."""
+
+    def halt_replay(self) -> None:
+        """Stops the replay at its next instruction. A signal would not, since the program itself does not run."""
+
+    def put_back(self) -> None: ...
+
+
+class GdbOperations(NativeOperations, ConditionOperations, ControlOperations, LookBackOperations, Protocol):
     """All that the `dea` command in GDB offers."""

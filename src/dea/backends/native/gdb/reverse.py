@@ -1,26 +1,35 @@
 """Runs a program backwards with GDB's `record`, which logs each instruction."""
 
 import re
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Literal
+from collections.abc import Callable, Mapping
+from typing import Literal, NamedTuple
 
-from dea.api import Command, Event, Notice, Option, Stopped
+from dea.api import DeaError, Event, Notice, Option, Stopped
 from dea.backends.native.gdb.mi import MiClient, MiError
 
-RECORD_OPTION = Option("Record from main on, for reverse. It is slow")
+RECORD_OPTION = Option("Record from main on, for reverse and trace_why. It is slow")
 LIMIT = 2_000_000
 """Instructions kept. Older ones are dropped."""
+RETURN_DEADLINE = 300
+"""For replaying all of them."""
 
 # GDB cannot record AVX or XSAVE. With these, glibc picks other string functions, and binds no symbol lazily.
 _TUNABLES = "glibc.cpu.hwcaps=-AVX2,-AVX,-AVX512F,-AVX512VL,-AVX512BW,-AVX_Fast_Unaligned_Load,-XSAVEC,-XSAVE"
 _OBSTACLE = re.compile(r"Process record[^\n]*? (?:does not|doesn't) support ([^\n]*?)\.?\n|failed to record")
 
+Obstacle = Literal["none", "ahead", "here"]
+"""Where the program stands to something that cannot be recorded, at which the log ends."""
 
-def with_loggable_libc(command: Command) -> Command:
-    env = dict(command.env or {})
+
+class Mark(NamedTuple):
+    position: str
+    """As `record goto` takes it."""
+    obstacle: Obstacle
+
+
+def with_loggable_libc(env: Mapping[str, str]) -> dict[str, str]:
     tunables = ":".join(filter(None, (env.get("GLIBC_TUNABLES"), _TUNABLES)))
-    return replace(command, env=env | {"LD_BIND_NOW": "1", "GLIBC_TUNABLES": tunables})
+    return {**env, "LD_BIND_NOW": "1", "GLIBC_TUNABLES": tunables}
 
 
 class ExecutionLog:
@@ -29,8 +38,7 @@ class ExecutionLog:
     def __init__(self, mi: MiClient, emit: Callable[[Event], None]) -> None:
         self._mi = mi
         self._emit = emit
-        self._obstacle: Literal["none", "ahead", "here"] = "none"
-        """Where the program stands to something that cannot be recorded, at which the log ends."""
+        self._obstacle: Obstacle = "none"
         self.absence = "Nothing is being recorded"
         """What to say when the program cannot run backwards."""
 
@@ -51,6 +59,23 @@ class ExecutionLog:
             self.absence = "The recording was dropped, to go on past what could not be recorded"
         if self._obstacle == "here":
             self._obstacle = "ahead" if reverse else "none"
+
+    async def mark(self) -> Mark:
+        """Notes where the program is in the log."""
+        return Mark(await self._position(), self._obstacle)
+
+    async def return_to(self, mark: Mark) -> None:
+        """Replays as far as a mark, past every breakpoint."""
+        if await self._position() != mark.position:
+            await self._mi.console(f"record goto {mark.position}", RETURN_DEADLINE)
+        self._obstacle = mark.obstacle
+
+    async def _position(self) -> str:
+        listing = await self._mi.console("info record")
+        if "record-full" not in listing:
+            raise DeaError("unsupported", self.absence, "session_restart records from the start")
+        replayed = re.search(r"Current instruction number is (\d+)", listing)
+        return replayed[1] if replayed else "end"
 
     def at_edge(self, *, reverse: bool) -> str:
         """Notes that a replay has run out, and returns what to say of that."""

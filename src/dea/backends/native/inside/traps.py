@@ -60,16 +60,17 @@ class TrapBreakpoints(TrapOperations):
             address = view.raw and view.raw.address()
             if not (view.raw and address and view.raw.type.size):
                 message = f"{expression} does not lie in memory: it is computed, a bit field or in a register"
-                raise RefusalError("unsupported", message, "Watch a variable, a field or an element")
+                raise RefusalError("unsupported", message, "Name a variable, a field or an element")
             if _owns_memory(view):
                 message = f"{expression} keeps what it holds on the heap"
-                raise RefusalError("unsupported", message, "Watch one of its elements")
+                raise RefusalError("unsupported", message, "Name one of its elements")
             if view.raw.type.size > MAX_WATCHED:
-                raise _too_large(expression, view.raw.type.size)
+                message = f"{expression} is {view.raw.type.size} bytes, and at most {MAX_WATCHED} can be watched"
+                raise RefusalError("limit", message, "Name one field or element")
             owner = owner_of(address, thread, islice(machine.frame_addresses(thread), MAX_DEPTH))
             watch = WatchedMemory(expression, machine, view.raw, owner, rust=machine.is_rust(thread, index))
         except UnreadableError as error:
-            raise RefusalError("not_found", str(error), "Set the watch at a stop where it is in scope") from None
+            raise RefusalError("not_found", str(error), "Try at a stop where it is in scope and can be read") from None
         if hardware and sum(len(it.pieces()) for it in (watch, *self._watches.values())) > REGISTERS:
             raise _too_large(expression, watch.size)
         machine.set_watch_trap(f"watch {id}", watch.pieces() if hardware else [(watch.address, watch.size)])
@@ -96,11 +97,11 @@ class TrapBreakpoints(TrapOperations):
             with contextlib.suppress(UnreadableError):
                 watch.change()
 
-    def trap_stops(self, thread: int, reverse: bool) -> list[StopInfo]:
+    def trap_stops(self, thread: int, reverse: bool, only: int | None) -> list[StopInfo]:
         hit, found = self._machine.traps_hit(), []
-        for id in list(self._watches):
+        for id in [it for it in self._watches if only in (None, it)]:
             with contextlib.suppress(UnreadableError):  # its memory has been unmapped
-                found += [self._changed(id, thread, reverse, hit), self._ended(id, thread)]
+                found += [self._changed(id, thread, reverse, hit), self._ended(id, thread, reverse)]
         if "throw" in hit:
             found.append(self._thrown(thread, *CrashDetails(self._machine).thrown(thread)))
         if "panic" in hit:
@@ -122,7 +123,7 @@ class TrapBreakpoints(TrapOperations):
         if f"input {id}" in hit:
             self._trap_return(id, thread)
         seen = f"watch {id}" in hit or f"filled {id}" in hit
-        reused = self._has_returned(id, thread) and (seen or f"return {id}" not in hit)  # as after a longjmp
+        reused = self._has_returned(id, thread, reverse) and (seen or f"return {id}" not in hit)  # as after a longjmp
         if reused or not (change := self._watches[id].change()):
             return None
         if not seen:
@@ -133,17 +134,22 @@ class TrapBreakpoints(TrapOperations):
             by = caller[1]
         return self._if_due(thread, [id], StopInfo("watch", changes=(change,), by=by))
 
-    def _ended(self, id: int, thread: int) -> StopInfo | None:
+    def _ended(self, id: int, thread: int, reverse: bool) -> StopInfo | None:
         """Removes a watch on a local whose function has returned."""
-        if not self._has_returned(id, thread):
+        if not self._has_returned(id, thread, reverse):
             return None
         stop = StopInfo("watch", breakpoints=(id,), message=f"{self._watches[id].path} is gone with its frame")
         self.remove_watch_or_throw(id)
         return stop if self._machine.user_frame(thread) else None  # else `main` or a thread has ended
 
-    def _has_returned(self, id: int, thread: int) -> bool:
-        owner = self._watches[id].owner
-        return bool(owner and owner.thread == thread and next(self._machine.frame_addresses(thread))[1] >= owner.limit)
+    def _has_returned(self, id: int, thread: int, reverse: bool) -> bool:
+        """Backwards, no trap marks the call's start, so the program may be inside an earlier call by now."""
+        owner, stack = self._watches[id].owner, self._machine.frame_addresses(thread)
+        if not owner or owner.thread != thread:
+            return False
+        if reverse:
+            return (owner.returns_to, owner.limit) not in islice(stack, 1, MAX_DEPTH)
+        return next(stack)[1] >= owner.limit
 
     def _trap_return(self, id: int, thread: int) -> None:
         """Sets a trap for the return of the call that may fill watched memory."""

@@ -54,7 +54,9 @@ class WatchedMemory:
         snapshot = Snapshot(self._source, None, rust=self._rust)
         raw = snapshot.at(self._type, self.address)
         data = raw.data()
-        snapshot.take({self.path: raw}, None).freeze()
+        snapshot.take({self.path: raw}, None)
+        preview(snapshot.views[self.path], follow=False)  # which copies the text that a `char *` points to
+        snapshot.freeze()
         return data, snapshot
 
 

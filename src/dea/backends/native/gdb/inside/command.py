@@ -14,6 +14,7 @@ from ..messages import REPLY_PREFIX
 from . import calls
 from .conditions import ConditionFunctions
 from .inspector import GdbInspector
+from .looking_back import LookBack
 
 
 class _Command(gdb.Command):
@@ -33,6 +34,7 @@ def install() -> None:
         CrashDetails(inspector),
         PythonFrames(inspector),
         ConditionFunctions(inspector),
+        LookBack(inspector),
     )
     gdb.events.cont.connect(lambda _: calls.undone.clear())
     gdb.events.cont.connect(lambda _: inspector.forget_handles())

@@ -208,6 +208,14 @@ class GdbInspector(MachineInspector, ControlOperations):
         self._traps_hit.clear()
         return traps_hit
 
+    @contextlib.contextmanager
+    def undisturbed(self) -> Iterator[None]:
+        """Disables the breakpoints for the while, and keeps the handles that running would drop."""
+        handles = self._handles
+        with _without_breakpoints(may_call=True):
+            yield
+        self._handles = handles
+
     def returned(self, thread: int) -> Value | None:
         reader = self.reader(thread, 0)
         with reading():
