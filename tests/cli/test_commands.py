@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import re
@@ -8,6 +9,8 @@ import sys
 import pytest
 
 import dea
+from dea.cli.demo import exchanges
+from dea.wire import tokens
 from harness.subject import DEMOS, need
 from harness.systems import names_a_host
 
@@ -60,7 +63,23 @@ def test_a_demo_that_cannot_run_fails_in_words():
     assert "Traceback" not in done.stderr
 
 
-def test_the_readme_shows_the_real_demo():
+def test_the_demo_finds_the_fault_from_the_wrong_total_in_one_call():
+    done = run("demo")
+    call, reply = (line for line in done.stdout.splitlines() if line.startswith(("→", "←")))
+    assert done.returncode == 0
+    assert call == '→ session_start {"program":"buggy.py","why":"49994999"}'
+    assert '"buggy.py:9 ' in reply
+
+
+async def by_breakpoint():
+    lines = []
+    async for it in exchanges("pdb"):
+        lines.append(f"→ {it.tool} {json.dumps(it.arguments, separators=(',', ':'))}")
+        lines.append(f"← {it.reply}  [{tokens.count(it.reply)} tokens]")
+    return "\n".join(lines)
+
+
+def test_the_readme_shows_the_real_replies_at_the_demos_breakpoint():
     def exchange(text):
         lines = [line for line in text.splitlines() if line.startswith(("→", "←"))]
         return [re.sub(r'"sid":"\w+"|  \[\d+ tokens\]', "", line) for line in lines]
@@ -68,7 +87,8 @@ def test_the_readme_shows_the_real_demo():
     def counts(text):
         return list(map(int, re.findall(r"\[(\d+) tokens\]", text)))
 
-    real, readme = run("demo").stdout, (DEMOS.parent / "README.md").read_text("utf-8").partition("The demo finds")[2]
+    real = asyncio.run(by_breakpoint())
+    readme = (DEMOS.parent / "README.md").read_text("utf-8").partition("The demo finds")[2]
     assert len(exchange(real)) == 8
     assert exchange(readme) == exchange(real)
     assert counts(readme) == pytest.approx(counts(real), abs=1)  # a sid is two tokens or three

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.text import Text
 
 import dea
-from dea.api import Command, DeaError, Target
+from dea.api import Command, DeaError, Feature, Target
 from dea.cli.client import connect, text_of
 from dea.process.launcher import SessionLauncher
 from dea.sessions.starting.catalog import Catalog
@@ -22,6 +22,8 @@ READY = (("buggy.py", "buggy.py"), ("buggy.cs", "buggy.csproj"))
 """The source and the program of each version of the demo that dea need not compile first."""
 COMPILERS = ("cc", "gcc", "clang")
 MAX_CALLS = 12
+WRONG_TOTAL = "49994999"
+FAULTY_LINE = 9
 CULPRIT = ("item", ["4096", "4095"])
 
 
@@ -35,25 +37,28 @@ class Exchange:
 async def demo(backend: str) -> int:
     console = Console(highlight=False, soft_wrap=True)
     counts = []
-    async for exchange in exchanges(backend):
+    async for exchange in exchanges(backend, by_value=Feature.RECORDING in Catalog().named(backend).features):
         counts.append(tokens.count(exchange.reply))
         console.print(Text.assemble(("→ " + exchange.tool, "bold cyan"), " ", _compact(exchange.arguments)))
         console.print(Text.assemble("← ", exchange.reply, (f"  [{counts[-1]} tokens]\n", "dim")))
-    console.print(f"Line 9 turns 4096 into 4095. That took {len(counts)} calls and {sum(counts)} reply tokens.")
+    calls = f"{len(counts)} call{'s' * (len(counts) > 1)}"
+    console.print(f"Line {FAULTY_LINE} turns 4096 into 4095. That took {calls} and {sum(counts)} reply tokens.")
     return 0
 
 
-async def exchanges(backend: str) -> AsyncIterator[Exchange]:
-    """Yields each call of the demo with its reply. Raises if one fails, or if the replies do not show the fault."""
+async def exchanges(backend: str, *, by_value: bool = False) -> AsyncIterator[Exchange]:
+    """Yields each call of the demo with its reply. Raises if one fails, or if the replies do not show the fault.
+
+    `by_value` asks a recording about the wrong total. Otherwise a breakpoint stops at the faulty line.
+    """
     with tempfile.TemporaryDirectory(prefix="dea-demo-") as folder:
         source, program = await _prepare(Path(folder), backend)
-        start = {"program": program, "breakpoints": [f"{source}:9 if index == 4096"]}
-        calls: list[tuple[str, dict[str, Any]]] = [
-            ("session_start", start if backend == "pdb" else start | {"backend": backend}),
-            ("state_eval", {"expr": "index - 1"}),
-            ("run_step", {}),
-            ("session_terminate", {}),
-        ]
+        fault = f"{source}:{FAULTY_LINE} "
+        clue = {"why": WRONG_TOTAL} if by_value else {"breakpoints": [f"{fault}if index == 4096"]}
+        start = {"program": program, **clue, **({} if backend == "pdb" else {"backend": backend})}
+        calls: list[tuple[str, dict[str, Any]]] = [("session_start", start)]
+        if not by_value:
+            calls += [("state_eval", {"expr": "index - 1"}), ("run_step", {}), ("session_terminate", {})]
         replies = []
         async with connect(Path(folder)) as client:
             while calls:
@@ -67,7 +72,8 @@ async def exchanges(backend: str) -> AsyncIterator[Exchange]:
                     calls.insert(0, ("session_wait", {}))
     if "error" in replies[-1]:
         raise DeaError(replies[-1]["error"], replies[-1]["message"], replies[-1]["hint"])
-    if not any(CULPRIT in reply.get("changed", {}).items() for reply in replies):
+    named = any(entry.startswith(fault) for entry in replies[-1].get("why", ()))
+    if not (named or any(CULPRIT in reply.get("changed", {}).items() for reply in replies)):
         raise DeaError("internal", "No reply showed the faulty assignment", "Run dea doctor")
 
 
