@@ -60,7 +60,7 @@ class Feature(StrEnum):
     """It finds where a running program spends its time, without pausing it: `Debuggee.sample`."""
     HEAP = "heap"
     RECORDING = "recording"
-    """With the option `record`, it writes the run to `Host.recording`, for `trace_why` and `trace_calls`."""
+    """With the option `record`, it writes the run to `Host.recording`. Not for plugins: the format is not public."""
     REVERSE = "reverse"
     ASSIGN = "assign"
     REGISTERS = "registers"

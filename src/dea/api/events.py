@@ -153,4 +153,4 @@ class Host:
     locations: Callable[[], Sequence[Location]] = tuple
     """Gives those of the session's breakpoints, by which a backend can tell that a process needs no debugger."""
     recording: Path | None = None
-    """For `Feature.RECORDING`, if the run is to be recorded: a private folder, which outlasts the program."""
+    """For `Feature.RECORDING`, and like that not for plugins: the folder to record in, which outlasts the program."""

@@ -17,6 +17,7 @@ from dea.testing.scenarios import (
     kills,
     lifetime,
     questions,
+    recording,
     stepping,
     values,
     waiting,
@@ -24,7 +25,7 @@ from dea.testing.scenarios import (
 from dea.testing.subject import Load, Needs, Subject
 
 _AT_A_STOP = (breakpoints, stepping, values, exactness, questions, captures)
-_WHOLE_RUN = (console, waiting, lifetime, commands, kills, faults, cost)
+_WHOLE_RUN = (console, waiting, lifetime, commands, kills, faults, recording, cost)
 SCENARIOS: dict[str, Callable[..., None]] = {
     name: scenario
     for module in (*_AT_A_STOP, *_WHOLE_RUN)
