@@ -96,3 +96,27 @@ def test_a_comparison_brings_both_sessions(dea, folder):
     assert replay(dea, exported)["verdict"] == "passed"
     (folder / "halves.py").write_text((folder / "halves.py").read_text().replace("n // 2", "n // 3"))
     assert {"step": 3, "path": "rows"}.items() <= replay(dea, exported).items()
+
+
+def test_questions_about_a_recording_replay_without_timings_or_sids(dea, folder):
+    program = folder / "fees.py"
+    program.write_text(
+        "def fee(n):\n    if n > 1:\n        return 70\n    return 3\n\n\npaid = fee(1) + fee(2)\nprint(paid)\n"
+    )
+    first = dea.session_start(program=str(program), record=True)["sid"]
+    second = dea.session_start(command=f"python3 {folder.name}/fees.py", why="73", breakpoints=[f"{program}:8"])["sid"]
+    dea.trace_why(expr="paid")
+    for arguments in ({}, {"sort": "time"}, {"function": "fee", "where": "ms > 0"}, {"call": "fee#2"}):
+        dea.trace_calls(**arguments)
+    dea.trace_calls(function="fee", sort="time")
+    dea.run_continue()
+    dea.trace_diff(a="fee#1", b="fee#2")
+    dea.trace_diff(a="fee#2", sid=first)
+    dea.trace_diff()
+    exported = dea.plan_run(action="export")
+    text = (dea.project / exported["path"]).read_text()
+    assert "warn" not in exported
+    assert [calls(dea, exported).count(it) for it in ("trace_why", "trace_calls", "trace_diff")] == [1, 5, 3]
+    assert not [it for it in (first, second, " ms") if it in text]
+    assert text.count('"why.0"') == 2
+    assert replay(dea, exported)["verdict"] == "passed"

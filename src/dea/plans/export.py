@@ -65,7 +65,7 @@ class _Script:
 
     def steps(self) -> list[dict[str, Any]]:
         for call in self._calls:
-            if all(call.arguments[name] in self._members for name in ("a", "b") if name in call.arguments):
+            if all(it in self._members for it in call.compared):
                 self._steps.append((call, self._step(call)))
             else:
                 self.warnings.append(f"{call.tool} is left out: a replay cannot run the code from before the restart")
@@ -83,7 +83,7 @@ class _Script:
     def _step(self, call: LoggedCall) -> dict[str, Any]:
         safe = Redaction(stand_in=self._variable).data(call.arguments)
         arguments = {name: paths.escape(value) for name, value in safe.items() if name != "sid"}
-        if len(self._members) > 1 and call.traits.effect != "start" and "a" not in arguments:
+        if len(self._members) > 1 and call.traits.effect != "start" and not call.compared:
             arguments["sid"] = call.sid
         for name, value in arguments.items():
             if name in _SESSION_ARGUMENTS:
@@ -119,9 +119,8 @@ def _compared(journal: Journal, sid: str) -> list[str]:
     members = [sid]
     for log in journal.logs.values():
         for call in log.calls:
-            pair = [call.arguments.get(name, "") for name in ("a", "b")]
-            if sid in pair:
-                members += (it for it in pair if it in journal.logs and it not in members)
+            if sid in call.compared:
+                members += (it for it in call.compared if it in journal.logs and it not in members)
     earlier = [log for it in members for log in _ancestors(journal.logs[it])]
     return [it for it in members if it == sid or not any(journal.logs[it] is log for log in earlier)]
 

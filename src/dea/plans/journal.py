@@ -22,7 +22,7 @@ MAX_TEXT = 400
 PATIENCE = 20
 
 _STEADY = ("reason", "exception", "signal", "state", "exit_code")
-_FINDINGS = ("at", "returned", "value", "len", "total", "same", "text")
+_FINDINGS = ("at", "returned", "value", "len", "total", "same", "text", "call")
 _VARYING = re.compile(rf"0x[0-9a-fA-F]{{6}}|{ELLIPSIS}|{MASKED}")
 """An address; a value that is cut, and could be cut elsewhere; or a digest whose key ends with the server."""
 _MOVES = ("continue", "step", "pause")
@@ -39,6 +39,11 @@ class LoggedCall:
     expect: dict[str, Any]
     gave: dict[str, Any]
     """The fields of its reply that a later call may give back."""
+
+    @property
+    def compared(self) -> list[str]:
+        """The sessions that it compares. Recorded calls, which hold a `#`, are of its own session."""
+        return [it for name in ("a", "b") if (it := self.arguments.get(name)) and "#" not in it]
 
 
 @dataclass
@@ -107,12 +112,12 @@ def _logged(order: int, log: SessionLog, call: Call, traits: Traits, main: Debug
     if traits.marks == "windows" and not is_report:  # a window that has settled is steady, though its program runs
         expect |= _variables(fields, ["changed"], late=False)
         expect |= _listed(fields, traits.listing)
-    elif not (log.running or log.paused_by_chance):
+    elif not (log.running or log.paused_by_chance or (traits.is_timed and traits.is_timed(arguments))):
         expect |= _values(fields, tuple(name for name in _FINDINGS if name not in reply.gaps))
         # At a stop in machine code, the locals that are not assigned yet hold whatever was on the stack.
         unassigned = Feature.MEMORY in main.session.backend.features and "path" not in arguments
         expect |= _variables(fields, ["changed"] if unassigned else ["vars", "new", "changed"], late=late)
-        expect |= _listed(fields, traits.listing)
+        expect |= _listed(fields, traits.listing) | _origin(fields)
     gave: dict[str, Any] = {name: fields[name] for name in ("bp", "mark") if name in fields}
     return LoggedCall(order, main.sid, tool, traits, arguments, expect, gave)
 
@@ -122,6 +127,13 @@ def _listed(fields: dict[str, Any], name: str) -> dict[str, Any]:
     # Which element has the focus is up to the window manager.
     steady = [it.removesuffix(" focused") if isinstance(it, str) else it for it in items if _is_steady(it)]
     return {name: {"contains": steady}} if steady else {}
+
+
+def _origin(fields: dict[str, Any]) -> dict[str, Any]:
+    """Expects the line that made a value. The rest of `why` is ranked and worded for a reader, and may change."""
+    first = unpacked(part.items[:1]) if isinstance(part := fields.get("why"), Entries) else []
+    place = first and re.match(r".+?:\d+ ", first[0])
+    return {"why.0": {"contains": place[0]}} if place else {}
 
 
 def _values(fields: dict[str, Any], names: tuple[str, ...]) -> Iterator[tuple[str, Any]]:

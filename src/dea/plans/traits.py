@@ -1,7 +1,8 @@
 """Declares what plans know of a tool. Each tool states its own traits, so nothing here asks for a tool's name."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -11,5 +12,7 @@ class Traits:
     """What its argument `since` counts."""
     listing: str = "rows"
     """The list in its reply whose first entries an exported plan expects."""
+    is_timed: Callable[[Mapping[str, Any]], bool] | None = None
+    """Says of a call's arguments whether its answer depends on how long the program took."""
     not_in_plans: str | None = None
     """Why a plan cannot call it."""

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
+NOTHING = "Nothing has been recorded"
+WHAT_IS_RECORDED = "Only the project's Python files are. The option include=PACKAGE adds an installed package"
+
 
 class Recorded:
     def __init__(self, name_file: Callable[[str], str]) -> None:
@@ -24,6 +27,10 @@ class Recorded:
         self._lock = asyncio.Lock()
         self.update: Callable[[], Awaitable[None]] | None = None
         """Fetches what has been recorded elsewhere."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(self.folder.iterdir())
 
     @cached_property
     def _recording(self) -> "Recording":
@@ -56,8 +63,7 @@ class Recorded:
     def _refreshed(self) -> "Recording":
         self._recording.refresh()
         if not self._recording.runs:
-            hint = "Only the project's Python files are. The option include=PACKAGE adds an installed package"
-            raise DeaError("not_found", "Nothing has been recorded", hint)
+            raise DeaError("not_found", NOTHING, WHAT_IS_RECORDED)
         return self._recording
 
     def close(self) -> None:

@@ -44,6 +44,10 @@ class Session:
         self.breakpoints = RequestedBreakpoints(backend, installed, self.sources, self.trace, requests)
         self.question: tuple[str, str | None] | None = None
         """A value, or `?`, and what was expected: the first stop or the exit says where it came from."""
+        self.answered = False
+        """Whether one has."""
+        self.unrecorded = Warnings()
+        """What evaluations have changed, for the next answer from the recording."""
         self.runs = 0
         """How many have begun, under `repeat`."""
         self.debugged = 0

@@ -157,6 +157,7 @@ async def session_restart(workspace: Workspace, args: Restart) -> Reply:
     """Run the program again, with the same breakpoints, under a new sid. Use it after an edit or a rebuild."""
     wait, old = waiting.Wait.of(args.timeout, args.wait_for), workspace.sessions.find(args.sid)
     process = await workspace.sessions.restart(old, args.target(old.session.backend, old.session.target))
+    process.session.question = old.session.question  # after a fix, its answer shows whether the value still arises
     return await _first_reply(workspace, process, wait)
 
 

@@ -1,6 +1,7 @@
 """Defines the `trace_*` tools."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -11,6 +12,7 @@ from dea.sessions.registry import SessionRegistry
 from dea.sessions.running import recordings
 from dea.sessions.states import State
 from dea.sessions.traces import divergence, queries
+from dea.source.expressions import names_used
 from dea.tools.arguments import Arguments, Index, SessionArguments
 from dea.tools.sets import ToolSet
 from dea.tools.tool import Workspace, tool
@@ -48,7 +50,7 @@ async def trace_query(workspace: Workspace, args: Query) -> Reply:
 
 class OfRecording(SessionArguments):
     def sessions(self, registry: SessionRegistry) -> dict[str, DebuggedProcess]:
-        return {"sid": registry.find_recorded(self.sid)}
+        return {"sid": registry.find_recorded(self.sid).main}
 
 
 class Why(OfRecording):
@@ -68,7 +70,7 @@ class Why(OfRecording):
             raise DeaError("bad_argument", f"{given[0]} does not go with {given[1]}", "Leave one out")
 
 
-@tool(ToolSet.TRACE, Traits(listing="why"), read_only=True)
+@tool(ToolSet.TRACE, read_only=True)
 async def trace_why(workspace: Workspace, args: Why) -> Reply:
     """Where a value came from in a recorded run: its statements and branches, rarest first. Default: the stopped
     line."""
@@ -92,7 +94,11 @@ class Calls(OfRecording):
             raise DeaError("bad_argument", "where needs a function", "trace_calls() lists them")
 
 
-@tool(ToolSet.TRACE, Traits(listing="calls"), read_only=True)
+def _is_timed(arguments: Mapping[str, Any]) -> bool:
+    return bool(arguments.get("sort")) or "ms" in names_used(arguments.get("where") or "")
+
+
+@tool(ToolSet.TRACE, Traits(listing="calls", is_timed=_is_timed), read_only=True)
 async def trace_calls(workspace: Workspace, args: Calls) -> Reply:
     """The calls of a recorded run, with arguments and results."""
     args.check()
@@ -113,7 +119,7 @@ class Diff(Arguments):
 
     def sessions(self, registry: SessionRegistry) -> dict[str, DebuggedProcess]:
         if self.is_of_calls:
-            return {"sid": registry.find_recorded(self.sid)}
+            return {"sid": registry.find_recorded(self.sid).main}
         a, b = (registry.find(sid).main if sid else None for sid in (self.a, self.b))
         others = [main for main in registry if main not in (a, b)]
         capturing = [it for it in others if it.session.trace.breakpoints]

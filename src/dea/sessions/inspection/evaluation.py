@@ -1,6 +1,7 @@
 """Answers `state_eval`: evaluates or assigns, and gives the delta of whatever that changed."""
 
 import contextlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from dea.api import DeaError, Feature, Frame, Observation
@@ -16,10 +17,12 @@ from dea.sessions.states import State
 from dea.sessions.stops.baselines import Baseline
 from dea.sessions.stops.history import StopView
 from dea.sessions.stops.stop import Stop
-from dea.wire.previews import ELLIPSIS, size_note
+from dea.wire.masks import mask
+from dea.wire.previews import ELLIPSIS, clip, size_note
 from dea.wire.reply import Position, Reply, Text, words
 from dea.wire.views import add_delta
 
+MAX_PATH = 40
 MIN_TIMEOUT = 0.25
 """An evaluation cannot go on in the background as a run does, so even `timeout=0` gives it this long."""
 
@@ -78,6 +81,7 @@ async def _answer(process: DebuggedProcess, question: Question, stop: Stop, *, e
         work = debuggee.assign(frame, question.expression, question.assign, timeout=question.timeout)
     value = (await process.evaluation.run(work)).value
     after = await _observe(process, frame, before.snapshot) if before else None
+    _note_unrecorded(process, [question.expression] if question.assign is not None else _paths(after))
     if value.error is not None:
         raise DeaError("eval_failed", value.error, "state_inspect shows what can be read here")
     reply = Reply.of(value=Text(value.text), type=words(value.type), at=None if expected else Position(at))
@@ -92,6 +96,18 @@ async def _answer(process: DebuggedProcess, question: Question, stop: Stop, *, e
             process.history.add(StopView(stop.number, at, after, shown.snapshot))
     process.session.console.drain()
     return reply.add(**process.session.output.take_unreported())
+
+
+def _paths(after: Observation | None) -> list[str]:
+    """Lists what an evaluation has changed."""
+    delta = after and after.delta
+    return [*(it.path for it in delta.changed), *(it.path for it in delta.new), *delta.gone] if delta else []
+
+
+def _note_unrecorded(process: DebuggedProcess, paths: Sequence[str]) -> None:
+    if paths and process.session.target.flag("record"):
+        changed = clip(mask().code(paths[0]), MAX_PATH) + " and more" * (len(paths) > 1)
+        process.session.unrecorded.once(f"state_eval changed {changed}, which answers may miss or blame on the program")
 
 
 async def _observe(process: DebuggedProcess, frame: Frame, base: int | None) -> Observation | None:

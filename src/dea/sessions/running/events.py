@@ -26,6 +26,7 @@ from dea.api import (
 from dea.sessions.breakpoints import listing
 from dea.sessions.output import MAX_REPORT
 from dea.sessions.process import DebuggedProcess
+from dea.sessions.recorded import NOTHING, WHAT_IS_RECORDED
 from dea.sessions.running import runner
 from dea.sessions.running.goals import AlreadyRunning
 from dea.sessions.session import Session
@@ -87,6 +88,9 @@ def note_exit(process: DebuggedProcess, exited: Exited, failure: DeaError | None
         session.warnings.add(f"Process {process.sid} has ended while it was stopped")
     if process.is_main and not failure and exited.code != 0:
         _note_crash(session, exited)
+    says_so_itself = session.question and not session.answered
+    if process.is_main and not (failure or says_so_itself) and session.recorded and session.recorded.is_empty:
+        session.warnings.add(f"{NOTHING}. {WHAT_IS_RECORDED}")
     process.finish(exited, failure)
 
 

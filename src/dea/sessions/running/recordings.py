@@ -65,7 +65,7 @@ async def why(process: DebuggedProcess, asked: Why) -> Reply:
     if _logs_instructions(process.session.backend) and asked.expr and asked == Why(expr=asked.expr):
         if not process.session.target.flag("record"):
             raise _not_recorded(process)
-        return await last_writes(process, asked.expr)
+        return _warned(await last_writes(process, asked.expr), process.session.unrecorded.take())
     kept, stop = recorded(process), _stop_of(process)
     search = Pattern(asked.output, "output").last_match if asked.output is not None else None
     line = _line(process, asked.line) if asked.line else None
@@ -80,12 +80,17 @@ async def why(process: DebuggedProcess, asked: Why) -> Reply:
             why.Question(asked.value, asked.expr, search, line, asked.call, asked.expected, stop and _place(*stop)),
         )
 
-    return await kept.ask(answer)
+    return _warned(await kept.ask(answer), process.session.unrecorded.take())
+
+
+def _warned(reply: Reply, warnings: Sequence[str]) -> Reply:
+    earlier = reply.fields["warn"].items if "warn" in reply.fields else []
+    return reply.add(warn=entries([*warnings, *earlier]))
 
 
 async def first_answer(process: DebuggedProcess) -> Reply | None:
     """Answers the question that the session was started with, if this is its first stop or its exit."""
-    question = process.session.question
+    question = None if process.session.answered else process.session.question
     if not question or not (process.status.stop or (process.is_main and process.state is State.EXITED)):
         return None
     try:
@@ -148,10 +153,8 @@ async def calls(
         return call_lists.by_own_time(recording) if by_time else call_lists.tree(recording)
 
     reply = await recorded(process).ask(answer)
-    if skipped:
-        earlier = reply.fields["warn"].items if "warn" in reply.fields else []
-        reply.add(warn=entries([f"{len(skipped)} calls could not be tested: {skipped[0]}", *earlier]))
-    return reply
+    untested = [f"{len(skipped)} calls could not be tested: {why}" for why in skipped[:1]]
+    return _warned(reply, [*untested, *process.session.unrecorded.take()])
 
 
 async def compare_calls(process: DebuggedProcess, a: str, b: str | None) -> Reply:
@@ -162,7 +165,7 @@ async def compare_calls(process: DebuggedProcess, a: str, b: str | None) -> Repl
             return comparing.only(recording, a)
         return comparing.first_difference(comparing.of_call(recording, a), comparing.of_call(recording, b))
 
-    return await recorded(process).ask(answer)
+    return _warned(await recorded(process).ask(answer), process.session.unrecorded.take())
 
 
 async def compare_runs(a: DebuggedProcess, b: DebuggedProcess) -> Reply:
@@ -173,4 +176,4 @@ async def compare_runs(a: DebuggedProcess, b: DebuggedProcess) -> Reply:
 
         return comparing.of_runs(first, second)
 
-    return await recorded(b).ask(answer)
+    return _warned(await recorded(b).ask(answer), [*a.session.unrecorded.take(), *b.session.unrecorded.take()])

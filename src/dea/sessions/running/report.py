@@ -29,7 +29,7 @@ async def report(process: DebuggedProcess, *, pending: bool = False) -> Reply:
     is_new = status.deliver()
     status.raise_failure()
     if answer:
-        process.session.question = None
+        process.session.answered = True
     if stop and stop is status.stop:
         _add_stop(reply, process, stop, view, is_new, context)
     elif process.state is State.EXITED:
