@@ -30,7 +30,8 @@ class Recorded:
 
     @property
     def is_empty(self) -> bool:
-        return not any(self.folder.iterdir())
+        """Whether that is known without fetching anything."""
+        return not self.update and not any(self.folder.iterdir())
 
     @cached_property
     def _recording(self) -> "Recording":

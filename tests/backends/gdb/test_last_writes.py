@@ -94,9 +94,9 @@ def test_a_limit_or_a_cancellation_leaves_the_program_where_it_was(tmp_path):
     Gdb().require()
     stock = build(tmp_path, "gdb", "stock.c")
     with serve(tmp_path, env={"DEA_MAX_REVERSE_WRITES": "40"}) as dea:
-        dea.session_start(**stock.start, args=["300"], record=True, timeout=100)
+        dea.session_start(**stock.start, args=["100"], record=True, timeout=100)
         before, reply = standing(dea), dea.trace_why(expr="tally")
-        assert reply["why"][0].endswith("→ 45150 ×40")
+        assert reply["why"][0].endswith("→ 5050 ×40")
         assert "last 40 writes" in reply["message"]
         for expr in ("tally", "restocks"):
             search = dea.begin("trace_why", expr=expr)

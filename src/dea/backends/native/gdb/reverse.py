@@ -73,7 +73,7 @@ class ExecutionLog:
     async def _position(self) -> str:
         listing = await self._mi.console("info record")
         if "record-full" not in listing:
-            raise DeaError("unsupported", self.absence, "session_restart records from the start")
+            raise DeaError("unsupported", self.absence, "A breakpoint at watch:NAME stops at the next write")
         replayed = re.search(r"Current instruction number is (\d+)", listing)
         return replayed[1] if replayed else "end"
 
