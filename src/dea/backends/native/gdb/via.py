@@ -28,13 +28,11 @@ class FarProgram:
     """Implements `dea.api.RemoteCommand`."""
 
     def __init__(self, target: Target, host: Host, start: Start) -> None:
-        if sys.platform == "win32":
-            raise NotImplementedError
         self._host, self._start_debugger = host, start
         self._target = replace(target, connect=(target.via[0], 0))  # GDB treats it as any other stub
-        os.mkfifo(output := host.launcher.private_folder() / "output")
+        output = host.launcher.private_folder() / "output"
         self._stub = _stub_for(target, output)
-        self._output = os.open(output, os.O_RDWR | os.O_NONBLOCK)
+        self._output = _open_pipe(output)
         self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
         self._said = ""
         self._debuggee: Debuggee | None = None
@@ -85,6 +83,13 @@ class FarProgram:
             text = self._decoder.decode(os.read(self._output, 1 << 20))
             self._said = (self._said + text)[-1000:]
             self._host.emit(Printed("stdout", _CHATTER.sub("", text)))
+
+
+def _open_pipe(path: Path) -> int:
+    if sys.platform == "win32":
+        raise NotImplementedError
+    os.mkfifo(path)
+    return os.open(path, os.O_RDWR | os.O_NONBLOCK)
 
 
 def _stub_for(target: Target, output: Path) -> FarStub:
