@@ -49,6 +49,8 @@ def installation() -> str:
 
 
 def show(text: str) -> None:
+    if not sys.stdout:  # it was closed
+        return
     try:
         sys.stdout.buffer.write(text.encode() + b"\n")
         sys.stdout.buffer.flush()
