@@ -1,6 +1,6 @@
 """Defines the files of a recording, which a language's recorder writes and `dea.recording` reads.
 
-    FOLDER/DIGEST.json      a `Unit`: what is known of one source file before it runs
+    FOLDER/DIGEST.unit      a `Unit`: what is known of one source file before it runs
     FOLDER/RUN/index        lines of JSON about one process: `Process`, then each `Loaded` and `Kind` as it comes
     FOLDER/RUN/N.events     segment N of its events, which ends at the first one whose site is 0
     FOLDER/RUN/N.texts      the texts that they name
@@ -80,6 +80,10 @@ Op = Literal[
 ]
 
 
+Role = Literal["", "constructs", "calls", "reads", "operates"]
+"""Why the language calls a method by itself: its object is made or called, or for a field, an item or an operator."""
+
+
 class Node(NamedTuple):
     """Part of a statement. Its children have lower numbers, and are evaluated before it."""
 
@@ -127,8 +131,7 @@ class Scope(NamedTuple):
     yields: list[int]
     cells: list[int]
     """The nodes by whose events its inner functions find the call that defined them."""
-    role: Literal["", "constructs", "reads", "operates"]
-    """Whether the language calls it by itself: for an object just made, for a field or an item, or for an operator."""
+    role: Role
     outer: int
 
 
@@ -142,7 +145,7 @@ class Variable(NamedTuple):
 
 
 class Unit(NamedTuple):
-    """In JSON, each record is an array."""
+    """Its file has a line of JSON for each field, so that a reader need parse only some. Each record is an array."""
 
     path: str
     name: str

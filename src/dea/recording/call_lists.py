@@ -8,13 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from dea.api import Value as Shown
-from dea.recording.calls import Call
-from dea.recording.events import Positions
-from dea.recording.moments import Moment
+from dea.recording.files.calls import Call
+from dea.recording.files.events import Positions
+from dea.recording.files.moments import Moment
+from dea.recording.files.units import Node, Statement
+from dea.recording.files.values import Value
 from dea.recording.naming import Function, find_call, find_function
 from dea.recording.run import Recording, Run
-from dea.recording.units import Node, Statement
-from dea.recording.values import Value
 from dea.recording.wording import OPERAND_WIDTH, RESULT_WIDTH, Wording
 from dea.wire.masks import mask
 from dea.wire.previews import clip

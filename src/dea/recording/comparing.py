@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from dea.api import DeaError
 from dea.portable.recording import FIRST_SITE
-from dea.recording.calls import Call
-from dea.recording.events import Positions
-from dea.recording.moments import Moment
+from dea.recording.files.calls import Call
+from dea.recording.files.events import Positions
+from dea.recording.files.moments import Moment
+from dea.recording.files.units import Statement
 from dea.recording.naming import find_call
 from dea.recording.run import Recording, Run
-from dea.recording.units import Statement
 from dea.recording.wording import OPERAND_WIDTH, Wording
 from dea.wire.reply import Entries, Lazy, Position, Reply, Words, pairs
 

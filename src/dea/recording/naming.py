@@ -4,7 +4,7 @@ import re
 from difflib import get_close_matches
 
 from dea.api import DeaError
-from dea.recording.calls import Call
+from dea.recording.files.calls import Call
 from dea.recording.run import Recording, Run
 
 Function = tuple[str, str]

@@ -7,19 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from dea.portable.recording import Unit as StoredUnit
-from dea.recording.branches import Branches
-from dea.recording.calls import Call
-from dea.recording.events import Events, Positions, Segments
-from dea.recording.flow import Flow
-from dea.recording.moments import Moments
-from dea.recording.units import Scope, read_unit
+from dea.recording.copies.flow import Flow
+from dea.recording.files.calls import Call
+from dea.recording.files.events import Events, Positions, Segments
+from dea.recording.files.moments import Moments
+from dea.recording.files.units import Scope, UnitFile
+from dea.recording.slicing.branches import Branches
 
 
 class Run:
     """One process, as far as it had come when it was read."""
 
-    def __init__(self, segments: Segments, read: Callable[[str], StoredUnit]) -> None:
+    def __init__(self, segments: Segments, read: Callable[[str], UnitFile]) -> None:
         self.folder, self.size = segments.folder, dict(segments.counts)
         self.events = Events(segments.with_ancestors(), read)
 
@@ -44,7 +43,7 @@ class Recording:
     def __init__(self, folder: Path, name_file: Callable[[str], str]) -> None:
         """`name_file` says how a reply spells a path."""
         self._folder, self.name_file = folder, name_file
-        self._read = cache(lambda digest: read_unit(folder / f"{digest}.json"))
+        self._read = cache(lambda digest: UnitFile(folder / f"{digest}.unit"))
         self.runs: list[Run] = []
         """In the order in which they began."""
         self._names: dict[tuple[str, str], str] = {}

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from dea.api import Value as Shown
-from dea.recording.moments import Moment
+from dea.recording.files.moments import Moment
+from dea.recording.files.units import Node
+from dea.recording.files.values import Value
 from dea.recording.run import Recording, Run
-from dea.recording.units import Node
-from dea.recording.values import Value
 from dea.wire.masks import mask
 from dea.wire.previews import clip
 
@@ -57,7 +57,10 @@ class Wording:
             and subject.node.op in _LITERALS
             and code.replace('"', "'").endswith(made)
         )
-        pieces = [self.place(moment.node), self._recording.label(self._run, moment.call) if label else ""]
+        pieces = [
+            self.place(moment.node),
+            self._recording.label(self._run, moment.call) if label and moment.node.scope.host.has_calls else "",
+        ]
         pieces += [clip(mask().code(code), CODE_WIDTH), f"→ {made}" if made and not is_literal else ""]
         pieces += [f"({NOTES[note]})" if note else ""]
         operands = [] if brief else [f"{name}={text}" for name, text in self.operands(subject, made)]

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 from collections.abc import Awaitable, Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -47,8 +48,12 @@ class Recorded:
         """Answers in a thread, since a first question on a long run takes seconds."""
 
         def answer() -> Reply:
-            recording = self._refreshed()
-            return question(recording).add(warn=entries(recording.warnings()))
+            gc.disable()  # it would go through the code's many nodes again and again, as they are made
+            try:
+                recording = self._refreshed()
+                return question(recording).add(warn=entries(recording.warnings()))
+            finally:
+                gc.enable()
 
         async def alone() -> Reply:
             async with self._lock:

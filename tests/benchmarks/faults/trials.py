@@ -24,7 +24,9 @@ def project_for(library, python, folder):
 
 
 def run(python, folder, *arguments):
-    done = subprocess.run([python, *arguments], cwd=folder, env=os.environ | ENV, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [python, *arguments], cwd=folder, env=os.environ | ENV, capture_output=True, text=True, check=True
+    )
     return done.stdout
 
 

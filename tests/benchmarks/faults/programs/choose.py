@@ -18,8 +18,24 @@ from types import CodeType, FunctionType
 from main import line, load
 
 OTHER = {
-    **{"<": "<=", "<=": "<", ">": ">=", ">=": ">", "==": "!=", "!=": "==", "+": "-", "-": "+", "*": "+", "//": "*"},
-    **{"and": "or", "or": "and", "in": "not in", "not in": "in", "is": "is not", "is not": "is", "+=": "-=", "-=": "+="},
+    "<": "<=",
+    "<=": "<",
+    ">": ">=",
+    ">=": ">",
+    "==": "!=",
+    "!=": "==",
+    "+": "-",
+    "-": "+",
+    "*": "+",
+    "//": "*",
+    "and": "or",
+    "or": "and",
+    "in": "not in",
+    "not in": "in",
+    "is": "is not",
+    "is not": "is",
+    "+=": "-=",
+    "-=": "+=",
 }
 
 
@@ -54,7 +70,9 @@ def edits(file):
         operands = [*filter(None, operands), *getattr(node, "comparators", ()), *getattr(node, "values", ())]
         if isinstance(node, ast.Compare | ast.BinOp | ast.BoolOp | ast.AugAssign):
             left, right = operands[:2]
-            gap = lines[left.end_lineno - 1][left.end_col_offset : right.col_offset if right.lineno == left.end_lineno else 0]
+            gap = lines[left.end_lineno - 1][
+                left.end_col_offset : right.col_offset if right.lineno == left.end_lineno else 0
+            ]
             if (old := gap.decode().strip("() ")) in OTHER:
                 start = left.end_col_offset + gap.index(old.encode())
                 yield left.end_lineno, start, start + len(old), OTHER[old]

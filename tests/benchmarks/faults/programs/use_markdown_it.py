@@ -10,7 +10,9 @@ BLOCKS = [
     *("- {}\n  - {}", "```py\n{}\n```", "    {}", "{}\n\n***", "<div>\n{}\n</div>", "| {} | b |\n|:-|-:|\n| {} | 2 |"),
     *("[r]: /url 'T'\n\n[{}][r]", "-\t{}", "~~~\n{}\n  ~~~"),
 ]
-markdown = MarkdownIt("commonmark", {"typographer": True}).enable(["table", "strikethrough", "replacements", "smartquotes"])
+markdown = MarkdownIt("commonmark", {"typographer": True}).enable(
+    ["table", "strikethrough", "replacements", "smartquotes"]
+)
 
 
 def case(random):

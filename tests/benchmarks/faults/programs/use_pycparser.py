@@ -7,12 +7,20 @@ FORMS = [
 ]
 STATEMENTS = [
     *("a = {};", "a += {};", "return {};", "if ({}) a = {};", "if ({}) b(); else {{ a = {}; }}", "while ({}) break;"),
-    *("do a--; while ({});", "for (int i = 0; {}; i++) continue;", "switch ({}) {{ case 1: a = {}; break; default: ; }}"),
+    *(
+        "do a--; while ({});",
+        "for (int i = 0; {}; i++) continue;",
+        "switch ({}) {{ case 1: a = {}; break; default: ; }}",
+    ),
     *("int z[3] = {{1, {}}};", "goto e; e: a = {};", "const char *s = {};", "struct s t = {{.x = {}}};"),
 ]
 DECLARATIONS = [
     *("static unsigned n = {};", "typedef int T; T *t = {};", "enum e {{ A = {}, B }};", "int (*h)(int, ...) = {};"),
-    *("struct s {{ int x : 3; char *y; }} w = {{{}}};", "union u {{ int i; float f[2]; }}; int k = {};", "int m[2][{}];"),
+    *(
+        "struct s {{ int x : 3; char *y; }} w = {{{}}};",
+        "union u {{ int i; float f[2]; }}; int k = {};",
+        "int m[2][{}];",
+    ),
 ]
 
 
@@ -21,7 +29,9 @@ def case(random):
         return form.format(*(make() for _ in range(form.count("{}"))))
 
     def expression():
-        return fill(random.choice(FORMS), lambda: random.choice(ATOMS)) if random.random() < 0.7 else random.choice(ATOMS)
+        return (
+            fill(random.choice(FORMS), lambda: random.choice(ATOMS)) if random.random() < 0.7 else random.choice(ATOMS)
+        )
 
     if random.random() < 0.3:
         return fill(random.choice(DECLARATIONS), expression)

@@ -6,9 +6,8 @@ The names are only a claim: the server heeds one if the receiver was a built-in 
 from __future__ import annotations
 
 import builtins
-from typing import Literal
 
-from ......portable.recording import Effect
+from ......portable.recording import Effect, Role
 
 
 def _table(**names: str) -> dict[str, Effect]:
@@ -62,7 +61,9 @@ BUILTINS = frozenset(vars(builtins))
 _READERS = ("__getattr__", "__getattribute__", "__get__", "__getitem__", "__missing__")
 
 
-def role_of(method: str) -> Literal["", "constructs", "reads", "operates"]:
+def role_of(method: str) -> Role:
     if method in ("__init__", "__post_init__"):
         return "constructs"
+    if method in ("__call__", "__new__"):
+        return "calls"
     return "reads" if method in _READERS else "operates" if method[:2] == method[-2:] == "__" else ""

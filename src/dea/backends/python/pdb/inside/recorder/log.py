@@ -59,7 +59,7 @@ class Log:
 
     def add_unit(self, digest: str, unit: bytes) -> None:
         """Stores a unit where every process of the session finds it, unless another has."""
-        if not os.path.exists(path := os.path.join(self._folder, f"{digest}.json")):
+        if not os.path.exists(path := os.path.join(self._folder, f"{digest}.unit")):
             try:
                 write_whole(path, unit)
             except OSError:

@@ -44,7 +44,8 @@ class Table:
     def unit(self) -> bytes:
         roles = "".join(f"{it:x}" for it in self._roles)
         parts = (self.nodes, self._statements, self.contexts, self.scopes, self.variables)
-        return json.dumps(Unit(self._path, unit_name(self._path), roles, *parts), separators=(",", ":")).encode()
+        unit = Unit(self._path, unit_name(self._path), roles, *parts)
+        return "\n".join(json.dumps(it, separators=(",", ":")) for it in unit).encode()
 
     def add(self, op: Op, at: Any, children: Iterable[int] = (), detail: Any = None, text: str | None = None) -> int:
         line = at.end_lineno if op == "field" else at.lineno

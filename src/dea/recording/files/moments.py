@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from dea.recording.calls import Call, Calls, Stretch
-from dea.recording.events import Events
-from dea.recording.units import Node
-from dea.recording.values import Value
+from dea.recording.files.calls import Call, Calls, Stretch
+from dea.recording.files.events import Events
+from dea.recording.files.units import Node
+from dea.recording.files.values import Value
 
 
 class Moment(NamedTuple):
@@ -148,15 +148,25 @@ class Moments:
             return opened, call.next(opened)
         return call.previous(at), at
 
+    def extent(self, moment: Moment) -> tuple[int, int]:
+        """Gives two positions between which a call has run the lambdas that it was given."""
+        call, node, at, _ = moment
+        logged = [self.child(moment, it).at for it in node.children if it.logged]
+        if node.logged:
+            return max(logged, default=call.last(node.site, at)), at
+        start = end = self.window(moment)[0]
+        while (end := call.next(end)) < self.events.count and self.events.node_at(end).scope.kind == "inline":
+            pass
+        return start, end
+
     def result(self, stretch: Stretch) -> Moment | None:
         """Gives what a stretch returned or yielded, if it did."""
         call, start, end = stretch
         if not call.scope or end >= self.events.count:
             return None
-        yields = (it.children[0] if it.op == "spread" else it for it in call.scope.yields)
         if self.events.node_at(end).op not in ("mark", "raised"):
             return self.at(end)
-        found = call.latest([*call.scope.results, *yields], end)
+        found = call.latest([*call.scope.results, *call.scope.yields], end)
         return self.at(found) if found >= start and call.next_exception(found) > end else None
 
     def ending(self, call: Call) -> Moment | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from dea.portable.edits import follow
-from dea.recording.units import Statement, Unit
+from dea.recording.files.units import Statement, Unit
 
 
 def before_reloads(units: Sequence[Unit], statement: Statement, text: str | None = None) -> Iterator[Statement]:

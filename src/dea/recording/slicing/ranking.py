@@ -2,14 +2,14 @@
 
 from math import log2
 
-from dea.recording.flow import Flow
-from dea.recording.slicing import Entry
+from dea.recording.copies.flow import Flow
+from dea.recording.slicing.search import Entry
 
 ROLES = {"made": 0.0, "stored": 0.5, "removed": -0.5, "chose": 0.0, "passed by": 0.0, "looked up": 1.5, "copied": 3.0}
 NOTES = {"default": -3.0, "unseen": -1.0, "dropped": -1.0}
 
 
-def ranked(entries: list[Entry], flow: Flow) -> list[Entry]:
+def ranked(entries: list[Entry], flow: Flow, goals: object) -> list[Entry]:
     """The statement that made the value stays first."""
     first = next((it for it in entries if it.role in ("made", "stored", "removed") and it.distance == 0), None)
     others = sorted((it for it in entries if it is not first), key=lambda it: score(it, flow))

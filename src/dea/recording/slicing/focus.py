@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
-from dea.recording.moments import Path, Step
-from dea.recording.values import Value
+from dea.recording.files.moments import Path, Step
+from dea.recording.files.values import Value
 
 MAX_ALIGNED = 3000
 """The most words that are aligned one by one."""
-_WORDS = re.compile(r"\w+|\s+|.", re.DOTALL)
+_WORDS = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
 
 
 class Span(NamedTuple):
@@ -50,6 +50,31 @@ def difference(actual: str, expected: str) -> Span | None:
     anchors = (it for it in SequenceMatcher(None, rest[0], rest[1], False).get_matching_blocks() if it.size > 2)
     start, wrong = len("".join(mine[:same])), next((it.a for it in anchors), len(rest[0]))
     return Span(actual, start, start + len("".join(rest[0][:wrong])))
+
+
+def closest_difference(text: str, ranges: list[tuple[int, int]], expected: str) -> tuple[int, int] | None:
+    """Compares what was expected with whichever of some parts of a text is most like it."""
+
+    def likeness(part: tuple[int, int]) -> float:
+        matcher = SequenceMatcher(None, text[part[0] : part[1]].rstrip("\n"), expected.rstrip("\n"))
+        return matcher.real_quick_ratio() if matcher.real_quick_ratio() < 0.2 else matcher.quick_ratio()
+
+    start, end = max(ranges, key=likeness)
+    span = difference(text[start:end].rstrip("\n"), expected.rstrip("\n"))
+    return span and (start + span.start, start + span.end)
+
+
+def focus_on(value: Value | None, expected: str | None, at: int) -> Focus:
+    if not value or expected is None:
+        return Focus()
+    if value.family == "string" and not value.is_cut:
+        return Focus((), difference(value.data, unquoted(expected)) or "whole")
+    return between(value.preview, expected, at) if value.preview else Focus()
+
+
+def unquoted(text: str) -> str:
+    value = _parsed(text) if text[:1] in "'\"" else None
+    return value.value if isinstance(value, ast.Constant) and isinstance(value.value, str) else text
 
 
 def _alike(mine: list[str], theirs: list[str]) -> int:

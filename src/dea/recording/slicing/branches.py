@@ -1,17 +1,17 @@
 """Finds the branches that a value depends on: those that led to a statement, and those that passed a write by."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dea.recording.calls import Call
-from dea.recording.flow import Flow
-from dea.recording.moments import Moment
-from dea.recording.units import Node, Statement, Unit, Variable
-from dea.recording.values import Value
+from dea.recording.copies.flow import Flow
+from dea.recording.files.calls import Call
+from dea.recording.files.moments import Moment
+from dea.recording.files.units import Node, Statement, Unit, Variable
+from dea.recording.files.values import Value
 
 MAX_SCANNED = 100_000
 """How many events before a read are searched for branches that passed a write by."""
@@ -106,7 +106,7 @@ class Branches:
     def _holders(self) -> dict[tuple[str, str], list[tuple[Unit, int]]]:
         """The nodes whose values their statements change: by the field that is stored, or by their own last name."""
         found = defaultdict(list)
-        for unit in self._events.units:
+        for unit in filter(self._events.has_calls, self._events.units):
             nodes = unit.stored.nodes
             stores = {it[4][0]: it[5] for it in nodes if it[0] in ("store", "delete") and it[5]}
             for number in unit.changing:
@@ -120,8 +120,3 @@ class Branches:
 def last_name(text: str) -> str:
     """Gives `items` for `self.items` or `items[3]`."""
     return text.partition("[")[0].rpartition(".")[2]
-
-
-def wrong_ways(statement: Statement) -> Iterator[list[int]]:
-    """Yields the keys of the events that lead past a statement, for each branch that it depends on, innermost first."""
-    return (keys_of(branch, not outcome) for branch, outcome in statement.scope.unit.needs(statement))

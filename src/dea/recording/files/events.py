@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from dea.portable import recording as stored
 from dea.portable.recording import FIRST_SITE, PASSED, PREVIEW, SIZE_SHIFT, STOPPED, UNTOLD, Kind, Loaded, Process
-from dea.recording.units import Node, Scope, Unit
-from dea.recording.values import CONTAINERS, IDENTIFIED, TEXTS, Value
+from dea.recording.files.units import Node, Scope, Unit, UnitFile
+from dea.recording.files.values import CONTAINERS, IDENTIFIED, TEXTS, Value
 
 Positions = NDArray[np.intp]
 IDENTITY = (1 << SIZE_SHIFT) - 1
@@ -64,7 +64,7 @@ def _count(path: Path) -> int:
 
 
 class Events:
-    def __init__(self, segments: Segments, read_unit: Callable[[str], stored.Unit]) -> None:
+    def __init__(self, segments: Segments, read_unit: Callable[[str], UnitFile]) -> None:
         self.pid, self.dropped, self.stopped = segments.process.pid, segments.dropped, segments.stopped
         self._folders = segments.folders
         self._texts: dict[int, bytes | mmap.mmap] = {}
@@ -102,6 +102,10 @@ class Events:
     def unit_of(self, site: int) -> Unit:
         return self.units[bisect_right(self._first_sites, site) - 1]
 
+    def unit_at(self, file: str) -> Unit | None:
+        """Gives a file as it was last loaded."""
+        return next((it for it in reversed(self.units) if file in (it.path, it.real_path)), None)
+
     def node(self, site: int) -> Node:
         unit = self.unit_of(site)
         return unit.nodes[site - unit.first_site]
@@ -127,6 +131,10 @@ class Events:
         if family == "float":
             return Value(kind, struct.unpack("<d", struct.pack("<q", payload))[0])
         return Value(kind, None if family == "nothing" else bool(payload) if family == "truth" else payload)
+
+    def is_identified(self, position: int) -> bool:
+        """Says whether an event's value is a container or an object, or may be."""
+        return self.kind[position] == UNTOLD or self.kinds[self.kind[position]].family in IDENTIFIED
 
     def preview(self, position: int) -> str | None:
         found = position and self.site[position - 1] == PREVIEW and self.text(self.payload[position - 1])
@@ -217,6 +225,10 @@ class Events:
     @cached_property
     def totals(self) -> NDArray[np.intp]:
         return self.tally(0, self.count)
+
+    def has_calls(self, unit: Unit) -> bool:
+        """Says whether any of a unit's functions was called, or it is the first module, whose top level is the program."""
+        return unit is self.units[0] or any(self.total(it.enter) for it in unit.scopes if it.has_calls)
 
     def total(self, site: int) -> int:
         return int(self.totals[site * 2] + self.totals[site * 2 + 1])

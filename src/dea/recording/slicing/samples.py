@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dea.portable.recording import FIRST_SITE, FLOAT, INTEGER
-from dea.recording.events import Events
+from dea.recording.files.events import Events
 
 MANY = 300
 """Up to so many passes are all followed."""

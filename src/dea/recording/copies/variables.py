@@ -7,9 +7,9 @@ from functools import cached_property
 from heapq import merge
 from itertools import islice
 
-from dea.recording.calls import Call
-from dea.recording.moments import Moment, Moments
-from dea.recording.units import Node, Scope, Unit, Variable
+from dea.recording.files.calls import Call
+from dea.recording.files.moments import Moment, Moments
+from dea.recording.files.units import Node, Scope, Unit, Variable
 
 MAX_PASSED = 20_000
 """How many events that belong to other calls of the same function are passed over, in the search for one."""

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dea.portable.recording import CLOCK, CLOCK_STEP, ENTERS, FIRST_SITE, LEAVES
-from dea.recording.events import Events, Positions
-from dea.recording.units import Node, Scope
+from dea.recording.files.events import Events, Positions
+from dea.recording.files.units import Node, Scope
 
 _FEW = 400
 """Up to so many elements, a loop is quicker than numpy."""
@@ -104,8 +104,8 @@ class Calls:
         self.events = events
         self.owners = np.empty(events.count, np.int32)
         """For each event, the number of its call: the position at which that began, or less than 0 if none is known."""
-        self._functions, self._begins, self._resumes = self._describe_sites()
         bounds = events.where(events.roles & (ENTERS | LEAVES))
+        self._functions, self._begins, self._resumes = self._describe_sites(bounds)
         self.starts = bounds[events.roles[events.sites[bounds]] & ENTERS > 0]
         """With `ends`, `callers` and `numbers`, a row for each stretch."""
         self.ends = np.full(len(self.starts), events.count, np.intp)
@@ -226,11 +226,11 @@ class Calls:
         numbers, last = np.unique(self.numbers[resumed][::-1], return_index=True)
         return dict(zip(numbers.tolist(), self.ends[resumed][::-1][last].tolist(), strict=True))
 
-    def _describe_sites(self) -> tuple[NDArray[np.int32], NDArray[np.bool_], NDArray[np.bool_]]:
+    def _describe_sites(self, bounds: Positions) -> tuple[NDArray[np.int32], NDArray[np.bool_], NDArray[np.bool_]]:
         """Gives, by site, the function that it enters or leaves; and whether it begins a generator, or resumes one."""
         events = self.events
         functions, begins = np.zeros(events.site_count, np.int32), np.zeros(events.site_count, np.bool_)
-        for site in np.flatnonzero(events.roles & (ENTERS | LEAVES)).tolist():
+        for site in np.flatnonzero(np.bincount(events.sites[bounds])).tolist():
             scope = events.scope_of(site)
             functions[site], begins[site] = scope.enter, scope.kind == "generator" and scope.enter == site
         return functions, begins, (events.roles & ENTERS > 0) & (functions != np.arange(events.site_count))

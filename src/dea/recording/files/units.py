@@ -14,6 +14,20 @@ from typing import Any
 from dea.portable import recording as stored
 from dea.portable.recording import CHANGES, Op
 
+_OF_THE_LANGUAGE = {
+    "builtin",
+    "copy",
+    "reverse",
+    "select",
+    "pick",
+    "enumerate",
+    "zip",
+    "size",
+    "identity",
+    "self",
+    "next",
+}
+
 
 @dataclass(eq=False, slots=True)
 class Scope:
@@ -54,7 +68,7 @@ class Scope:
 
     @property
     def yields(self) -> list[Node]:
-        return self.unit.at(self.stored.yields)
+        return [it.children[0] if it.op == "spread" else it for it in self.unit.at(self.stored.yields)]
 
 
 @dataclass(eq=False, slots=True)
@@ -92,6 +106,40 @@ class Node:
     def effect(self) -> str | None:
         return self.detail[3] if self.op == "call" else None
 
+    @property
+    def is_in_place(self) -> bool:
+        """Whether it is the operator of an augmented assignment."""
+        return self.op == "compute" and self.detail in ("+=", "|=", "=")
+
+    @property
+    def is_of_the_language(self) -> bool:
+        """Whether it calls one of the language's own functions, so that any recorded code ran on behalf of that."""
+        return self.effect in _OF_THE_LANGUAGE
+
+    @property
+    def is_a_name(self) -> bool:
+        """Whether it only names a function, a class or a module, as that was defined."""
+        if self.op == "constant":
+            return isinstance(self.detail, list) and self.detail[0].isidentifier()
+        writers = self.unit.variables[self.detail].writers if self.op == "variable" else []
+        is_called = (
+            self.parent is not None
+            and self.parent.op == "call"
+            and self.parent.children[0] is self
+            and not self.parent.detail[1]
+        )
+        return bool(writers) and all(it.op == "definition" or (is_called and it.op == "imported") for it in writers)
+
+    def passes(self, name: str) -> bool:
+        """Says whether a call is given a lambda or a function of this name, which it may then call with anything."""
+        return any(it.op == "definition" or it.text.rpartition(".")[2] == name for it in self.children[1:])
+
+    def test_around(self) -> Node | None:
+        node = self
+        while node.parent and node.parent.statement is node.statement and node.op != "test":
+            node = node.parent
+        return node if node.op == "test" else None
+
     def last_logged(self) -> Node | None:
         """Gives the node whose event is the last of this one's evaluation."""
         found = (self,) if self.logged else filter(None, map(Node.last_logged, self.children))
@@ -117,7 +165,7 @@ class Variable:
 class Unit:
     """One source file, as a process has loaded it. Its nodes are made when the first is needed."""
 
-    def __init__(self, data: stored.Unit, first_site: int) -> None:
+    def __init__(self, data: UnitFile, first_site: int) -> None:
         self.stored, self.first_site = data, first_site
         self.path, self.name = data.path, data.name
         self.scopes: list[Scope] = []
@@ -206,5 +254,12 @@ class Unit:
             yield from ((self.nodes[branch], outcome) for branch, outcome in needs)
 
 
-def read_unit(path: Path) -> stored.Unit:
-    return stored.Unit._make(json.loads(path.read_bytes()))
+class UnitFile:
+    """Has the fields of a `portable.recording.Unit`, each parsed when it is first read. Records are plain lists."""
+
+    def __init__(self, path: Path) -> None:
+        self._lines = dict(zip(stored.Unit._fields, path.read_bytes().split(b"\n"), strict=True))
+
+    def __getattr__(self, name: str) -> Any:
+        vars(self)[name] = value = json.loads(self._lines[name])
+        return value

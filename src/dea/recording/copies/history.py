@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from dea.portable.recording import CHANGES, CREATES, LARGE, SIZE_SHIFT
-from dea.recording.events import IDENTITY, Positions
-from dea.recording.moments import Link, Moment, Moments
-from dea.recording.units import Node
-from dea.recording.values import Value
+from dea.recording.files.events import IDENTITY, Positions
+from dea.recording.files.moments import Link, Moment, Moments
+from dea.recording.files.units import Node
+from dea.recording.files.values import Value
 
 KEYED = ("set", "delete", "pop", "remove", "default", "append")
 """The effects that concern one key of a map, or one member of a set."""
@@ -36,7 +36,7 @@ class Action(NamedTuple):
 
 def action_of(holder: Node) -> Action:
     """`holder` is a node that has the role `CHANGES`."""
-    if holder.op == "compute" and holder.detail in ("+=", "|=", "="):
+    if holder.is_in_place:
         return Action(holder, "merge", value=holder.children[1])
     assert holder.parent
     node, (_, *rest) = holder.parent, holder.parent.children
@@ -160,6 +160,16 @@ class History:
                 yield change, moment
 
 
+class Life(NamedTuple):
+    """The changes to one container or object."""
+
+    history: History
+    born: int
+    """Those before this position were to another that had the same identity."""
+    known: int
+    """Those before this one may have been: it then came from code that is not recorded."""
+
+
 class Histories:
     def __init__(self, moments: Moments, key: Callable[[Moment], Hashable]) -> None:
         self.moments, self._events, self._key = moments, moments.events, key
@@ -197,6 +207,13 @@ class Histories:
     def moment(self, change: Change) -> Moment:
         """Gives the evaluation of the whole change. If an exception has come before its end, that has a `since`."""
         return self.moments.completed(self.moments.calls.at(change.position), change.action.node, change.position)
+
+    def end_of(self, change: Change) -> int:
+        """Gives the position of a change's last event. That mostly follows soon, which saves indexing its call."""
+        events, owner, last = self._events, self.moments.calls.owner, change.action.node.last_logged()
+        near = range(change.position, min(change.position + 4, events.count))
+        found = (it for it in near if last and events.site[it] == last.site and owner[it] == owner[change.position])
+        return next(found, None) or self.moment(change).at
 
     def key(self, position: int, action: Action) -> Hashable:
         """Gives `Value.key` for a change's key; or `...`, if that is not known."""

@@ -1,0 +1,101 @@
+"""Finds the recorded code that ran for an expression, and what that returned, yielded or raised."""
+
+from typing import Literal
+
+from dea.recording.copies.following import Following
+from dea.recording.files.calls import Call
+from dea.recording.files.moments import Link, Moment
+from dea.recording.files.units import Node, Scope
+from dea.recording.files.values import Value
+
+MAX_PRODUCED = 20_000
+MAX_DEPTH = 5000
+LAST_FEW = 4
+"""The callee is among the last to run: a destructor or the like may follow it."""
+
+How = Literal["returns", "yields", "reads", "operates"]
+"""How an expression can get a function's result. The last two are the roles of those that the language calls."""
+
+
+class Callees:
+    def __init__(self, flow: Following) -> None:
+        self._flow, self._moments = flow, flow.moments
+        self._events, self._calls = flow.moments.events, flow.moments.calls
+
+    def result_for(self, moment: Moment, seen: Value | None, how: How) -> Link | None:
+        """Gives the result of the code that ran for a moment, if that is the moment's value."""
+        if moment.since is not None or (how == "returns" and moment.node.is_of_the_language):
+            return None
+        if how == "yields" and not (seen or self._is_generator(moment)):
+            return None
+        after, before = self._moments.window(moment)
+        for stretch in map(self._calls.stretch, self._calls.rows(moment.call, after, before)[-LAST_FEW:][::-1]):
+            scope, result = stretch.call.scope, self._moments.result(stretch)
+            if scope and result and _fits(scope, moment.node, how, seen) and self._flow.agrees(Link(result), seen):
+                return Link(result)
+        inline = self._inline(moment, how, after, before) if how in ("returns", "yields") else None
+        return Link(inline) if inline and self._flow.agrees(Link(inline), seen) else None
+
+    def _is_generator(self, element: Moment) -> bool:
+        value = self._flow.value(self._moments.children(element)[0]) if element.node.op == "element" else None
+        return bool(value and value.family == "generator")
+
+    def _inline(self, moment: Moment, how: How, after: int, before: int) -> Moment | None:
+        """Does the same for a lambda or a generator expression, whose events are those of the call that runs it."""
+        last = after if moment.node.logged else self._end_of_lambda(moment.call, before)
+        node = self._events.node_at(last) if 0 <= last < self._events.count else None
+        if not node or node.scope.kind != "inline" or node.scope is moment.node.scope:
+            return None
+        is_element = how == "yields" and node.parent is not None and node.parent.op == "comprehension"
+        is_result = node in node.scope.results and not (how == "returns" and moment.node.passes(""))
+        return self._moments.at(last) if is_element or is_result else None
+
+    def _end_of_lambda(self, call: Call, first: int) -> int:
+        scope = self._events.node_at(first).scope if first < self._events.count else None
+        results = scope.results if scope and scope.kind == "inline" else []
+        return next((at for it in results for at in call.between(it.site, first - 1, self._events.count)[:1]), -1)
+
+    def is_constructor(self, call: Moment) -> bool:
+        last = map(self._calls.stretch, self._moments.callees(call)[-2:])
+        return any(it.call.scope and it.call.scope.role == "constructs" for it in last)
+
+    def produced(self, moment: Moment) -> list[Moment]:
+        """Gives all that recorded code has handed to a library's call; for a generator, all that it has given."""
+        value = self._moments.recorded(moment)
+        is_generator = value and value.family == "generator" and moment.node.op == "call"
+        if value and is_generator and (generator := self._calls.of_frame(value.data, moment.at)) and generator.scope:
+            nodes = [*generator.scope.yields, *generator.scope.results]
+            positions = sorted(at for node in nodes for at in generator.by_site.get(node.site, ()))
+            return list(map(self._moments.at, positions[-MAX_PRODUCED:]))
+        stretches = map(self._calls.stretch, self._moments.callees(moment)[-MAX_PRODUCED:])
+        results = (self._moments.result(it) for it in stretches if it.call.scope and it.call.scope.role != "constructs")
+        return [*filter(None, results), *self._of_lambdas(moment)]
+
+    def _of_lambdas(self, call: Moment) -> list[Moment]:
+        lambdas = [it.unit.scopes[it.detail] for it in call.node.children if it.op == "definition" and it.detail]
+        after, before = self._moments.extent(call)
+        found = (call.call.between(it.site, after, before)[-MAX_PRODUCED:] for scope in lambdas for it in scope.results)
+        return [self._moments.at(at) for positions in found for at in positions]
+
+    def failure(self, raised: Moment) -> list[Moment]:
+        """Gives the roots of the statement that has raised an exception, from an event by which it came to a call."""
+        for _ in range(MAX_DEPTH):
+            rows = self._calls.rows(raised.call, raised.call.previous(raised.at), raised.at)
+            inner = self._moments.raised(self._calls.stretch(rows[-1]).call) if rows else None
+            if not inner or self._events.preview(inner.at) != self._events.preview(raised.at):
+                break
+            raised = inner
+        statement = raised.node.unit.statement_at(self._events.payload[raised.at], raised.node.scope.host)
+        return [self._moments.unfinished(raised.call, it, raised.at) for it in statement.roots] if statement else []
+
+
+def _fits(callee: Scope, node: Node, how: How, seen: Value | None) -> bool:
+    if how == "yields":
+        return callee.kind == "generator" or callee.role in ("reads", "operates") or node.op == "element"
+    if callee.short_name == (node.detail[0] if node.op == "call" else node.detail):
+        return callee.kind == "function"
+    if how != "returns":
+        return callee.role == how
+    # It may have been called through a variable, or be a decorator's wrapper.
+    is_plain = callee.role in ("", "calls") and not node.passes(callee.short_name)
+    return is_plain and (bool(seen) or callee.kind == "function")

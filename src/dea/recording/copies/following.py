@@ -1,0 +1,29 @@
+"""Declares what the rules for copies need of `flow.Flow`, which in turn is made of them."""
+
+from collections.abc import Hashable
+from typing import Protocol
+
+from dea.recording.copies.history import Histories
+from dea.recording.copies.variables import Variables
+from dea.recording.files.moments import Link, Moment, Moments, Path
+from dea.recording.files.values import Value
+
+ABSENT, UNSEEN, DROPPED = Link(None, note="absent"), Link(None, note="unseen"), Link(None, note="dropped")
+
+
+class Following(Protocol):
+    moments: Moments
+    variables: Variables
+    histories: Histories
+
+    def value(self, moment: Moment) -> Value | None: ...
+
+    def key(self, moment: Moment) -> Hashable: ...
+
+    def origin(self, moment: Moment) -> Link: ...
+
+    def link(self, moment: Moment) -> Link | None: ...
+
+    def follow(self, holder: Moment, path: Path, wanted: Value | None = None) -> Link: ...
+
+    def agrees(self, link: Link | None, wanted: Value | None) -> bool: ...

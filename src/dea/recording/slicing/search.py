@@ -1,0 +1,157 @@
+"""Collects the statements and branches that a value depends on, the nearest first."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from heapq import heappop, heappush
+from itertools import count
+from math import inf, log2
+
+from dea.recording.copies.flow import Flow
+from dea.recording.files.moments import Moment
+from dea.recording.files.units import Node
+from dea.recording.slicing import contents, control
+from dea.recording.slicing.branches import Branches
+from dea.recording.slicing.focus import Span
+from dea.recording.slicing.goals import Context, Finding, Goal, Lead, Leads, Role
+from dea.recording.slicing.samples import MANY, Sampler
+from dea.recording.slicing.values import Values
+
+MAX_GOALS = 6000
+MAX_SMALL_GOALS, SMALL = 40_000, 30
+"""A slice of few lines is one of a few loops, whose passes are followed further."""
+MAX_VISITS = 2 * MANY
+"""Of one node."""
+
+COSTS: dict[Lead, float] = {
+    "copy": 0, "operand": 1, "key": 1.5, "guard": 1, "skip": 1.5, "holder": 2.5, "caller": 1.5, "inside": 3, "aside": 2,
+}  # fmt: skip
+"""How far each kind of dependence leads away from the value."""
+FAN_OUT = 0.5
+"""What each doubling of the number of leads of one kind adds to that."""
+_TELLING: tuple[Role, ...] = ("copied", "looked up", "stored", "passed by", "chose", "made", "removed")
+
+
+@dataclass
+class Entry:
+    """The passes through one line, or through one branch in one direction."""
+
+    moment: Moment
+    """The nearest of them."""
+    role: Role
+    distance: float
+    sure: bool
+    narrow: bool
+    """Whether it has handled the very characters or part that is wrong."""
+    note: str = ""
+    sampled: bool = False
+    passes: set[tuple[int, int]] = field(default_factory=set)
+    """Each is a site and a position."""
+    count: int = 1
+    is_count_whole: bool = True
+
+
+class Search:
+    def __init__(self, flow: Flow, branches: Branches) -> None:
+        self._flow = flow
+        self._context = Context(flow, branches, Sampler(flow.events))
+        self._values = Values(self._context)
+        self._waiting: list[tuple[float, int, Goal]] = []
+        self._order = count()
+        self._best: dict[Hashable, float] = {}
+        self._visits: Counter[Node] = Counter()
+        self._entries: dict[Hashable, Entry] = {}
+        self.named: dict[str, str] = {}
+        """Strings that were passed on the way, each with a name that it had. Some may be credentials."""
+
+    @property
+    def is_whole(self) -> bool:
+        return not self._waiting
+
+    def run(self, goals: Iterable[Goal]) -> list[Entry]:
+        for goal in goals:
+            self._push(goal, 0)
+        done = 0
+        while self._waiting and done < (MAX_SMALL_GOALS if len(self._entries) <= SMALL else MAX_GOALS):
+            distance, _, goal = heappop(self._waiting)
+            if distance <= self._best[self._key(goal)]:
+                done += goal.role != "copied"
+                self._visit(goal, distance)
+        for entry in self._entries.values():
+            self._count(entry)
+        return list(self._entries.values())
+
+    def _visit(self, goal: Goal, distance: float) -> None:
+        leads = list(self._leads(goal))
+        kinds = Counter(it.lead for it in leads if isinstance(it, Goal) and it.role != "copied" and not it.sampled)
+        for lead in leads:
+            if not goal.sure or goal.sampled:
+                lead = lead._replace(sure=lead.sure and goal.sure, sampled=lead.sampled or goal.sampled)
+            if isinstance(lead, Finding):
+                self._note(lead, distance, narrow=isinstance(goal.want, Span) or bool(goal.path))
+            else:
+                rivals = kinds[lead.lead] if lead.role != "copied" else 1
+                self._push(lead, distance + COSTS[lead.lead] + FAN_OUT * log2(rivals or 1))
+
+    def _leads(self, goal: Goal) -> Leads:
+        moment, node = goal.moment, goal.moment.node
+        if goal.role == "copied":
+            return control.why_reached(self._context, moment)
+        self._visits[node] += 1
+        if self._visits[node] > MAX_VISITS and not isinstance(goal.want, Span):
+            return iter(())
+        if goal.role != "made" or node.op in ("test", "handler"):
+            return control.why_taken(self._context, moment, "chose" if goal.role == "made" else goal.role)
+        if goal.path:
+            return contents.of_part(self._context, goal)
+        if (
+            node.op in ("variable", "field", "item", "parameter")
+            and (it := self._flow.moments.recorded(moment))
+            and it.family == "string"
+        ):
+            self.named.setdefault(it.data, node.text)
+        return self._values.of(goal)
+
+    def _key(self, goal: Goal) -> Hashable:
+        moment = goal.moment
+        if goal.role == "copied":
+            return moment.call, moment.node.statement, moment.at
+        is_timeless = (
+            goal.want == "identity"
+            or goal.role != "made"
+            or (moment.has_event and not self._flow.events.is_identified(moment.at))
+        )
+        return moment, goal.want, goal.path, 0 if is_timeless else goal.at or moment.at
+
+    def _push(self, goal: Goal, distance: float) -> None:
+        if distance < self._best.get(key := self._key(goal), inf):
+            self._best[key] = distance
+            heappush(self._waiting, (distance, next(self._order), goal))
+
+    def _note(self, finding: Finding, distance: float, *, narrow: bool) -> None:
+        """What is part of a test is shown with that."""
+        moments, moment = self._flow.moments, finding.moment
+        if not finding.note and (test := moment.node.test_around()):
+            moment = moments.around(moment, test)
+        node = moment.node
+        outcome = (
+            moments.outcome(moments.condition_of(moment)) if node.op == "test" else False if node.op == "done" else None
+        )
+        if not (entry := self._entries.get(key := (node.unit, node.line, outcome))):
+            entry = self._entries[key] = Entry(moment, finding.role, distance, finding.sure, narrow)
+        elif (
+            entry.role in ("copied", "looked up", "stored")
+            and _TELLING.index(finding.role) > _TELLING.index(entry.role)
+            and distance <= entry.distance + 1
+        ):
+            entry.role = finding.role
+        if finding.note and not entry.note:
+            entry.moment, entry.note = moment, finding.note
+        entry.sampled |= finding.sampled
+        entry.passes.add((node.site, moment.at))
+
+    def _count(self, entry: Entry) -> None:
+        ((_, entry.count),) = Counter(site for site, _ in entry.passes).most_common(1)
+        ran = self._context.sampler.count(entry.moment.at) if entry.sampled else 0
+        entry.is_count_whole = bool(ran) or not (entry.sampled or self._visits[entry.moment.node] > MAX_VISITS)
+        entry.count = max(entry.count, ran)

@@ -1,0 +1,173 @@
+"""The rules for one value: what it is a copy of, or else what it was made from."""
+
+from collections.abc import Generator
+
+import numpy as np
+
+from dea.recording.copies.accumulations import accumulation, reads_itself
+from dea.recording.copies.flow import LOOKUPS
+from dea.recording.copies.initial import elements
+from dea.recording.files.moments import Link, Moment, Step
+from dea.recording.slicing import contents, control, texts
+from dea.recording.slicing.focus import Span, Want
+from dea.recording.slicing.goals import Context, Finding, Goal, Leads, guarded, stores
+from dea.recording.slicing.samples import MANY
+
+_VIEWS = ("copy", "reverse", "enumerate", "zip", "items", "values")
+
+
+class Values:
+    def __init__(self, context: Context) -> None:
+        self._context, self._flow, self._moments = context, context.flow, context.flow.moments
+        self._summed: dict[int, tuple[int, int]] = {}
+        """By site, the first and the last pass of an accumulation that has been sampled."""
+
+    def of(self, goal: Goal) -> Leads:
+        moment, want, at = goal.moment, goal.want, goal.at or goal.moment.at
+        value, link = self._flow.value(moment), self._flow.link(moment)
+        if value and value.is_mutable and want in ("whole", "shape"):
+            is_covered = yield from contents.of_whole(self._context, moment, value, at, want)
+            want = "identity" if is_covered else want
+        if not link:
+            yield from self._made(moment, want, at)
+            return
+        # That a statement has handed on a long text says little about some characters in it.
+        is_aside = isinstance(want, Span) and (want.end - want.start) * 2 < len(want.text)
+        yield guarded(moment, "aside" if is_aside else "copy")
+        yield from stores(self._flow, link, aside=is_aside)
+        yield from self._choice(moment, link)
+        yield from self._copied(moment, link, want, at)
+
+    def _copied(self, moment: Moment, link: Link, want: Want, at: int) -> Leads:
+        node = moment.node
+        if not link.source:
+            is_default = link.note == "absent" and node.op == "call"
+            if is_default or not link.via:
+                yield Finding(moment, "made", "default" if is_default else link.note, link.sure)
+            yield from (
+                Goal(self._moments.child(moment, it), "operand", want, at=at) for it in node.children[2:] if is_default
+            )
+            return
+        is_lookup = node.op == "item" or node.effect in LOOKUPS
+        yield from [Finding(moment, "looked up")] * (is_lookup or bool(link.path))
+        if link.path:  # all that is known is which call of a library made its holder
+            yield from (
+                it._replace(sure=it.sure and link.sure) for it in self._made(link.source, "whole", link.source.at)
+            )
+        else:
+            yield Goal(link.source, "copy", want, at=at, sure=link.sure)
+
+    def _choice(self, moment: Moment, link: Link) -> Leads:
+        """Yields what has decided which value a moment copies."""
+        node, flow = moment.node, self._flow
+        if node.op == "variable" and link.source:
+            yield from control.past_variable(self._context, moment, link.source)
+        elif node.op == "choice":
+            yield Goal(self._moments.evaluated(self._moments.children(moment)[0])[-1], "guard", role="chose")
+        elif node.op == "first" and (earlier := self._moments.evaluated(moment)[:-1]):
+            yield Finding(moment, "chose")
+            yield from (Goal(it, "guard", "shape") for it in earlier)
+        elif node.op == "element":
+            yield Goal(self._moments.children(moment)[0], "holder", "identity")
+        elif node.op in ("field", "item") or node.effect in LOOKUPS:
+            holder, *keys = self._moments.children(moment)[node.effect == "get_field" :]
+            yield Goal(holder, "holder" if link.source else "key", "identity")
+            yield from (Goal(it, "key") for it in keys[:1])
+            if node.op != "call" or keys:
+                step = flow.step_of(moment) if node.op != "call" else Step("key", flow.key(keys[0]), moment.at)
+                yield from control.past_part(self._context, holder, step, link)
+        elif node.op == "call" and not node.detail[1] and not node.children[0].is_a_name:
+            yield Goal(self._moments.child(moment, node.children[0]), "holder", "identity")
+
+    # Values that are no copies.
+
+    def _made(self, moment: Moment, want: Want, at: int) -> Leads:
+        node = moment.node
+        if node.op == "definition" or node.is_a_name:
+            return
+        if node.op in ("store", "delete", "condition", "test"):
+            yield from (Goal(it) for it in self._moments.children(moment))
+        elif node.op == "parameter":
+            yield from self._given(moment, want, at)
+        elif isinstance(want, Span):
+            yield from texts.of_span(self._context, moment, want)
+        else:
+            yield Finding(moment, "copied" if want == "identity" else "made")
+            yield guarded(moment)
+            yield from self._made_from(moment, want, at) if want != "identity" else ()
+
+    def _made_from(self, moment: Moment, want: Want, at: int) -> Leads:
+        node = moment.node
+        if node.op == "comprehension":
+            yield from control.selection(self._context, moment)
+            yield from self._elements(moment, at) if want == "whole" else ()
+        elif node.op in ("sequence", "mapping"):
+            parts = (it for it in self._moments.children(moment) if want == "whole" or it.node.op == "spread")
+            yield from (Goal(it, "operand", want, at=at) for it in parts)
+        elif node.detail == "in" and (
+            found := contents.of_membership(self._context, *self._moments.children(moment)[:2])
+        ):
+            yield from found
+        else:
+            yield from self._operands(moment, want)
+
+    def _operands(self, moment: Moment, want: Want) -> Leads:
+        node, flow = moment.node, self._flow
+        if node.effect == "identity" or node.detail == "is":
+            want = "identity"
+        elif node.effect == "size" or node.detail == "not":
+            want = "shape"
+        elif node.effect not in _VIEWS:
+            want = "whole"
+        has_callees = node.op in ("call", "received") or (node.op == "compute" and moment.has_event)
+        produced = {it.at: it for it in flow.callees.produced(moment)} if has_callees else {}
+        chosen = self._context.sampler.sample(sorted(produced), self._moments.window(moment)[0]) if produced else ()
+        yield from (Goal(produced[it], "operand", sampled=len(chosen) < len(produced)) for it in chosen)
+        if node.op == "call" and flow.callees.is_constructor(moment):  # its fields tell what has come of the arguments
+            return
+        is_summed = yield from self._accumulation(moment)
+        for operand in self._moments.children(moment):
+            if not (is_summed and reads_itself(node, operand.node)):
+                is_object = (value := self._moments.recorded(operand)) is not None and value.family == "object"
+                yield Goal(operand, "inside" if is_object else "operand", want, at=moment.at)
+
+    def _elements(self, made: Moment, at: int) -> Leads:
+        start = self._moments.child(made, made.node.children[0]).at
+        for node in made.node.children[1:]:
+            positions = elements(self._flow, made, node, max(at, made.at))
+            chosen = self._context.sampler.sample(positions, start)
+            yield from (
+                Goal(self._moments.at(it), "copy", at=at, sampled=len(chosen) < len(positions)) for it in chosen
+            )
+
+    def _accumulation(self, moment: Moment) -> Generator[Goal | Finding, None, bool]:
+        """Samples the passes of a long one, such as `total += item`. Returns whether the pass before is covered."""
+        first, last = self._summed.get(moment.node.site, (0, -1))
+        if first <= moment.at <= last:
+            return moment.at > first
+        is_new = (
+            moment.has_event and moment.node.op == "compute" and self._context.is_new("sum", moment.node, moment.call)
+        )
+        if not is_new or not (passes := accumulation(self._flow, moment, MANY)):
+            return False
+        sites = np.unique(self._flow.events.sites[np.asarray(passes)]).tolist()
+        self._summed |= dict.fromkeys(sites, (passes[0], passes[-1]))
+        chosen = self._context.sampler.sample(passes, max(moment.call.previous(passes[0]), 0) or passes[0])
+        yield Finding(moment, "made", sampled=True)
+        yield from (Goal(self._moments.at(it), sampled=True) for it in chosen)
+        return True
+
+    def _given(self, parameter: Moment, want: Want, at: int) -> Leads:
+        """Takes a parameter that is no copy of one argument."""
+        call, (stars, has_default) = self._flow.arguments.caller_of(parameter), parameter.node.detail[2:]
+        if want == "identity":
+            return
+        if stars and call:
+            given = (it for keyword, it in self._moments.arguments(call) if bool(keyword) == (stars == "**"))
+            yield from (Goal(it, "operand", at=at) for it in given)
+            return
+        yield Finding(parameter, "made", "default" if call and has_default else "given")
+        yield guarded(parameter)
+        for root in self._flow.arguments.statement_around(parameter)[-1:] if not call else ():
+            operands = (it for it in self._moments.children(root) if it.at < parameter.at or not it.node.logged)
+            yield from (Goal(it, "holder", sure=False) for it in operands)

@@ -1,0 +1,71 @@
+"""Finds the calls that printed some text."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from itertools import accumulate
+
+import numpy as np
+
+from dea.portable.recording import OUTPUT
+from dea.recording.copies.flow import Flow
+from dea.recording.slicing.focus import Span, closest_difference
+from dea.recording.slicing.goals import Goal
+from dea.recording.subjects import Subject
+
+MAX_WRITES = 400_000
+"""How many of the last writes are searched."""
+MAX_CALLS = 200
+
+Finder = Callable[[str], tuple[int, int] | None]
+"""Gives where the last match in a text starts and ends."""
+
+
+def last_line(text: str) -> tuple[int, int] | None:
+    end = len(text.rstrip())
+    return (text.rfind("\n", 0, end) + 1, end) if end else None
+
+
+class Output:
+    """What one process has written to its standard streams."""
+
+    def __init__(self, flow: Flow) -> None:
+        self._flow, events = flow, flow.events
+        self._positions = np.flatnonzero(events.sites[events.first_own :] == OUTPUT)[-MAX_WRITES:] + events.first_own
+        payloads = events.payloads[self._positions].tolist()
+        known = {it: (events.text(it) or ("",))[0] for it in set(payloads)}
+        self._text = "".join(map(known.__getitem__, payloads))
+        self._starts = [0, *accumulate(len(known[it]) for it in payloads)]
+
+    def subject(self, find: Finder, expected: str | None, *, lines: bool) -> Subject | None:
+        """With `lines`, it is about the whole lines that hold the match."""
+        text = self._text
+        if not (found := find(text)):
+            return None
+        last = max(found[0], found[1] - 1)
+        line = text.rfind("\n", 0, found[0]) + 1, (text.find("\n", last) + 1 or len(text) + 1) - 1
+        printed = self._starts[self._of_call(found[0]).start], self._starts[self._of_call(last).stop]
+        wrong = (
+            closest_difference(text, [found, line, printed, (0, len(text))], expected) if expected is not None else None
+        )
+        start, end = wrong or (line if lines else found)
+        goals, offset, position = list[Goal](), start, 0
+        while offset < len(text) and (offset == start or offset < end) and len(goals) < MAX_CALLS:
+            writes = self._of_call(offset)
+            first, offset, position = (
+                self._starts[writes.start],
+                self._starts[writes.stop],
+                int(self._positions[writes[-1]]),
+            )
+            span = Span(text[first:offset], max(0, start - first), min(end, offset) - first)
+            call = self._flow.moments.under_way(self._flow.calls.at(position), position)
+            goals += [Goal(call, want=span, at=position)] if call else []
+        return Subject(goals, position) if goals else None
+
+    def _of_call(self, offset: int) -> range:
+        """Gives the writes of the call that has written a character. A `print` of several values makes several."""
+        calls, positions = self._flow.calls, self._positions
+        position = int(positions[min(bisect_right(self._starts, offset), len(positions)) - 1])
+        call = calls.at(position)
+        first, stop = positions.searchsorted([call.previous(position), min(call.next(position), call.end + 1)])
+        own = first + np.flatnonzero(calls.owners[positions[first:stop]] == call.number)
+        return range(own[0], own[-1] + 1)

@@ -1,0 +1,161 @@
+"""Finds the call that a program is stopped in, the operands of its statement, and the variables that it can see."""
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dea.api import DeaError
+from dea.portable.recording import Op
+from dea.recording.copies.flow import Flow
+from dea.recording.files.calls import Call
+from dea.recording.files.moments import Moment
+from dea.recording.files.units import Node, Scope, Statement
+from dea.recording.files.values import Value
+from dea.recording.slicing.focus import focus_on, key_of
+from dea.recording.slicing.goals import Goal, focused, guarded
+from dea.recording.subjects import Place
+from dea.recording.subjects.reloads import before_reloads
+
+_LITERALS = ("constant", "sequence", "mapping")
+
+
+class Stop(NamedTuple):
+    call: Call
+    statement: Statement
+    at: int
+    """The position that the statement has come to."""
+    has_begun: bool
+
+
+def find(flow: Flow, place: Place) -> Stop | None:
+    if not (statement := _statement_at(flow, place)):
+        return None
+    lines, now = range(statement.line, statement.last_line + 1), flow.events.count
+
+    def failure(call: Call) -> int | None:
+        arrivals = (it for it in reversed(call.exceptions) if flow.events.payload[it] in lines)
+        return next(arrivals, None) if place.has_begun else None
+
+    recent = _calls(flow, statement.scope)
+    call = next((it for it in recent if it.end >= now or failure(it) is not None), None)
+    call = call or next(_calls(flow, statement.scope), None if statement.scope.has_calls else flow.calls.outermost())
+    return Stop(flow.calls.numbered(call.number), statement, failure(call) or now, place.has_begun) if call else None
+
+
+def _statement_at(flow: Flow, place: Place) -> Statement | None:
+    if not (unit := flow.events.unit_at(place.file)):
+        return None
+    hosts = [it for it in unit.scopes if it.kind != "inline" and it.line <= place.line <= it.last_line]
+    named = [it for it in hosts if it.short_name == place.function] or hosts
+    statement = unit.statement_at(place.line, named[-1] if named else None) or unit.statement_at(place.line)
+    if not statement or place.text is None:
+        return statement
+    earlier = before_reloads(flow.events.units, statement, place.text)
+    return next((it for it in earlier if any(call.end >= flow.events.count for call in _calls(flow, it.scope))), statement)
+
+
+def _calls(flow: Flow, scope: Scope) -> Iterator[Call]:
+    """Yields those that have run a scope, the last first. A module or a class runs within one."""
+    events, calls = flow.events, flow.calls
+    if scope.has_calls:
+        return (calls.numbered(it, keep=False) for it in calls.of(scope)[::-1].data)
+    last = max((events.last(it.site, events.count) for it in scope.unit.nodes if it.logged and it.scope is scope), default=-1)
+    return iter([calls.at(last)] if last >= 0 else [])
+
+
+def of_statement(flow: Flow, stop: Stop, expected: str | None) -> list[Goal]:
+    call, statement, at, has_begun = stop
+    roots = [flow.moments.unfinished(call, it, at) if has_begun else Moment(call, it, at, at) for it in statement.roots]
+    if has_begun and (sides := next(filter(None, (_of_check(flow, it) for it in roots)), None)):
+        return sides
+    goals = [focused(it, focus_on(flow.value(it), expected, at), at) for root in roots for it in _operands(flow, root)]
+    # What an exception was made of says less than why it was raised.
+    is_raising = statement.text.startswith("raise")
+    guard = guarded(Moment(call, Node(0, "mark", statement, statement.line, "", [], None, False), at, at))
+    return (
+        [*(it._replace(lead="holder") for it in goals), guard] if is_raising else [*goals, guard._replace(lead="aside")]
+    )
+
+
+def _operands(flow: Flow, moment: Moment) -> Iterator[Moment]:
+    """Yields the parts of an unfinished statement whose values are known, or could be."""
+    op, children = moment.node.op, flow.moments.children(moment)
+    is_read = op == "variable" or (op in ("field", "item") and all(map(flow.value, children)))
+    if is_read or (moment.has_event and flow.moments.recorded(moment)):
+        yield moment
+    elif op != "comprehension":
+        yield from (it for child in children for it in _operands(flow, child))
+
+
+def _of_check(flow: Flow, root: Moment) -> list[Goal] | None:
+    """Takes a failed check that two values are equal. The side that is more of a literal is the one expected."""
+    sides = flow.moments.children(root)[root.node.op == "call" :][:2]
+    is_check = "expect" in (root.node.effect, root.node.op == "compute" and root.node.detail)
+    if not is_check or len(sides) < 2 or any(it.node.logged and not it.has_event for it in sides):
+        return None
+    got, wanted = sorted(sides, key=lambda it: _literalness(flow, it))
+    goals = [
+        focused(it, focus_on(flow.value(it), _spelled(flow.value(other)), it.at), it.at)
+        for it, other in ((got, wanted), (wanted, got))
+    ]
+    return goals[: 1 if _literalness(flow, wanted) else 2]
+
+
+def _spelled(value: Value | None) -> str | None:
+    return value and (repr(value.data) if value.family == "string" else value.spelling)
+
+
+def _literalness(flow: Flow, side: Moment) -> int:
+    if all(it.op in _LITERALS for it in side.node.walk()):
+        return 3
+    if re.search(r"expect|want", side.node.text, re.IGNORECASE):
+        return 2
+    made, value = flow.origin(side).source, flow.value(side)
+    is_changed = value and value.is_mutable and made and flow.histories.of(value).between(made.at, side.at)
+    return int(
+        bool(
+            made
+            and not is_changed
+            and (made.node.op == "parameter" or (made.call is side.call and made.node.op in _LITERALS))
+        )
+    )
+
+
+def of_expression(flow: Flow, text: str, call: Call, scope: Scope, at: int, expected: str | None) -> Goal:
+    """Is about a variable, or a path from one, as if the call were to read it at a position."""
+    try:
+        tree = ast.parse(text.strip(), mode="eval").body
+    except (SyntaxError, ValueError, RecursionError):
+        raise DeaError("bad_argument", f"expr cannot be parsed: {text}", "For example, order.items[0]") from None
+    moment = Moment(call, _node(flow, tree, Statement(scope, 0, 0, text, 0)), at, at)
+    link, value = flow.link(moment), flow.value(moment)
+    if link and not (link.source or link.via) and moment.node.op == "variable":
+        raise DeaError("not_found", f"No recorded statement has set {text}", "state_inspect lists the variables")
+    is_as_spelled = value and not (value.is_mutable and flow.histories.of(value).between(-1, at))
+    return focused(moment, focus_on(value if is_as_spelled else None, expected, at), at)
+
+
+def _node(flow: Flow, tree: ast.expr, statement: Statement) -> Node:
+    """Makes a node that has no line, and so shows in no answer."""
+
+    def node(op: Op, parts: list[ast.expr], detail: object = None) -> Node:
+        return Node(0, op, statement, 0, ast.unparse(tree), [_node(flow, it, statement) for it in parts], detail, False)
+
+    match tree:
+        case ast.Name(name) if found := flow.variables.named(statement.scope, name):
+            return Node(0, "variable", statement, 0, name, found[1], found[0], False)
+        case ast.Name(name):
+            raise DeaError(
+                "not_found", f"{statement.scope.name} has no variable {name}", "call=FUNCTION#N chooses another call"
+            )
+        case ast.Attribute(holder, name):
+            return node("field", [holder], name)
+        case ast.Subscript(holder, key) if not isinstance(key, ast.Slice):
+            return node("item", [holder, key])
+        case ast.Tuple(elements):
+            return node("sequence", elements)
+        case _ if isinstance(value := key_of(tree), int | float | str | None):
+            return node("constant", [], value)
+    hint = "Ask for one of its operands, or pass its result as value"
+    raise DeaError("bad_argument", f"expr is no variable, field or element: {statement.text}", hint)
