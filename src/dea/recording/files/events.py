@@ -69,6 +69,7 @@ class Events:
         self._folders = segments.folders
         self._texts: dict[int, bytes | mmap.mmap] = {}
         self._positions: dict[int, Sequence[int]] = {}
+        self._nodes: dict[int, Node] = {}
         self._read(segments)
         self.first_own = max(0, self.count - segments.own)
         """The position of the first event that is not a parent's, from before a fork."""
@@ -107,13 +108,16 @@ class Events:
         return next((it for it in reversed(self.units) if file in (it.path, it.real_path)), None)
 
     def node(self, site: int) -> Node:
-        unit = self.unit_of(site)
-        return unit.nodes[site - unit.first_site]
+        if not (node := self._nodes.get(site)):
+            unit = self.unit_of(site)
+            node = self._nodes[site] = unit.nodes[site - unit.first_site]
+        return node
 
     def scope_of(self, site: int) -> Scope:
         """Gives the function, class or module that a site is in, without making its unit's nodes."""
         unit = self.unit_of(site)
-        return unit.scopes[unit.stored.statements[unit.stored.nodes[site - unit.first_site][1]][0]].host
+        number: int = unit.stored.statements[unit.stored.nodes[site - unit.first_site][1]][0]
+        return unit.scopes[number].host
 
     def node_at(self, position: int) -> Node:
         return self.node(self.site[position])
@@ -227,7 +231,7 @@ class Events:
         return self.tally(0, self.count)
 
     def has_calls(self, unit: Unit) -> bool:
-        """Says whether any of a unit's functions was called, or it is the first module, whose top level is the program."""
+        """Says whether any of a unit's functions was called; or it is the first, whose top level is the program."""
         return unit is self.units[0] or any(self.total(it.enter) for it in unit.scopes if it.has_calls)
 
     def total(self, site: int) -> int:

@@ -167,7 +167,8 @@ class Unit:
 
     def __init__(self, data: UnitFile, first_site: int) -> None:
         self.stored, self.first_site = data, first_site
-        self.path, self.name = data.path, data.name
+        self.path: str = data.path
+        self.name: str = data.name
         self.scopes: list[Scope] = []
         for number, it in enumerate(map(stored.Scope._make, data.scopes)):
             outer = self.scopes[it.outer] if number else None

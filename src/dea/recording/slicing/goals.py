@@ -68,10 +68,11 @@ def guarded(moment: Moment, lead: Lead = "copy") -> Goal:
 
 
 def stores(flow: Flow, link: Link, *, aside: bool = False) -> Leads:
-    """Yields the statements that stored a part or removed it, and what chose their keys."""
+    """Yields the statements that stored a part or removed it, and what chose their holders and keys."""
     for store in link.via:
         yield Finding(store, "removed" if not link.source else "copied" if aside else "stored", sure=link.sure)
         yield guarded(store, "aside" if aside else "copy")
+        yield Goal(flow.moments.child(store, store.node.children[0]), "holder", "identity")
         is_keyed = store.node.op in ("store", "delete") or store.node.effect in ("pop", "remove", "insert", "default")
         for key in store.node.children[2 if store.node.op == "store" else 1 :][: int(is_keyed)]:
             yield Goal(flow.moments.child(store, key), "key")

@@ -52,7 +52,9 @@ def _statement_at(flow: Flow, place: Place) -> Statement | None:
     if not statement or place.text is None:
         return statement
     earlier = before_reloads(flow.events.units, statement, place.text)
-    return next((it for it in earlier if any(call.end >= flow.events.count for call in _calls(flow, it.scope))), statement)
+    return next(
+        (it for it in earlier if any(call.end >= flow.events.count for call in _calls(flow, it.scope))), statement
+    )
 
 
 def _calls(flow: Flow, scope: Scope) -> Iterator[Call]:
@@ -60,7 +62,9 @@ def _calls(flow: Flow, scope: Scope) -> Iterator[Call]:
     events, calls = flow.events, flow.calls
     if scope.has_calls:
         return (calls.numbered(it, keep=False) for it in calls.of(scope)[::-1].data)
-    last = max((events.last(it.site, events.count) for it in scope.unit.nodes if it.logged and it.scope is scope), default=-1)
+    last = max(
+        (events.last(it.site, events.count) for it in scope.unit.nodes if it.logged and it.scope is scope), default=-1
+    )
     return iter([calls.at(last)] if last >= 0 else [])
 
 

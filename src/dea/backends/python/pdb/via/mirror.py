@@ -14,7 +14,7 @@ from dea.backends.python.pdb.via.paths import Paths
 from dea.portable.recording import Unit
 
 DEADLINE = 60
-_NAME = re.compile(r"[0-9a-f]+\.json|[0-9]+-[0-9]+/(index|stopped|[0-9]+\.(events|texts))")
+_NAME = re.compile(r"[0-9a-f]+\.unit|[0-9]+-[0-9]+/(index|stopped|[0-9]+\.(events|texts))")
 """The other side chooses the names, so none may lead out of the folder."""
 
 
@@ -39,7 +39,7 @@ class Mirror:
             path.unlink(missing_ok=True)
             return
         data = zlib.decompress(base64.b64decode(part.packed))
-        if path.suffix == ".json":
+        if path.suffix == ".unit":
             unit = Unit._make(json.loads(data))
             path.write_text(json.dumps(unit._replace(path=self._paths.local(unit.path))))
             return

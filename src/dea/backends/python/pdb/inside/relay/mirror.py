@@ -13,7 +13,7 @@ from .messages import FilePart
 
 BLOCK = 1 << 18
 BATCH = 32
-_ORDER = (".events", ".texts", "index", "stopped", ".json")
+_ORDER = (".events", ".texts", "index", "stopped", ".unit")
 """Each file comes after those that refer to it, so that a copy taken while the program runs lacks nothing."""
 
 
@@ -37,7 +37,7 @@ class Changes:
             for path in [it for it in paths if it.endswith(ending)]:
                 present.add(name := os.path.relpath(path, self._folder))
                 with contextlib.suppress(OSError):
-                    yield from self._parts_of(name, path, whole=ending == ".json")
+                    yield from self._parts_of(name, path, whole=ending == ".unit")
         for name in self._sent.keys() - present:
             del self._sent[name]
             yield FilePart(name, None)
