@@ -90,7 +90,7 @@ def markdown_it():
     parser = MarkdownIt().enable("table")
 
     def work(n):
-        section = "# {0}\n\nSome *{0}*, `code` and a [link](a/{1}).\n\n> - one\n> - **two**\n\n| a | b |\n|-|-|\n| 1 | 2 |\n\n"
+        section = "# {0}\n\nSome *{0}*, `code` and a [link](a/{1}).\n\n> - one\n> - **two**\n\n|a|b|\n|-|-|\n|1|2|\n\n"
         return parser.render("".join(section.format(word, n) for word in WORDS))
 
     return work

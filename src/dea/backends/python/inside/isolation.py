@@ -7,6 +7,7 @@ Classes are shared. dea's own modules are then taken out of `sys.modules`, where
 
 from __future__ import annotations
 
+import _imp
 import builtins
 import sys
 from importlib.machinery import ModuleSpec
@@ -27,9 +28,12 @@ _original_import = builtins.__import__
 _BUILTINS = {**vars(builtins), "__import__": lambda *how, **named: private(_original_import(*how, **named))}
 
 
-def import_isolated(name: str, *others: str) -> ModuleType:
-    """Imports some of dea's modules, and all that they need. Returns the first."""
-    finder: Any = _Finder()
+def import_isolated(name: str, *others: str, nameless: bool = False) -> ModuleType:
+    """Imports some of dea's modules, and all that they need. Returns the first.
+
+    With `nameless`, their code names no file, so that tools such as coverage pass it over when the program calls it.
+    """
+    finder: Any = _Finder(nameless)
     sys.meta_path.insert(0, finder)
     try:
         for it in (name, *others):
@@ -74,17 +78,20 @@ def _copy(module: ModuleType) -> ModuleType:
 class _Finder:
     """Finds dea's modules by the other finders, and has them run with dea's built-ins."""
 
+    def __init__(self, nameless: bool) -> None:
+        self._nameless = nameless
+
     def find_spec(self, name: str, *where: Any) -> ModuleSpec | None:
         others = sys.meta_path[1:] if name.partition(".")[0] == _PACKAGE else ()
         spec: Any = next(filter(None, (it.find_spec(name, *where) for it in others if hasattr(it, "find_spec"))), None)
         if spec:
-            spec.loader = _Loader(spec.loader)
+            spec.loader = _Loader(spec.loader, self._nameless)
         return spec  # type: ignore[no-any-return]
 
 
 class _Loader:
-    def __init__(self, loader: Any) -> None:
-        self._loader = loader
+    def __init__(self, loader: Any, nameless: bool) -> None:
+        self._loader, self._nameless = loader, nameless
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
@@ -92,4 +99,9 @@ class _Loader:
     def exec_module(self, module: ModuleType) -> None:
         vars(module)["__builtins__"] = _BUILTINS
         own_namespaces.append(vars(module))
-        self._loader.exec_module(module)
+        if not self._nameless:
+            self._loader.exec_module(module)
+            return
+        code = self._loader.get_code(module.__name__)
+        _imp._fix_co_filename(code, f"<dea>/{module.__name__}")  # type: ignore[attr-defined,unused-ignore]
+        exec(code, vars(module))

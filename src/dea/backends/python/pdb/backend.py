@@ -140,6 +140,8 @@ class Pdb(Backend):
         _refuse_source_map(target)
         if flag := commands.isolating_flag(target.command or ""):
             host.emit(Notice(commands.kept_out(flag)))
+        if host.recording and commands.has_inline_code(target.command or ""):
+            host.emit(Notice("Code after -c or on the input is not recorded, but the modules that it imports are"))
         site = await _listen(target, host, follow=target.options.get("follow") != "false")
         return commands.with_site(target, site)
 

@@ -2,6 +2,8 @@
 
 import contextlib
 import hashlib
+import os
+import sys
 import time
 from functools import cache
 from pathlib import Path
@@ -30,7 +32,7 @@ def record_settings(target: Target, host: Host) -> RecordSettings | None:
         raise DeaError("unsupported", "A program is recorded as it loads its code, so only from its start", hint)
     return RecordSettings(
         folder=str(host.recording),
-        cache=str(_cache()),
+        cache=str(_cache() or host.recording),
         version=_version(),
         include=included,
         limit=settings().max_recording,
@@ -47,13 +49,19 @@ def _version() -> str:
 
 
 @cache
-def _cache() -> Path:
-    """Its files hold the user's code, and are run, so only the user may open it."""
+def _cache() -> Path | None:
+    """Its files hold the user's code, and are run, so only the user may open it. Gives None if that cannot be."""
     import platformdirs
 
     folder = platformdirs.user_cache_path("dea") / "recorded"
-    with contextlib.suppress(OSError):
+    try:
         folder.mkdir(0o700, parents=True, exist_ok=True)
+        if sys.platform != "win32" and folder.stat().st_uid != os.getuid():
+            return None
+        folder.chmod(0o700)
+    except OSError:
+        return None
+    with contextlib.suppress(OSError):
         for file in folder.iterdir():
             if file.stat().st_mtime < time.time() - CACHE_DAYS * 86_400:
                 file.unlink()

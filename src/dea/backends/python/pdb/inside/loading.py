@@ -33,8 +33,9 @@ def import_agent(module: str = "startup", settings: str = "{}") -> tuple[Any, se
     package.__path__ = _PACKAGE.__path__
     try:
         isolation = __import__(f"{package.__name__}.backends.python.inside.isolation", fromlist=["import_isolated"])
-        names = [module, *["recorder.starting"] * bool(__import__("json").loads(settings).get("record"))]
-        imported = isolation.import_isolated(*(f"{__package__}.{it}" for it in names))
+        records = bool(__import__("json").loads(settings).get("record"))
+        names = [module, "recorder.starting"] if records else [module]
+        imported = isolation.import_isolated(*(f"{__package__}.{it}" for it in names), nameless=records)
         return imported, set(sys.modules) - before - set(shadowing)
     finally:
         sys.path[:] = path

@@ -21,6 +21,7 @@ from ...inside.stacks import callers
 from .breakpoint_table import CodeInfo
 from .breakpoints import Tested
 from .call_state import CallState, state_of
+from .idle_spawns import before_spawning
 from .recursion import HEADROOM, with_headroom
 from .running_threads import trace_other_threads
 from .tracer import Tracer
@@ -67,6 +68,12 @@ class SetTrace:
         if not self._idle:
             self.trace_lines(list(callers(sys._getframe()))[-1])
             trace_other_threads(MethodType(self._marked(self._call_tracer(), None), self))
+        elif not self._tracer.follows:
+            before_spawning(self._on_idle_spawn)
+
+    def _on_idle_spawn(self, arguments: object) -> None:
+        if self._idle:
+            self._tracer.on_spawn(arguments)
 
     def _wake(self) -> None:
         self._idle = False

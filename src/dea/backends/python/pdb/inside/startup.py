@@ -109,7 +109,9 @@ class Agent:
 
     def _install_hooks(self) -> None:
         if record := self._settings["record"]:  # `loading` has then imported this module
-            self.tracer.recording = recorder.starting.Recording(record, self.tracer.notify, self.tracer.catch_fatal)
+            tracer = self.tracer
+            recording = recorder.starting.Recording(record, tracer.notify, tracer.breakpoints.load, tracer.catch_fatal)
+            tracer.recording, self._threads.unrecorded = recording, recording.muted
         failed_tests.report_to(self._on_failed_test, lambda: self.on_test(), as_typed=self._settings["as_typed"])
         self._thread_hook, threading.excepthook = threading.excepthook, self._on_thread_death
         with contextlib.suppress(OSError, ValueError, RuntimeError, AttributeError):  # stderr may be no file by now
@@ -139,7 +141,9 @@ class Agent:
         self._threads.abandon()
 
     def _answer(self, call: Call) -> None:
-        self._channel.send(answer(call, [self._operations]))
+        with self.tracer.unrecorded() if self._threads.stopped else contextlib.nullcontext():
+            reply = answer(call, [self._operations])
+        self._channel.send(reply)
 
     def _on_thread_death(self, death: Any) -> None:
         if death.exc_value is not None:

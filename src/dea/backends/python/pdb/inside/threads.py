@@ -7,6 +7,7 @@ import threading
 from _queue import SimpleQueue
 from _thread import RLock, get_ident
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from itertools import count, islice
 from types import FrameType
 from typing import Any, Callable, NamedTuple
@@ -54,6 +55,8 @@ class Threads:
     """The program's threads: their numbers, their stacks, and whether they are stopped."""
 
     def __init__(self) -> None:
+        self.unrecorded: Callable[[], AbstractContextManager[None]] = nullcontext
+        """Keeps what a thread does for the debugger out of the recording, if there is one."""
         self.reset()
 
     def reset(self) -> None:
@@ -129,7 +132,11 @@ class Threads:
 
     def park(self, frame: FrameType | None, on_parked: Callable[[], object] | None = None) -> None:
         """Waits until the stop is over. `on_parked` is called once this thread is ready for jobs."""
-        ident, parked = get_ident(), ParkedThread(frame)
+        with self.unrecorded():
+            self._wait(ParkedThread(frame), on_parked)
+
+    def _wait(self, parked: ParkedThread, on_parked: Callable[[], object] | None) -> None:
+        ident = get_ident()
         with self._lock:
             if not self._must_wait():
                 return

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import chain
 from time import sleep
-from types import FrameType, TracebackType
+from types import CodeType, FrameType, TracebackType
 from typing import Any, Protocol
 
 from .....portable.values import Value
@@ -18,7 +18,7 @@ from ....messages import ForkedEvent, StopInfo
 from ...inside import exceptions
 from ...inside.evaluation import is_expression
 from ...inside.exception_types import is_fault
-from ...inside.files import File, file_of
+from ...inside.files import file_of
 from ...inside.isolation import real_sys
 from ...inside.jobs import MAIN_THREAD, own_threads
 from ...inside.scopes import LEAVES_COPY, drop_locals_copy
@@ -102,15 +102,15 @@ class Tracer:
         if self.threads.held:
             self.threads.park_if_held(frame)
         if frame.f_code.co_name == "<module>":
-            self._on_import(file_of(frame.f_code))
+            self._on_import(frame.f_code)
         info = self.breakpoints.info(frame.f_code)
         if self._is_own_work(info):
             return False
         self.symptoms.printed.follow()
         if fresh and info.calls:
             self._entering.add(id(frame))
-        if info.spawns and not self.follows and "python" in preview(frame.f_locals.get("args")).text.lower():
-            self._channel.send(ForkedEvent())
+        if info.spawns:
+            self.on_spawn(frame.f_locals.get("args"))
         if self._wants_lines(info):
             self.engine.trace_lines(frame)
         # Since 3.13, a line event on the line of the `def` or the `lambda` comes only after an event for the call.
@@ -208,6 +208,10 @@ class Tracer:
         if not self.in_test:
             self._stop(stop, None, unwound(traceback), error)
 
+    def on_spawn(self, arguments: object) -> None:
+        if not self.follows and "python" in preview(arguments).text.lower():
+            self._channel.send(ForkedEvent())
+
     def on_breakpoint_call(self, frame: FrameType) -> None:
         self._stop(_AT_BREAKPOINT, frame, live_stack(frame))
 
@@ -264,8 +268,10 @@ class Tracer:
 
     # Decisions.
 
-    def _on_import(self, file: File) -> None:
-        file.keep_source()
+    def _on_import(self, code: CodeType) -> None:
+        (file := file_of(code)).keep_source()
+        if self.recording and file.user:
+            self.recording.check(code)
         if file.standard and "interpreters" in file.real.split(os.sep)[-2] and self.breakpoints.hit_counts():
             self.notify("Breakpoints do not hit in subinterpreters")
 
@@ -309,7 +315,8 @@ class Tracer:
 
     def _on_end(self, frame: FrameType, value: Any, error: BaseException | None, *, raised: bool) -> None:
         if state := _captured_call(frame):
-            self._captures.send_return(state, value, error, raised=raised)
+            with self.unrecorded():
+                self._captures.send_return(state, value, error, raised=raised)
         for watch in self.breakpoints.watches:
             if watch.owner is frame:
                 self.breakpoints.remove(watch.id)
@@ -338,7 +345,10 @@ class Tracer:
             return False
         stop = _AT_BREAKPOINT if error is None else _AT_EXCEPTION
         stop = stop._replace(message=message) if message else stop
-        for point in [*filter(WatchBreakpoint.check, watches), *points] if watches else points:
+        if watches:
+            with self.unrecorded():
+                points = [*filter(WatchBreakpoint.check, watches), *points]
+        for point in points:
             try:
                 with self.unrecorded():
                     stop = self._apply(point, frame, stop, tested)

@@ -1,6 +1,11 @@
 """Records the user's code as it runs, in the format of `portable.recording`.
 
-`importing` hands each module to `rewriting`, which has it tell `events` what it does. Those go to a `log` on disk.
+starting, importing, script, assertions    step in wherever Python or pytest loads the user's code
+compiling                                  has a module rewritten, or finds that done
+rewriting, expressions, assignments...     put the calls of the recorder into its tree, and describe it in a `table`
+events, values, kinds, spelling            answer those calls
+writer, log                                put the events on the disk
+plain_code, tracebacks, recursion_limit, audit_hooks    keep all that from the program
 """
 
 from __future__ import annotations
@@ -23,8 +28,12 @@ class Recording(Protocol):
 
     def plain_twin(self, code: CodeType) -> CodeType: ...
 
-    def muted(self) -> AbstractContextManager[None]: ...
+    def check(self, code: CodeType) -> None:
+        """Warns if a module of the user's is about to run without recording."""
+
+    def muted(self) -> AbstractContextManager[None]:
+        """Leaves out what this thread and dea's own do meanwhile: it is the debugger that runs the user's code."""
 
 
 def is_recording(code: CodeType) -> bool:
-    return any(type(it).__name__ == "Recorder" for it in code.co_consts)
+    return "Recorder" in [type(it).__name__ for it in code.co_consts]

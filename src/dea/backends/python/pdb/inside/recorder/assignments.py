@@ -9,9 +9,11 @@ from copy import copy
 from typing import Any
 
 from ......portable.recording import CHANGES
+from .bindings import bindings, cell_for, parts
 from .expressions import Expressions
 from .kinds import unit_name
-from .table import Rewritten, Table, call, constant, load, placed
+from .table import Rewritten, Table
+from .trees import call, constant, load, placed
 
 _IN_PLACE = {ast.Add: "+=", ast.BitOr: "|="}
 
@@ -41,15 +43,15 @@ class Assignments:
 
     def bind(self, name: Any, node: int) -> None:
         self._table.bind(name.id, node)
-        self._expressions.cell_for(name, self._table.names.owner(name.id))
+        cell_for(self._table, name, self._table.names.owner(name.id))
 
     def _store(self, target: Any, value: int, rebound: set[str], roots: list[int]) -> Iterator[ast.expr]:
         table, expressions = self._table, self._expressions
         if isinstance(target, ast.Name):
-            expressions.cell_for(target, table.names.owner(target.id))
-            yield from expressions.bindings(target, value)
+            cell_for(table, target, table.names.owner(target.id))
+            yield from bindings(table, target, value)
         elif isinstance(target, (ast.Tuple, ast.List)):
-            for inner, part in list(expressions.parts(target, value)):
+            for inner, part in list(parts(table, target, value)):
                 yield from self._store(inner, part, rebound, roots)
         elif isinstance(target, ast.Subscript):
             holder, key = self._holder(target), self._key(target)

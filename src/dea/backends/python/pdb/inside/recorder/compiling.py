@@ -8,18 +8,23 @@ import marshal
 import os
 import sys
 import warnings
+from collections.abc import Iterator
 from hashlib import sha256
 from importlib.util import MAGIC_NUMBER, decode_source
 from types import CodeType
-from typing import Callable, NamedTuple
+from typing import Any, Callable, NamedTuple
 
 from ..recursion import with_headroom
-from . import events, plain_code
+from . import plain_code
+from .events import RECORDER
 from .log import write_whole
 from .rewriting import rewrite
-from .table import PLACEHOLDER, RECORDER
+from .tracebacks import pass_on_signal
+from .trees import PLACEHOLDER
+from .writer import pack
 
 _TREE_DEPTH = 20_000
+_CHECKSUM_SIZE = 32
 
 
 class Compiled(NamedTuple):
@@ -31,9 +36,11 @@ class Compiled(NamedTuple):
 
 
 class Compiler:
-    def __init__(self, cache: str, version: str, warn: Callable[[str], None], start: Callable[[], None]) -> None:
-        """`version` changes whenever the recorder's code does. `start` is called before each unit is added."""
-        self._cache, self.warn, self._start = cache, warn, start
+    def __init__(
+        self, cache: str, version: str, warn: Callable[[str], None], add_unit: Callable[[str, Compiled], int]
+    ) -> None:
+        """`version` changes whenever the recorder's code does. `add_unit` takes a digest, and gives the first site."""
+        self._cache, self.warn, self._add_unit = cache, warn, add_unit
         self._salt = f"{version} {sys.version} {MAGIC_NUMBER!r} {sys.flags.optimize}"
 
     def recording(
@@ -54,36 +61,50 @@ class Compiler:
             compiled = self._cached(digest) or with_headroom(
                 self._compile, digest, plain, source, change, room=_TREE_DEPTH
             )
-        except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError, SystemError) as error:
+        except Exception as error:  # noqa: BLE001 - the program has to run on
+            pass_on_signal(error)
             self.warn(f"{os.path.basename(path)} is not recorded: {getattr(error, 'msg', None) or repr(error)}")
             return plain
-        self._start()
-        first = events.add_unit(digest, compiled.unit, compiled.size, compiled.previewed)
-        plain_code.pair(code := _linked(compiled.code, first), plain)
+        code = _linked(compiled.code, self._add_unit(digest, compiled))
+        plain_code.pair(code, plain)
         return code
 
     def _cached(self, digest: str) -> Compiled | None:
+        """An entry starts with a checksum, since damaged bytecode could crash the program or change what it does."""
         try:
             with open(os.path.join(self._cache, digest), "rb") as file:
-                return Compiled(*marshal.loads(file.read()))
-        except (OSError, EOFError, ValueError, TypeError):
+                checksum, data = file.read(_CHECKSUM_SIZE), file.read()
+        except OSError:
             return None
+        return Compiled(*marshal.loads(data)) if checksum == sha256(data).digest() else None
 
     def _compile(
         self, digest: str, plain: CodeType, source: bytes, change: Callable[[ast.Module], None] | None
     ) -> Compiled:
         path = plain.co_filename
-        with warnings.catch_warnings():  # compiling `plain` has given them
-            warnings.simplefilter("ignore")
+        with _without_syntax_warnings():  # compiling `plain` has given them
             tree = compile(source, path, "exec", ast.PyCF_ONLY_AST | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
             table = rewrite(tree, path if path.startswith("<") else os.path.abspath(path), decode_source(source))
             if change:
                 change(tree)
             code = compile(tree, path, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
         compiled = Compiled(code, table.unit(), len(table.nodes), table.previewed)
+        data = marshal.dumps(tuple(compiled))
         with contextlib.suppress(OSError):
-            write_whole(os.path.join(self._cache, digest), marshal.dumps(tuple(compiled)))
+            write_whole(os.path.join(self._cache, digest), sha256(data).digest() + data)
         return compiled
+
+
+@contextlib.contextmanager
+def _without_syntax_warnings() -> Iterator[None]:
+    """`catch_warnings` would have Python forget which warnings it has shown, and undo what other threads filter."""
+    filters: Any = warnings.filters
+    ours = [("ignore", None, (SyntaxWarning, DeprecationWarning), None, 0)]
+    filters[:0] = ours
+    try:
+        yield
+    finally:
+        filters[:] = [it for it in filters if it is not ours[0]]
 
 
 def _linked(code: CodeType, first: int) -> CodeType:
@@ -93,8 +114,11 @@ def _linked(code: CodeType, first: int) -> CodeType:
         if type(it) is CodeType:
             constants[index] = _linked(it, first)
         elif type(it) is str and it.startswith(PLACEHOLDER):
-            node, *event = (0,) if it == RECORDER else map(int, it.split()[2:])
-            constants[index] = (
-                events.RECORDER if it == RECORDER else events.packed(first + node, *event) if event else first + node
-            )
+            constants[index] = _standing_for(first, *map(int, it[len(PLACEHOLDER) :].split()))
     return code.replace(co_consts=tuple(constants))
+
+
+def _standing_for(first: int, node: int | None = None, *event: int) -> object:
+    if node is None:
+        return RECORDER
+    return pack(first + node, *event) if event else first + node

@@ -12,10 +12,12 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from ......portable.recording import CHANGES, CREATES, ENTERS, LEAVES, Effect
+from ......portable.recording import CHANGES, CREATES, Effect
 from . import effects
-from .names import Names, own_nodes, parameters
-from .table import Rewritten, Table, call, constant, in_order, last_of, load, placed
+from .bindings import arguments, begin_round, cell_for, cells
+from .names import own_nodes
+from .table import Rewritten, Table
+from .trees import call, constant, in_order, last_of
 
 _ALWAYS_LOGGED = ("field", "item", "call", "received", "mapping")
 _OPERATORS = {ast.Add: "+", ast.Mod: "%", ast.Mult: "*", ast.BitOr: "|", ast.Not: "not"}
@@ -37,8 +39,6 @@ _COLLECTED = {ast.ListComp: "list", ast.SetComp: "set", ast.DictComp: "map", ast
 class Expressions:
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._depth = 1
-        """How many frames lie between the recorder and the function's own."""
 
     def natural(self, tree: Any) -> Rewritten:
         """Rewrites an expression whose value nothing keeps."""
@@ -79,79 +79,8 @@ class Expressions:
     def compared(self, tree: Any) -> Rewritten:
         """Rewrites one side of what a test expects to be equal."""
         part = self.bare(tree)
-        is_plain = self._table.nodes[part.node].op in ("constant", "spread") or isinstance(
-            tree, (ast.Compare, ast.BoolOp)
-        )
-        return part if is_plain else self.logged(part, "whole")
-
-    def bindings(self, target: Any, node: int) -> Iterator[ast.expr]:
-        """Yields the calls that record the names in a target, to be run once they have their values."""
-        table = self._table
-        if isinstance(target, ast.Name):
-            table.bind(target.id, node)
-            yield table.log(Rewritten(load(target.id, target), node), preview=True).tree
-        elif isinstance(target, (ast.Tuple, ast.List)):
-            for inner, part in self.parts(target, node):
-                yield from self.bindings(inner, part)
-
-    def parts(self, target: Any, whole: int) -> Iterator[tuple[Any, int]]:
-        """Yields each target within a tuple of them, with a node for its part of the whole."""
-        position: int | None = 0
-        for index, inner in enumerate(target.elts):
-            if isinstance(inner, ast.Starred):
-                yield inner.value, self._table.add("compute", inner, [whole], "")
-                position = None
-            else:
-                place = index - len(target.elts) if position is None else index
-                yield inner, self._table.add("part", inner, [whole], place)
-
-    def round(self, target: Any, iterable: int) -> tuple[int, list[ast.expr]]:
-        """Returns the node for the rounds of a loop, and the calls that begin one."""
-        element = self._table.add("element", target, [iterable])
-        marks = [] if isinstance(target, ast.Name) else [self._table.mark(element, constant(None, target))]
-        return element, [*marks, *self.bindings(target, element)]
-
-    def parameters(self, tree: Any, at: Any, first: str = "value") -> list[ast.expr]:
-        """Returns the calls that record a function's arguments. `first` is the method for the first."""
-        table, signature, calls = self._table, tree.args, list[ast.expr]()
-        positional = [*signature.posonlyargs, *signature.args]
-        optional = positional[len(positional) - len(signature.defaults) :]
-        optional += [it for it, default in zip(signature.kwonlyargs, signature.kw_defaults) if default]
-        defaults = dict(zip(optional, [*signature.defaults, *filter(None, signature.kw_defaults)]))
-        for it in parameters(signature):
-            stars = "*" if it is signature.vararg else "**" if it is signature.kwarg else ""
-            detail = [it.arg, positional.index(it) if it in positional else None, stars, it in defaults]
-            text = f"{it.arg}={table.text(defaults[it])}" if it in defaults else it.arg
-            table.bind(it.arg, node := table.add("parameter", it, (), detail, text))
-            table.scopes[table.names.scope].parameters.append(node)
-            method, preview = "value" if calls else first, it.arg not in ("self", "cls")
-            part = Rewritten(load(it.arg, at), node)
-            calls.append(table.log(part, method, ENTERS * (method == "enter"), preview=preview).tree)
-        return calls
-
-    def cells(self, names: Names, at: Any) -> list[ast.expr]:
-        """Returns the calls that identify the variables which a scope shares with others."""
-        known = [*names.cells.values(), *names.shared.items()]
-        nothing = ast.arguments([], [], None, [], [], None, [])
-        return [
-            call("cell", at, self._table.site(it), placed(ast.Lambda(nothing, load(name, at)), at))
-            for name, it in known
-        ]
-
-    def suspending(self, tree: ast.expr) -> ast.expr:
-        node = self._table.add("mark", tree, text="")
-        return call("suspend", tree, self._table.site(node, LEAVES), self._depth, tree)
-
-    def resuming(self, tree: ast.expr) -> ast.expr:
-        node = self._table.add("mark", tree, text="")
-        return call("resume", tree, self._table.site(node, ENTERS), self._depth, tree)
-
-    def enclosing(self) -> Names:
-        """Gives the function, class or module that the current comprehension is part of."""
-        names = self._table.names
-        while names.is_comprehension and names.outer:
-            names = names.outer
-        return names
+        is_plain = self._table.nodes[part.node].op in ("constant", "spread")
+        return part if is_plain or isinstance(tree, (ast.Compare, ast.BoolOp)) else self.logged(part, "whole")
 
     # By the type of the tree.
 
@@ -162,20 +91,8 @@ class Expressions:
         table, owner = self._table, self._table.names.owner(tree.id)
         if self._is_builtin(tree):
             return Rewritten(tree, table.add("constant", tree, (), [tree.id]))
-        cell = self.cell_for(tree, owner)
+        cell = cell_for(table, tree, owner)
         return Rewritten(tree, table.add("variable", tree, cell, table.variable(tree.id), tree.id))
-
-    def cell_for(self, tree: Any, owner: Names) -> list[int]:
-        """Gives the node by which the call that owns a variable is found, if that is not the current one."""
-        table, user = self._table, self._table.names.user(owner)
-        if not user or not owner.outer or owner.is_class or owner.is_comprehension:
-            return []
-        if owner not in user.cells:
-            user.cells[owner] = tree.id, table.add("cell", tree, (), [user.scope, owner.scope])
-            if tree.id not in owner.shared:
-                owner.shared[tree.id] = table.add("cell", tree, (), [owner.scope] * 2)
-                table.scopes[owner.scope].cells.append(owner.shared[tree.id])
-        return [user.cells[owner][1]]
 
     def _on_attribute(self, tree: Any) -> Rewritten:
         tree.value, holder = self.holder(tree.value)
@@ -221,7 +138,10 @@ class Expressions:
             nodes.append(node if keyword.arg else table.add("spread", keyword.value, [node]))
         if not table.has_events([receiver.node, *nodes]):  # the last event has to tell which call is under way
             receiver = Rewritten(table.mark(receiver.node, receiver.tree), receiver.node)
-        setattr(*((function, "value") if has_receiver else (tree, "func")), receiver.tree)
+        if has_receiver:
+            function.value = receiver.tree
+        else:
+            tree.func = receiver.tree
         keywords = [None] * len(tree.args) + [it.arg or "**" for it in tree.keywords]
         return Rewritten(tree, table.add("call", tree, [receiver.node, *nodes], [name, has_receiver, keywords, effect]))
 
@@ -265,9 +185,16 @@ class Expressions:
         return self._on_compare(tree, self.compared) if is_equality else self.natural(tree)
 
     def _on_boolop(self, tree: Any) -> Rewritten:
-        parts = [self.logged(self.bare(it)) for it in tree.values]
-        tree.values = [it.tree for it in parts]
-        return Rewritten(tree, self._table.add("first", tree, [it.node for it in parts]))
+        return Rewritten(tree, self._table.add("first", tree, list(self._alternatives(tree))))
+
+    def _alternatives(self, tree: Any) -> Iterator[int]:
+        """A call around an inner `and` or `or` would have the truth of its result tested a second time."""
+        for index, operand in enumerate(tree.values):
+            if isinstance(operand, ast.BoolOp):
+                yield from self._alternatives(operand)
+            else:
+                tree.values[index], node = self.logged(self.bare(operand))
+                yield node
 
     def _on_ifexp(self, tree: Any) -> Rewritten:
         parts = self.condition(tree.test), self.natural(tree.body), self.natural(tree.orelse)
@@ -277,7 +204,7 @@ class Expressions:
     def _on_namedexpr(self, tree: Any) -> Rewritten:
         table = self._table
         tree.value, node = self.logged(self.bare(tree.value), preview=True)
-        inner, table.names = table.names, self.enclosing()
+        inner, table.names = table.names, table.enclosing()
         table.bind(tree.target.id, node)
         table.names = inner
         return Rewritten(tree, node)
@@ -323,11 +250,12 @@ class Expressions:
             outer = table.names, table.statement, table.context
             scope, table.context = table.add_scope(tree, "<lambda>", "inline", detached=True), 0
             roots = table.begin_statement(tree)
-            arguments = self.parameters(tree, tree.body)
+            first = arguments(table, tree, tree.body)
             body, result = self.logged(self.bare(tree.body))
             scope.results.append(result)
             roots.append(result)
-            tree.body = last_of(*self.cells(table.names, body), *arguments, body)
+            shared = cells(table, table.names, body) or [call("arrive", body, None)]
+            tree.body = last_of(*shared, *first, body)
             table.names, table.statement, table.context = outer
         return Rewritten(tree, table.add("definition", tree, (), number))
 
@@ -336,23 +264,26 @@ class Expressions:
         waits = any(isinstance(it, ast.Await) for it in own_nodes([tree]))
         if any(getattr(it, "is_async", False) for it in ast.walk(tree)) or (waits and is_lazy):
             opaque = self._opaque(tree)
-            if is_lazy or not self._is_in_generator():
+            if is_lazy or not table.is_in_generator():
                 return opaque
-            return opaque._replace(tree=self.resuming(last_of(self.suspending(constant(None, tree)), tree)))
+            return opaque._replace(tree=table.resuming(last_of(table.suspending(constant(None, tree)), tree)))
         tree.generators[0].iter, first = self.logged(self.bare(tree.generators[0].iter))
-        outer = table.names, table.statement, table.context, self._depth
+        outer = table.names, table.statement, table.context, table.depth
         table.add_scope(tree, "", "inline", detached=is_lazy and not at_once)
         table.context = 0
-        self._depth += sys.version_info < (3, 12)
+        table.depth += sys.version_info < (3, 12)
         for clause in tree.generators:
             self._clause(clause, first if clause is tree.generators[0] else None)
         made = [tree.key, tree.value] if isinstance(tree, ast.DictComp) else [tree.elt]
         roots = table.begin_statement(made[0], made[-1])
         parts = [self.logged(self.bare(it)) for it in made]
         roots += [it.node for it in parts]
-        vars(tree).update(zip(("key", "value") if len(parts) > 1 else ("elt",), (it.tree for it in parts)))
-        tree.generators[0].ifs[0].elts[:0] = self.cells(table.names, tree.generators[0].target)
-        table.names, table.statement, table.context, self._depth = outer
+        if isinstance(tree, ast.DictComp):
+            tree.key, tree.value = (it.tree for it in parts)
+        else:
+            tree.elt = parts[0].tree
+        tree.generators[0].ifs[0].elts[:0] = cells(table, table.names, tree.generators[0].target)
+        table.names, table.statement, table.context, table.depth = outer
         return Rewritten(tree, table.add("comprehension", tree, [first, *roots[::-1]], _COLLECTED[type(tree)]))
 
     _on_listcomp = _on_setcomp = _on_dictcomp = _on_generatorexp = _comprehension
@@ -362,7 +293,7 @@ class Expressions:
         roots = table.begin_statement(clause.target, clause.iter, f"for {table.text(clause.target, clause.iter)}")
         if iterable is None:
             clause.iter, iterable = self.logged(self.bare(clause.iter))
-        element, calls = self.round(clause.target, iterable)
+        element, calls = begin_round(table, clause.target, iterable)
         roots.append(element)
         table.context = table.add_context([(element, True)], [element])
         for index, test in enumerate(clause.ifs):
@@ -374,16 +305,15 @@ class Expressions:
 
     def _on_await(self, tree: Any) -> Rewritten:
         table = self._table
-        tree.value, operand = self.logged(
-            self.bare(tree.value or constant(None, tree)), preview=isinstance(tree, ast.Yield)
-        )
-        if not self._is_in_generator():
+        given = self.bare(tree.value or constant(None, tree))
+        tree.value, operand = self.logged(given, preview=isinstance(tree, ast.Yield))
+        if not table.is_in_generator():
             return Rewritten(tree, table.add("received", tree, [operand]))
         if not isinstance(tree, ast.Await):
             spread = table.add("spread", tree, [operand]) if isinstance(tree, ast.YieldFrom) else operand
-            table.scopes[self.enclosing().scope].yields.append(spread)
-        tree.value = self.suspending(tree.value)
-        resumed = self.resuming(tree)
+            table.scopes[table.enclosing().scope].yields.append(spread)
+        tree.value = table.suspending(tree.value)
+        resumed = table.resuming(tree)
         return Rewritten(resumed, table.add("received", tree, [] if isinstance(tree, ast.Yield) else [operand]))
 
     _on_yield = _on_yieldfrom = _on_await
@@ -430,9 +360,6 @@ class Expressions:
     def _is_builtin(self, tree: Any) -> bool:
         name = getattr(tree, "id", "")
         return name in effects.BUILTINS and name not in self._table.names.owner(name).bound
-
-    def _is_in_generator(self) -> bool:
-        return self._table.scopes[self.enclosing().scope].kind == "generator"
 
 
 def _has_slice(tree: Any) -> bool:

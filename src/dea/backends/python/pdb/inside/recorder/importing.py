@@ -5,23 +5,24 @@ Each is first loaded in the usual way, so that `__pycache__`, warnings and synta
 
 from __future__ import annotations
 
-import ast
 import os
 from functools import wraps
 from importlib.machinery import SourceFileLoader
 from types import CodeType
-from typing import Any
+from typing import Any, Callable
 
-from ....inside.files import file_named
+from ....inside.files import File, file_named
 from ....inside.isolation import real_sys
+from . import assertions
 from .compiling import Compiler
-from .table import as_statement, is_recording_call
 
 
 class Importer:
-    def __init__(self, compiler: Compiler, included: list[str]) -> None:
+    def __init__(self, compiler: Compiler, included: list[str], on_load: Callable[[File], None]) -> None:
         """`included` names installed packages that count as the user's."""
-        self._compiler, self._included = compiler, included
+        self._compiler, self._included, self._on_load = compiler, included, on_load
+        self.seen: set[str] = set()
+        """The files that have come this way."""
 
     def start(self) -> None:
         get_code = SourceFileLoader.get_code
@@ -33,22 +34,23 @@ class Importer:
             except BaseException as error:
                 error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
                 raise
+            if name == "_pytest.debugging" and (home := real_sys.modules.get("_pytest.assertion.rewrite")):
+                assertions.take_over(home, self.recording)  # by now, that module is complete
             is_plain = type(loader).source_to_code is SourceFileLoader.source_to_code
             return self.recording(plain, name, is_plain=is_plain) if plain else None
 
-        SourceFileLoader.get_code = get_recording_code  # type: ignore[assignment,method-assign]
+        # Python trims an import's frames from a traceback only if no other stands among them.
+        disguised: Any = get_recording_code
+        disguised.__code__ = disguised.__code__.replace(co_filename=get_code.__code__.co_filename)
+        SourceFileLoader.get_code = disguised  # type: ignore[method-assign]
         self._hook_runpy(__import__("runpy") and real_sys.modules["runpy"])
-        real_sys.meta_path.insert(0, self)
-
-    def find_spec(self, name: str, *_: Any, **__: Any) -> None:
-        """By the time that pytest imports this, the module that has to be changed is complete."""
-        if name == "_pytest.debugging" and (home := real_sys.modules.get("_pytest.assertion.rewrite")):
-            self._hook_pytest(home)
 
     def recording(self, plain: CodeType, name: str = "", *, is_plain: bool = True, **how: Any) -> CodeType:
         """Gives the code to run for a file's plain code. `is_plain` says that no import hook has had a hand in that."""
         file = file_named(plain.co_filename)
         file.user = file.user or self._is_included(file.path, name)
+        self.seen.add(plain.co_filename)
+        self._on_load(file)
         if not file.user:
             return plain
         if not is_plain:
@@ -77,46 +79,3 @@ class Importer:
             return (code, *found[1:]) if type(found) is tuple else code
 
         runpy._get_code_from_file = read_recording
-
-    def _hook_pytest(self, home: Any) -> None:
-        """pytest compiles tests itself, to explain their assertions. It does that to the recording tree as well."""
-        hook = home.AssertionRewritingHook
-        rewrite, read, write, visit = home._rewrite_test, home._read_pyc, home._write_pyc, home.AssertionRewriter.visit
-        plain_codes: dict[int, CodeType] = {}
-        configs: list[Any] = []
-
-        def recording(plain: CodeType) -> CodeType:
-            path, config = plain.co_filename, configs[-1]
-            variant = f"pytest {home.PYTEST_TAG} {config.getini('enable_assertion_pass_hook')}"
-            code = self.recording(
-                plain,
-                change=lambda tree: home.rewrite_asserts(tree, file_named(path).source(), path, config),
-                variant=variant,
-            )
-            plain_codes[id(code)] = plain
-            return code
-
-        def create_module(loader: Any, spec: Any) -> None:
-            configs[:] = [loader.config]
-
-        def rewrite_test(*arguments: Any) -> Any:
-            __tracebackhide__ = True
-            stat, plain = rewrite(*arguments)
-            return stat, recording(plain)
-
-        def visit_through(rewriter: Any, tree: Any) -> Any:
-            """Keeps the recorder's calls out of the explanation."""
-            if not is_recording_call(tree):
-                return visit(rewriter, tree)
-            result, explanation = rewriter.visit(tree.args[-1])
-            call = ast.copy_location(ast.Call(tree.func, [*tree.args[:-1], result], []), tree)
-            rewriter.statements.append(as_statement(call))
-            return result, explanation
-
-        hook.create_module, home._rewrite_test, home.AssertionRewriter.visit = (
-            create_module,
-            rewrite_test,
-            visit_through,
-        )
-        home._read_pyc = lambda *arguments: (plain := read(*arguments)) and recording(plain)
-        home._write_pyc = lambda state, code, *rest: write(state, plain_codes.pop(id(code), code), *rest)

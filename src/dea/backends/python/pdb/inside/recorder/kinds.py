@@ -1,22 +1,21 @@
-"""Says how the values of each type are recorded, and spells them without running any of the user's code."""
+"""Says how the values of each type are read, without running any of the user's code or keeping the type alive."""
 
 from __future__ import annotations
 
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable
 from enum import Enum
 from functools import partial
-from itertools import count, islice
+from itertools import count
 from operator import attrgetter
 from types import AsyncGeneratorType, BuiltinFunctionType, CoroutineType, FunctionType, GeneratorType, ModuleType
 from typing import Any, Callable, NamedTuple
 from weakref import ref
 
 from ......portable.recording import FLOAT, INTEGER, NOTHING, STRING, TRUTH, UNTOLD, Family, Kind
-from ......portable.snapshot import spell
-from ....inside.classes import defines, field_reader, is_static, namespace_of, of_type, package_of
-from ....inside.snapshots import preview
+from ....inside.classes import defines, dict_descriptor, field_reader, is_static, namespace_of, of_type, package_of
+from .recursion_limit import require_room
 
 # A kind's number says which way the recorder takes for it, so that the commonest cost one comparison.
 FIRST_CONTAINER, FIRST_OTHER, FIRST_OBJECT = 16, 4096, 8192
@@ -32,12 +31,13 @@ _CONTAINERS: dict[type, Family] = {
     set: "set",
     frozenset: "set",
 }
+CONTAINER_FAMILIES = frozenset(_CONTAINERS.values())
 _FRAMES = {GeneratorType: "gi_frame", CoroutineType: "cr_frame", AsyncGeneratorType: "ag_frame"}
 _SPELLED_BY_STR = {
     *("decimal.Decimal", "fractions.Fraction", "uuid.UUID", "numpy.number", "numpy.bool", "numpy.bool_"),
     *("datetime.date", "datetime.time", "datetime.timedelta", "pathlib.PurePath"),
 }
-_BRACKETS = {"list": ("[", "]"), "tuple": ("(", ")"), "map": ("{", "}"), "set": ("{", "}")}
+_UNKNOWN = Kind(FIRST_OBJECT, "object", "object", [], [])
 _PLAIN = [
     (None, Kind(UNTOLD, "untold", "", [], [])),
     (type(None), Kind(NOTHING, "nothing", "None", [], [])),
@@ -73,64 +73,31 @@ class Kinds:
             note(kind)
         self.huge = self._numbered(Kind(FIRST_OTHER, "spelled", "{}", [], []))
         """The kind of an integer that no payload holds."""
-        note(Kind(FIRST_OBJECT, "object", "object", [], []))
+        note(_UNKNOWN)
 
     def way(self, owner: type) -> Way:
         if not (way := self.ways.get(key := id(owner))):
+            require_room()
             way = _way_of(owner)
-            way = self.ways[key] = way._replace(kind=self._numbered(way.kind))
+            kind = self._numbered(way.kind)
+            way = self.ways[key] = Way(kind, None if kind is _UNKNOWN else way.read)
             self._watches[key] = ref(owner, partial(self._forget, key))
             self.numbers[key] = way.kind.number
         return way
-
-    def spelled(self, value: Any, width: int, depth: int) -> str:
-        """Spells a value as a literal, or as a call of its class, so that the server can parse it."""
-        text, cut = spell(self._pieces(value, width, depth), width)
-        return text + "…" * cut
 
     def _numbered(self, kind: Kind) -> Kind:
         """Types that are alike share a number: each mock has a class of its own."""
         if (key := repr(kind)) not in self._known:
             number = next(self._free[kind.number])
             if number > LAST or kind.number < FIRST_OTHER <= number or kind.number < FIRST_OBJECT <= number:
-                return Kind(FIRST_OBJECT, "object", "object", [], [])
-            self._known[key] = number
+                return _UNKNOWN
             self._note(kind._replace(number=number))
+            self._known[key] = number
         return kind._replace(number=self._known[key])
 
     def _forget(self, key: int, _: object) -> None:
         for table in (self.numbers, self.ways, self._watches):
             table.pop(key, None)
-
-    def _pieces(self, value: Any, width: int, depth: int) -> Iterator[str]:
-        kind, read = self.way(type(value))
-        family = kind.family
-        if family in _BRACKETS or (family == "object" and read):
-            yield from self._parts(value, kind, read, width, depth) if depth else [f"{kind.name}(...)"]
-        elif family == "string":
-            yield repr(str.__getitem__(value, slice(width)))
-        elif family == "spelled":
-            yield kind.name.replace("{}", read(value) if read else "")
-        elif family in ("nothing", "truth", "float") or (family == "integer" and int.bit_length(value) < 1000):
-            yield repr(read(value) if read else value)
-        else:
-            yield preview(value, min(width, WIDEST_TEXT)).text if depth and family == "object" else f"{kind.name}(...)"
-
-    def _parts(self, value: Any, kind: Kind, read: Any, width: int, depth: int) -> Iterator[str]:
-        parts = list(islice(read(value), width))
-        if kind.family == "tuple" and len(kind.fields) == len(parts) > 0:
-            kind, parts = kind._replace(family="object"), list(zip(kind.fields, parts))
-        opener, closer = _BRACKETS.get(kind.family) or (f"{kind.name}(", ")")
-        yield opener if parts or kind.family != "set" else "set("
-        for place, part in enumerate(parts):
-            yield ", " * (place > 0)
-            if kind.family == "object":
-                yield f"{part[0] if type(part[0]) is str else '_'}="
-            elif kind.family == "map":
-                yield from self._pieces(part[0], width, depth - 1)
-                yield ": "
-            yield from self._pieces(part[1] if kind.family in ("object", "map") else part, width, depth - 1)
-        yield ",)" if kind.family == "tuple" and len(parts) == 1 else closer if parts or kind.family != "set" else ")"
 
 
 def unit_name(path: str) -> str:
@@ -138,9 +105,20 @@ def unit_name(path: str) -> str:
     return path.replace("\\", "/").removesuffix(".py").removesuffix("/__init__")
 
 
+def lives_with(value: Any, name: str) -> Any:
+    """Gives an object that a value lives as long as, if it is a class, a module or the member of an enum."""
+    owner = type(value)
+    if issubclass(owner, (type, ModuleType)):
+        return value
+    members = defines(owner, "_member_map_") if type.__subclasscheck__(Enum, owner) else None
+    return owner if type(members) is dict and members.get(name) is value else None
+
+
 def _way_of(owner: type) -> Way:
     """The kind has the first number of its range."""
     bases, name = of_type(owner, "__mro__"), of_type(owner, "__name__")
+    if not bases:  # it is not ready yet
+        return Way(Kind(FIRST_OBJECT, "object", name, [], []))
 
     def way(first: int, family: Family, read: Any, name: str = name) -> Way:
         own = [of_type(it, "__qualname__").replace("<locals>.", "") for it in bases if not is_static(it)]
@@ -149,8 +127,8 @@ def _way_of(owner: type) -> Way:
     def inherits(base: type) -> bool:
         return any(it is base for it in bases)
 
-    if inherits(Enum) and (fields := field_reader(owner, ())):
-        return way(FIRST_OTHER, "spelled", lambda it: _member_name(fields(it)), f"{name}.{{}}")
+    if inherits(Enum):
+        return way(FIRST_OTHER, "spelled", _member_name, f"{name}.{{}}")
     for base, family in _CONTAINERS.items():
         if inherits(base):
             plain = defines(owner, "__len__") is vars(base)["__len__"]
@@ -164,13 +142,31 @@ def _way_of(owner: type) -> Way:
         return way(FIRST_OTHER, "generator", attrgetter(frame))
     for base in bases:
         if f"{package_of(base)}.{of_type(base, '__name__')}" in _SPELLED_BY_STR:
-            return way(FIRST_OTHER, "spelled", partial(_as_text, base, owner), f"{name}('{{}}')")
-    fields = None if inherits(FunctionType) else field_reader(owner, bases)
-    return way(FIRST_OBJECT, "object", (lambda it: dict.items(fields(it))) if fields else None)
+            return way(FIRST_OTHER, "spelled", partial(_as_text, base), f"{name}('{{}}')")
+    return way(FIRST_OBJECT, "object", None if inherits(FunctionType) else _field_reader(owner))
 
 
-def _as_text(base: type, owner: type, value: Any) -> str:
+def _field_reader(owner: type) -> Callable[[Any], Iterable[tuple[Any, Any]]] | None:
+    """What `field_reader` gives holds the class. So it is made anew for each object, unless `__dict__` has all."""
+    if not (reader := field_reader(owner, of_type(owner, "__mro__"))):
+        return None
+    descriptor = dict_descriptor(owner)
+    has_only_dict = getattr(reader, "__self__", None) is descriptor is defines(owner, "__dict__") is not None
+    return _fields_in_dict if has_only_dict else _fields
+
+
+def _fields_in_dict(value: Any) -> Iterable[tuple[Any, Any]]:
+    return dict.items(object.__getattribute__(value, "__dict__"))
+
+
+def _fields(value: Any) -> Iterable[tuple[Any, Any]]:
+    reader = field_reader(owner := type(value), of_type(owner, "__mro__"))
+    return dict.items(reader(value)) if reader else ()
+
+
+def _as_text(base: type, value: Any) -> str:
     """Calls the `__str__` of the last class that the type's own package has in its ancestry."""
+    owner = type(value)
     theirs = next(it for it in of_type(owner, "__mro__") if package_of(it) == package_of(base))
     if theirs is not owner and not is_static(base):
         return f"at {id(value):#x}"  # the library's code would read attributes, which a subclass may compute
@@ -184,13 +180,14 @@ def _as_text(base: type, owner: type, value: Any) -> str:
         return "..."
 
 
-def _member_name(fields: dict[str, Any]) -> str:
+def _member_name(member: Any) -> str:
+    fields = dict_descriptor(type(member)).__get__(member)
     name, value = fields.get("_name_"), fields.get("_value_")
     return name if type(name) is str else str(value) if type(value) is int else "..."
 
 
 def _module_name(module: Any) -> str:
-    names = namespace_of(module)
+    names = namespace_of(module) or {}
     return next((unit_name(it) for it in (names.get("__file__"), names.get("__name__")) if type(it) is str), "")
 
 

@@ -6,12 +6,14 @@ import contextlib
 import json
 import mmap
 import os
-from _thread import RLock
+from _thread import RLock, get_ident
+from collections.abc import Iterator
 from struct import Struct
 from time import monotonic_ns
-from typing import Any
+from typing import Any, BinaryIO
 
-from ......portable.recording import EVENT_SIZE, STOPPED, TEXT, Process
+from ......portable.recording import EVENT_SIZE, STOPPED, TEXT, Loaded, Process
+from .tracebacks import pass_on_signal
 
 SMALLEST, LARGEST = 1 << 16, 1 << 24
 """The bytes in a file. Each is twice as large as the last one that was filled, so that a short run takes little."""
@@ -45,25 +47,28 @@ class Log:
         with contextlib.suppress(OSError):
             os.mkdir(self._run, 0o700)
         self.note(process)
-        self._open(SMALLEST, SMALLEST)
+        if not self.stopped:
+            self._open(SMALLEST, SMALLEST)
 
     def note(self, record: tuple[Any, ...]) -> None:
         """Adds a line to the index."""
-        assert self._run
+        if self.stopped:  # the last line may be cut short, or the unit missing
+            return
         try:
-            with open(os.path.join(self._run, "index"), "ab", buffering=0) as index:
+            with open(f"{self._run}/index", "ab") as index:
                 index.write(json.dumps([type(record).__name__, *record]).encode() + b"\n")
             self._lines += 1
         except OSError:
             self._stop()
 
-    def add_unit(self, digest: str, unit: bytes) -> None:
+    def add_unit(self, loaded: Loaded, unit: bytes) -> None:
         """Stores a unit where every process of the session finds it, unless another has."""
-        if not os.path.exists(path := os.path.join(self._folder, f"{digest}.unit")):
+        if not (self.stopped or os.path.exists(path := os.path.join(self._folder, f"{loaded.digest}.unit"))):
             try:
                 write_whole(path, unit)
             except OSError:
                 self._stop()
+        self.note(loaded)
 
     def add_text(self, text: str, length: int) -> int:
         """Returns the payload that names the text."""
@@ -76,7 +81,8 @@ class Log:
                 texts.write(data)
                 if texts.tell() == start + len(data) and texts is self._texts:  # else another thread came between
                     return segment << 32 | start  # type: ignore[no-any-return]
-            except ValueError:
+            except ValueError as miss:
+                pass_on_signal(miss)
                 self.turn(segment, len(data))
         return 0
 
@@ -120,26 +126,39 @@ class Log:
         self._orphans.append(mapped)
 
     def _stop(self) -> None:
+        """Ends the recording. To fill the segment sends each writer the way by which it learns that."""
         self.stopped = True
+        if self.events and not self.events.closed:
+            self.events.seek(0, os.SEEK_END)
         with contextlib.suppress(OSError), open(f"{self._run}/{STOPPED}", "wb"):
             pass
 
 
 def write_whole(path: str, data: bytes) -> None:
-    """Writes a file that no other process can find half-written."""
-    partial = f"{path}.{os.getpid()}"
-    with open(partial, "wb") as file:
+    with _new_file(path) as file:
         file.write(data)
-    os.replace(partial, path)
 
 
 def _mapped(path: str, size: int) -> mmap.mmap:
     """Takes the room on the disk first: a full one would otherwise kill the program, as it wrote to the map."""
-    with open(partial := f"{path}.new", "w+b") as file:
+    with _new_file(path) as file:
         if hasattr(os, "posix_fallocate"):
             os.posix_fallocate(file.fileno(), 0, size)
         else:
             file.write(bytes(size))
-    os.replace(partial, path)
     with open(path, "r+b") as file:
         return mmap.mmap(file.fileno(), size)
+
+
+@contextlib.contextmanager
+def _new_file(path: str) -> Iterator[BinaryIO]:
+    """Makes a private file that nobody can find half-written, and that takes no room if it cannot be finished."""
+    partial = f"{path}.{os.getpid()}.{get_ident()}"
+    try:
+        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            yield file
+        os.replace(partial, path)
+    except OSError:
+        with contextlib.suppress(OSError):
+            os.remove(partial)
+        raise

@@ -8,6 +8,7 @@ from typing import Any
 from weakref import ref
 
 from ....inside.classes import defines
+from .recursion_limit import require_room
 
 ABSENT: Any = object()
 _SIMPLE_KEYS = {id(it) for it in (str, int, bool, float, bytes, type(None))}
@@ -38,6 +39,7 @@ def item_of(holder: Any, key: Any) -> Any:
 
 
 def _is_plain(owner: type, name: str) -> bool:
+    require_room()
     found = defines(owner, name)
     is_stored = type(found) is MemberDescriptorType or defines(type(found), "__get__") is None
     return is_stored and not issubclass(owner, type)

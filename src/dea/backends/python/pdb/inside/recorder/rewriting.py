@@ -1,7 +1,7 @@
 """Rewrites a module's statements, so that they record the calls and the branches that the program takes.
 
-What is added has no name, no variable and no line of its own. The parts that begin and end a call stand at the
-function's first line, or for a module at line 0, whose events the tracer then ignores.
+What is added has no name, no variable and no line of its own. What begins a call stands at the function's first line,
+whose events the tracer then ignores. On Python 3.9 so does what ends one, and for a module that is line 0.
 """
 
 from __future__ import annotations
@@ -9,28 +9,31 @@ from __future__ import annotations
 import ast
 import sys
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from ......portable.recording import ENTERS, LEAVES
 from .assignments import Assignments
+from .bindings import arguments, begin_round, bindings, cells
+from .bodies import first_line, last_line, may_pause, returns_late, split_head
 from .expressions import Expressions
-from .names import FUNCTIONS, captured_name, own_nodes
-from .table import Rewritten, Table, as_statement, call, constant, in_order, load, placed
+from .jumps import Jump, close_loop, context_after
+from .names import FUNCTIONS, captured_name, parameters
+from .table import Rewritten, Table
+from .trees import (
+    Body,
+    as_statement,
+    call,
+    constant,
+    in_order,
+    is_recording_call,
+    load,
+    passing_handler,
+    placed,
+    try_block,
+)
 
-_HOOK_SETTERS = ("addaudithook", "settrace", "setprofile")
-"""A function that is given to one of these would be called for the recorder's own work, and so without end."""
-_PAUSES = (ast.Yield, ast.YieldFrom)
-
-Body = list[ast.stmt]
-
-
-class Jump(NamedTuple):
-    """A statement that skips those after it."""
-
-    tree: ast.stmt
-    arm: tuple[int, bool] | None
-    """The innermost branch that it stands in, with that outcome."""
-    context: int
+_HOOK_SETTERS = ("settrace", "setprofile")
+"""A function that is given to one of these is called amid the recorder's own work, and so is not recorded."""
 
 
 @dataclass
@@ -45,6 +48,11 @@ class Function:
     jumps: list[Jump] = field(default_factory=list)
     in_try: bool = False
     in_async_loop: bool = False
+
+    @property
+    def silent_line(self) -> int:
+        """Gives the line for code that must be no step of the program's: none, where Python allows that."""
+        return -1 if sys.version_info >= (3, 10) else self.line
 
 
 def rewrite(tree: ast.Module, path: str, source: str) -> Table:
@@ -66,9 +74,9 @@ class _Statements:
 
     def module(self, tree: ast.Module) -> None:
         self._table.add_scope(tree, "<module>", "module", detached=False)
-        head, body = _split_head(tree.body)
+        head, body = split_head(tree.body)
         if body:
-            tree.body = [*head, self._catching(self._block(body), "catch")]
+            tree.body = [*head, self._catching(self._block(body))]
 
     def _block(self, body: Body, context: int | None = None, arm: tuple[int, bool] | None = None) -> Body:
         table, function, rewritten = self._table, self._function, list[ast.stmt]()
@@ -77,22 +85,9 @@ class _Statements:
         for tree in body:
             before, context = len(function.jumps), table.context
             rewritten += getattr(self, f"_on_{type(tree).__name__.lower()}", lambda it: [it])(tree)
-            table.context = self._context_after(function.jumps[before:], context)
+            table.context = context_after(table, function.jumps[before:], context)
         table.context, function.arm = outer
         return rewritten
-
-    def _context_after(self, jumps: list[Jump], context: int) -> int:
-        """Gives the context of what runs only if none of these jumps was taken."""
-        needs = [(it.arm[0], not it.arm[1]) for it in jumps if it.arm and it.context != context]
-        return self._table.add_context(needs, self._deciders(jumps, context), context) if needs else context
-
-    def _deciders(self, jumps: list[Jump], outer: int) -> list[int]:
-        found: set[int] = set()
-        for context in (it.context for it in jumps):
-            while context > outer:
-                found.update(self._table.contexts[context].deciders)
-                context = self._table.contexts[context].outer
-        return sorted(found)
 
     def _arm(self, body: Body, branch: int, outcome: bool, deciders: list[int]) -> Body:
         context = self._table.add_context([(branch, outcome)], deciders) if body else None
@@ -116,7 +111,11 @@ class _Statements:
     _on_annassign = _on_assign
 
     def _on_augassign(self, tree: Any) -> Body:
-        return self._writing(tree, self._assignments.augment)
+        rewritten = self._writing(tree, self._assignments.augment)
+        calls: list[Any] = [it for it in ast.walk(rewritten[-1]) if is_recording_call(it, "held")]
+        if held := [it.args[0].value for it in calls]:
+            rewritten[0] = try_block([tree], [passing_handler(call("drop", tree, *held))], [])
+        return rewritten
 
     def _on_delete(self, tree: Any) -> Body:
         return self._writing(tree, self._assignments.delete)
@@ -128,9 +127,12 @@ class _Statements:
 
     def _on_assert(self, tree: Any) -> Body:
         roots = self._table.begin_statement(tree, tree.test)
+        is_opaque = any(isinstance(it, ast.NamedExpr) for it in ast.walk(tree.test))
+        pauses_unseen = is_opaque and may_pause([tree])
+        before = self._suspension(tree.lineno) if pauses_unseen else []
         tree.test, node = self._expressions.asserted(tree.test)
         roots.append(node)
-        return [tree]
+        return [*before, tree, *self._resumption()] if before else [tree]
 
     def _on_raise(self, tree: Any) -> Body:
         roots = self._table.begin_statement(tree)
@@ -164,7 +166,8 @@ class _Statements:
         return [tree]
 
     def _on_continue(self, tree: Any) -> Body:
-        return [*self._suspension(tree.lineno) * self._function.in_async_loop, *self._on_break(tree)]
+        before = self._suspension(tree.lineno) if self._function.in_async_loop else []
+        return [*before, *self._on_break(tree)]
 
     # Branches.
 
@@ -198,16 +201,16 @@ class _Statements:
         outer, head, before = self._begin_loop()
         roots = table.begin_statement(tree, tree.iter)
         tree.iter, iterable = expressions.logged(expressions.bare(tree.iter))
-        element, calls = expressions.round(tree.target, iterable)
+        element, calls = begin_round(table, tree.target, iterable)
         done = table.add("done", tree.target, [iterable])
         table.nodes[element] = table.nodes[element]._replace(detail=done)
         roots.append(iterable)
         first, last = list(map(as_statement, calls)), [as_statement(table.mark(done, constant(None, tree)))]
         body = self._loop_body(tree, lambda: self._arm(tree.body, element, True, [element, done]), outer, head, before)
         if isinstance(tree, ast.AsyncFor) and self._function.is_generator:
-            tree.iter = expressions.suspending(tree.iter)
+            tree.iter = table.suspending(tree.iter)
             first, last = [*self._resumption(tree.lineno), *first], [*self._resumption(tree.lineno), *last]
-            body += self._suspension(_last_line(tree.body))
+            body += self._suspension()
         tree.body, tree.orelse = [*first, *body], [*last, *self._block(tree.orelse)]
         return [tree]
 
@@ -221,22 +224,12 @@ class _Statements:
 
     def _loop_body(self, tree: Any, rewrite: Any, outer: int, head: int, before: int) -> Body:
         table, function = self._table, self._function
-        was_async, function.in_async_loop = (
-            function.in_async_loop,
-            isinstance(tree, ast.AsyncFor) and function.is_generator,
-        )
+        was_async = function.in_async_loop
+        function.in_async_loop = isinstance(tree, ast.AsyncFor) and function.is_generator
         body: Body = rewrite()
-        leaving = [it for it in function.jumps[before:] if not isinstance(it.tree, ast.Continue)]
-        arms = [it.arm for it in leaving if it.arm and it.context > head]
-        table.contexts[head].needs.extend((branch, not outcome) for branch, outcome in arms)
-        table.contexts[head].deciders.extend(it for branch, _ in arms for it in self._tests_of(branch))
-        function.jumps[before:] = [it for it in leaving if not isinstance(it.tree, ast.Break)]
+        function.jumps[before:] = close_loop(table, function.jumps[before:], head)
         table.context, function.in_async_loop = outer, was_async
         return body
-
-    def _tests_of(self, branch: int) -> list[int]:
-        node = self._table.nodes[branch]
-        return node.children if node.op == "condition" else []
 
     def _on_match(self, tree: Any) -> Body:
         table, expressions = self._table, self._expressions
@@ -249,14 +242,12 @@ class _Statements:
             tests = [table.add("test", pattern, [subject], [None, None if case.guard else True])]
             calls = [table.mark(tests[0], constant(None, pattern), outcome=True)]
             for name in dict.fromkeys(filter(None, map(captured_name, ast.walk(pattern)))):
-                calls += expressions.bindings(placed(ast.Name(name), pattern), table.add("part", pattern, [subject]))
+                calls += bindings(table, placed(ast.Name(name), pattern), table.add("part", pattern, [subject]))
             guard = in_order(*calls)
             if case.guard:
                 rewritten, node = expressions.condition(case.guard)
-                guard, tests = (
-                    placed(ast.BoolOp(ast.And(), [guard, rewritten]), pattern),
-                    tests + table.nodes[node].children,
-                )
+                guard = placed(ast.BoolOp(ast.And(), [guard, rewritten]), pattern)
+                tests += table.nodes[node].children
             roots.append(node := table.add("condition", pattern, tests))
             case.guard, case.body, table.context = guard, self._arm(case.body, node, True, tests), outer
         return [tree]
@@ -268,13 +259,13 @@ class _Statements:
         was_in_try, function.in_try = function.in_try, function.in_try or bool(tree.handlers)
         tree.body, function.in_try = self._block(tree.body), was_in_try
         if tree.handlers and isinstance(tree, ast.Try):
-            tree.handlers = [self._noting(tree.handlers[0].lineno, "catch"), *map(self._handler, tree.handlers)]
+            tree.handlers = [self._noting(tree.handlers[0].lineno), *map(self._handler, tree.handlers)]
         elif tree.handlers:  # `except*` mixes with no other clause
-            tree.body, tree.handlers = [self._catching(tree.body, "catch")], list(map(self._handler, tree.handlers))
+            tree.body, tree.handlers = [self._catching(tree.body)], list(map(self._handler, tree.handlers))
         tree.orelse, final = self._block(tree.orelse), self._block(tree.finalbody)
         if final and function.is_generator:  # an exception that is thrown into it resumes it
             tree.finalbody = []
-            body = [self._catching([tree] if tree.handlers else tree.body, "catch")]
+            body = [self._catching([tree] if tree.handlers else tree.body)]
             return [ast.copy_location(ast.Try(body, [], [], final), tree)]
         tree.finalbody = final
         return [tree]
@@ -286,7 +277,7 @@ class _Statements:
         roots = table.begin_statement(tree, tree.type or placed(ast.Pass(), tree), None if tree.type else "except")
         roots.append(node := table.add("handler", tree, text=tree.name or ""))
         named = placed(ast.Name(tree.name), tree)
-        calls = self._expressions.bindings(named, node) if tree.name else [table.mark(node, constant(None, tree))]
+        calls = bindings(table, named, node) if tree.name else [table.mark(node, constant(None, tree))]
         tree.body = [*map(as_statement, calls), *self._arm(tree.body, node, True, [node])]
         return tree
 
@@ -299,49 +290,51 @@ class _Statements:
         roots = table.begin_statement(item.context_expr, target, f"with {table.text(item.context_expr, target)}")
         item.context_expr, manager = expressions.logged(expressions.bare(item.context_expr))
         roots.append(manager)
-        calls = list(expressions.bindings(target, table.add("received", target, [manager]))) if target else []
+        calls = list(bindings(table, target, table.add("received", target, [manager]))) if target else []
         tree.body = [*map(as_statement, calls), *self._block(tree.body)]
         if function.is_generator and isinstance(tree, ast.With):
-            tree.body = [self._catching(tree.body, "catch")]
+            tree.body = [self._catching(tree.body)]
         elif function.is_generator:
-            item.context_expr = expressions.suspending(item.context_expr)
-            tree.body = [*self._resumption(tree.lineno), _try(tree.body, [], self._suspension(function.line))]
-            return [_try([tree], [], self._resumption(function.line))]
+            item.context_expr = table.suspending(item.context_expr)
+            tree.body = [*self._resumption(tree.lineno), try_block(tree.body, [], self._suspension())]
+            return [try_block([tree], [], self._resumption())]
         return [tree]
 
     _on_asyncwith = _on_with
 
-    def _catching(self, body: Body, method: str) -> ast.stmt:
-        return _try(body, [self._noting(self._function.line, method)], [])
+    def _catching(self, body: Body) -> ast.stmt:
+        return try_block(body, [self._noting()], [])
 
-    def _noting(self, line: int, method: str) -> ast.ExceptHandler:
+    def _noting(self, line: int | None = None, role: int = 0) -> ast.ExceptHandler:
         """Makes an `except` clause that records the exception, and lets it pass."""
-        table, at = self._table, placed(ast.Pass(), line)
+        table, (nothing, at) = self._table, self._place(line)
         resuming = table.site(table.add("mark", at, text=""), ENTERS) if self._function.is_generator else 0
-        site = table.site(table.add("raised", at, text=""), LEAVES * (method == "unwind"))
-        return placed(ast.ExceptHandler(call(method, at, resuming, site), None, [at]), at)  # type: ignore[no-any-return]
+        site = table.site(table.add("raised", at, text=""), role)
+        return passing_handler(call("catch", nothing, resuming, site))
 
-    def _suspension(self, line: int) -> Body:
-        return [as_statement(self._expressions.suspending(constant(None, line)))] if self._function.is_generator else []
+    def _suspension(self, line: int | None = None) -> Body:
+        return [as_statement(self._table.suspending(*self._place(line)))] if self._function.is_generator else []
 
-    def _resumption(self, line: int) -> Body:
-        return [as_statement(self._expressions.resuming(constant(None, line)))]
+    def _resumption(self, line: int | None = None) -> Body:
+        return [as_statement(self._table.resuming(*self._place(line)))]
+
+    def _place(self, line: int | None = None) -> tuple[ast.expr, ast.expr]:
+        """Gives a `None` for a call of the recorder, at this line or the silent one; and the place for its node."""
+        return constant(None, line or self._function.silent_line), constant(None, line or self._function.line)
 
     # Definitions.
 
     def _on_functiondef(self, tree: Any) -> Body:
         if tree.name not in self._hooks:
-            pauses = isinstance(tree, ast.AsyncFunctionDef) or any(
-                isinstance(it, _PAUSES) for it in own_nodes(tree.body)
-            )
-            function = Function(_first_line(tree), pauses, returns_at_once=not _returns_late(tree.body))
+            pauses = isinstance(tree, ast.AsyncFunctionDef) or may_pause(tree.body)
+            function = Function(first_line(tree), pauses, returns_at_once=not returns_late(tree.body))
             self._within(tree, function, "generator" if pauses else "function", self._function_body)
         return [tree] if self._table.names.is_class else self._defining(tree)
 
     _on_asyncfunctiondef = _on_functiondef
 
     def _on_classdef(self, tree: Any) -> Body:
-        self._within(tree, Function(_first_line(tree)), "class", lambda _, body: self._block(body))
+        self._within(tree, Function(first_line(tree)), "class", lambda _, body: self._block(body))
         return self._defining(tree)
 
     def _within(self, tree: Any, function: Function, kind: str, rewrite: Any) -> None:
@@ -349,7 +342,7 @@ class _Statements:
         outer = table.names, table.context, self._function
         table.add_scope(tree, tree.name, kind, detached=kind != "class")
         table.context, self._function = 0, function
-        head, body = _split_head(tree.body)
+        head, body = split_head(tree.body)
         tree.body = [*head, *rewrite(tree, body or [placed(ast.Pass(), tree.body[-1])])]
         table.names, table.context, self._function = outer
 
@@ -360,70 +353,32 @@ class _Statements:
         return [tree, as_statement(table.log(Rewritten(load(tree.name, at), node)).tree)]
 
     def _function_body(self, tree: Any, body: Body) -> Body:
-        table, expressions, function = self._table, self._expressions, self._function
-        at, last = placed(ast.Pass(), function.line), _last_line(body)
-        table.begin_statement(placed(ast.Pass(), tree), text=f"def {tree.name}")
-        enter, first = len(table.nodes), []
-        if function.is_generator or not next(iter(ast.iter_child_nodes(tree.args)), None):
-            mark = Rewritten(constant(None, at), table.add("mark", at, text=""))
-            first.append(table.log(mark, "begin" if function.is_generator else "enter", ENTERS).tree)
-        first += expressions.parameters(tree, at, "value" if first else "enter")
-        scope = table.scopes[table.names.scope] = table.scopes[table.names.scope]._replace(enter=enter)
+        table, function = self._table, self._function
+        at, last = constant(None, function.line), last_line(body)
+        enter, *first = self._beginning(tree, at)
         body = self._block(body)
 
-        table.context = self._context_after(function.jumps, 0)
+        table.context = context_after(table, function.jumps, 0)
         table.begin_statement(placed(ast.Pass(), last), text="(no return)")
-        end = self._nothing(placed(ast.Pass(), last))
-        scope.results.append(end.node)
-        end = end._replace(tree=constant(None, last if sys.version_info < (3, 10) else -1))
+        end = Rewritten(constant(None, last if sys.version_info < (3, 10) else -1), self._nothing(last).node)
+        table.scopes[table.names.scope].results.append(end.node)
+        body[:0] = map(as_statement, [*first, *cells(table, table.names, at)])
         if function.returns_at_once:
-            body = [self._catching(body, "unwind"), as_statement(table.log(end, "leave", LEAVES).tree)]
-        else:
-            leaving = table.log(Rewritten(constant(None, at), table.add("mark", at, text="")), "leave", LEAVES).tree
-            body = [
-                _try(
-                    [*body, as_statement(table.log(end).tree)],
-                    [self._noting(function.line, "catch")],
-                    [as_statement(leaving)],
-                )
-            ]
-        return [*map(as_statement, [*first, *expressions.cells(table.names, at)]), *body]
+            body += [as_statement(table.log(end, "leave", LEAVES).tree), placed(ast.Return(None), end.tree)]
+            return [as_statement(enter), try_block(body, [self._noting(role=LEAVES)], [])]
+        leaving = table.log(Rewritten(self._place()[0], table.add("mark", at, text="")), "leave", LEAVES).tree
+        body.append(as_statement(table.log(end).tree))
+        return [as_statement(enter), try_block(body, [self._noting()], [as_statement(leaving)])]
+
+    def _beginning(self, tree: Any, at: ast.expr) -> list[ast.expr]:
+        """Returns the calls that enter a function and record its arguments. The first argument serves for both."""
+        table, is_generator = self._table, self._function.is_generator
+        table.begin_statement(placed(ast.Pass(), tree), text=f"def {tree.name}")
+        table.scopes[table.names.scope] = table.scopes[table.names.scope]._replace(enter=len(table.nodes))
+        if parameters(tree.args) and not is_generator:
+            return arguments(table, tree, at, "enter")
+        mark = Rewritten(at, table.add("mark", at, text=""))
+        return [table.log(mark, "begin" if is_generator else "enter", ENTERS).tree, *arguments(table, tree, at)]
 
     def _nothing(self, at: Any) -> Rewritten:
-        return Rewritten(constant(None, at), self._table.add("constant", at, text="None"))
-
-
-def _try(body: Body, handlers: list[ast.ExceptHandler], final: Body) -> ast.stmt:
-    """It has the line of the block that follows it, so that it is no step of its own."""
-    return placed(ast.Try(body, handlers, [], final), (handlers or final)[0])  # type: ignore[no-any-return]
-
-
-def _split_head(body: list[Any]) -> tuple[Body, Body]:
-    """Parts a docstring and the imports from `__future__`, which have to stay first, from the rest."""
-    first = getattr(body[0], "value", None) if body and isinstance(body[0], ast.Expr) else None
-    count = int(isinstance(first, ast.Constant) and isinstance(first.value, str))
-    while count < len(body) and isinstance(body[count], ast.ImportFrom) and body[count].module == "__future__":
-        count += 1
-    return body[:count], body[count:]
-
-
-def _first_line(tree: Any) -> int:
-    return min(it.lineno for it in (tree, *getattr(tree, "decorator_list", ())))  # type: ignore[no-any-return]
-
-
-def _last_line(body: list[Any]) -> int:
-    """Gives the line of the statement that is compiled last."""
-    last = body[-1]
-    blocks = (
-        () if isinstance(last, (*FUNCTIONS, ast.ClassDef)) else ("finalbody", "orelse", "handlers", "cases", "body")
-    )
-    inner = next(filter(None, (getattr(last, it, None) for it in blocks)), None)
-    return _last_line(inner) if inner else last.lineno
-
-
-def _returns_late(body: Body) -> bool:
-    """Says whether a `finally` or the end of a `with` may run after a `return`."""
-    blocks = (
-        it for it in own_nodes(body) if getattr(it, "finalbody", None) or isinstance(it, (ast.With, ast.AsyncWith))
-    )
-    return any(isinstance(inner, ast.Return) for it in blocks for inner in own_nodes([it]))
+        return Rewritten(tree := constant(None, at), self._table.add("constant", tree, text="None"))

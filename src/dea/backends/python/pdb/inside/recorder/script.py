@@ -16,6 +16,7 @@ from typing import Any, Callable
 
 from ....inside.files import file_named
 from ....inside.isolation import real_sys
+from ....inside.scopes import ctypes  # type: ignore[attr-defined]
 
 
 def take_over(recording: Callable[[CodeType], CodeType]) -> None:
@@ -48,4 +49,25 @@ def _runner(runpy: ModuleType, code: CodeType, path: str, name: str) -> Any:
     real_sys.path[:1] = [] if is_safe else [os.path.dirname(os.path.realpath(path))]
     names = vars(real_sys.modules["__main__"])
     names.update(__file__=path, __cached__=None, __loader__=SourceFileLoader("__main__", path))
-    return partial("{0[run]}".format, defaultdict(FunctionType(code, names)))
+    _give_back_depth()
+    return _in_c(FunctionType(code, names))
+
+
+def _in_c(function: Callable[[], object]) -> Callable[..., str]:
+    return partial("{0[run]}".format, defaultdict(function))
+
+
+def _give_back_depth() -> None:
+    """Before 3.12, the calls in C that lead to the script count toward the recursion limit."""
+    if sys.version_info < (3, 12) and ctypes:
+        for _ in range(int(_in_c(_depth)()) - _depth()):
+            ctypes.pythonapi.Py_LeaveRecursiveCall()
+
+
+def _depth() -> int:
+    """Gives the depth as the limit counts it, which Python tells only when it refuses a limit."""
+    try:
+        sys.setrecursionlimit(1)
+    except RecursionError as refusal:
+        return int(str(refusal).partition("depth ")[2].partition(":")[0])
+    raise AssertionError

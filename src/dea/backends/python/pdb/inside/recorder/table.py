@@ -1,4 +1,4 @@
-"""Builds a module's unit while the module is rewritten, and makes the calls that are put into its code."""
+"""Builds a module's unit while the module is rewritten."""
 
 from __future__ import annotations
 
@@ -7,14 +7,12 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from ......portable.recording import PASSED, UNTOLD, Context, Node, Op, Scope, Statement, Unit, Variable
+from ......portable.recording import ENTERS, LEAVES, PASSED, UNTOLD, Context, Node, Op, Scope, Statement, Unit, Variable
 from .effects import role_of
 from .kinds import unit_name
 from .names import Names
+from .trees import PLACEHOLDER, call
 
-PLACEHOLDER = "\0dea "
-"""Starts each constant that stands for something of the process: `RECORDER`, `site N` or `event N KIND PAYLOAD`."""
-RECORDER = PLACEHOLDER + "recorder"
 WIDEST = 120
 
 
@@ -40,6 +38,8 @@ class Table:
         # Where the rewriting stands.
         self.names: Names
         self.statement = self.context = 0
+        self.depth = 1
+        """How many frames lie between the recorder and the function's own."""
 
     def unit(self) -> bytes:
         roles = "".join(f"{it:x}" for it in self._roles)
@@ -92,6 +92,16 @@ class Table:
         if self.names.user(self.names.owner(name)):
             self.variables[number] = variable._replace(shared=True)
 
+    def enclosing(self) -> Names:
+        """Gives the function, class or module that the current comprehension is part of."""
+        names = self.names
+        while names.is_comprehension and names.outer:
+            names = names.outer
+        return names
+
+    def is_in_generator(self) -> bool:
+        return self.scopes[self.enclosing().scope].kind == "generator"
+
     def text(self, first: Any, last: Any = None) -> str:
         last = last or first
         lines = self._lines[first.lineno - 1 : min(last.end_lineno, first.lineno + 8)] or [b""]
@@ -115,56 +125,19 @@ class Table:
         """Makes an event that has no value, or only the outcome of a test. It costs a third of one with a value."""
         self.site(node, role)
         event = f"{PASSED} 1" if outcome else f"{UNTOLD} 0"
-        return call("mark", tree, f"{PLACEHOLDER}event {node} {event}", tree)
+        return call("mark", tree, f"{PLACEHOLDER}{node} {event}", tree)
+
+    def suspending(self, tree: ast.expr, at: Any = None) -> ast.expr:
+        """Has a generator or a coroutine pause once it has this value. `at` is its place, if the tree has none."""
+        return call("suspend", tree, self.site(self.add("mark", at or tree, text=""), LEAVES), self.depth, tree)
+
+    def resuming(self, tree: ast.expr, at: Any = None) -> ast.expr:
+        return call("resume", tree, self.site(self.add("mark", at or tree, text=""), ENTERS), self.depth, tree)
 
     def site(self, node: int, role: int = 0) -> str:
         self.nodes[node] = self.nodes[node]._replace(logged=True)
-        self.add_role(node, role)
-        return f"{PLACEHOLDER}site {node}"
-
-    def add_role(self, node: int, role: int) -> None:
         self._roles[node] |= role
+        return f"{PLACEHOLDER}{node}"
 
     def has_events(self, nodes: Sequence[int]) -> bool:
         return any(self.nodes[it].logged or self.has_events(self.nodes[it].children) for it in nodes)
-
-
-def call(method: str, at: Any, *arguments: Any) -> ast.expr:
-    """Makes a call of the recorder, at the start of `at`. An argument that is no tree becomes a constant."""
-    function = placed(ast.Attribute(placed(ast.Constant(RECORDER), at), method, ast.Load()), at)
-    trees: list[Any] = [it if isinstance(it, ast.AST) else placed(ast.Constant(it), at) for it in arguments]
-    return ast.copy_location(ast.Call(function, trees, []), at)
-
-
-def is_recording_call(tree: Any) -> bool:
-    receiver = getattr(getattr(tree, "func", None), "value", None)
-    return isinstance(receiver, ast.Constant) and isinstance(receiver.value, str) and receiver.value == RECORDER
-
-
-def placed(tree: Any, at: Any) -> Any:
-    """Puts a new node at the start of another, or of a line, so that it leads the program to no further line."""
-    line, column = (at, 0) if isinstance(at, int) else (at.lineno, at.col_offset)
-    tree.lineno, tree.end_lineno, tree.col_offset, tree.end_col_offset = line, line, column, column
-    return tree
-
-
-def constant(value: Any, at: Any) -> Any:
-    return placed(ast.Constant(value), at)
-
-
-def load(name: str, at: Any) -> Any:
-    return placed(ast.Name(name, ast.Load()), at)
-
-
-def as_statement(tree: ast.expr) -> ast.stmt:
-    return placed(ast.Expr(tree), tree)  # type: ignore[no-any-return]
-
-
-def in_order(*trees: ast.expr) -> Any:
-    """Makes a tuple, which evaluates its parts in order and is true."""
-    return placed(ast.Tuple(list(trees), ast.Load()), trees[-1])
-
-
-def last_of(*trees: ast.expr) -> ast.expr:
-    subscript = ast.Subscript(in_order(*trees), constant(-1, trees[-1]), ast.Load())
-    return placed(subscript, trees[-1]) if len(trees) > 1 else trees[0]
