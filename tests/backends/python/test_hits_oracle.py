@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from harness.control_flow import Generator
-from harness.pythons import VERSIONS, find_python
+from harness.pythons import VERSIONS, ends, find_python
 from harness.soak import size
 from harness.subject import need
 
@@ -15,14 +15,14 @@ OPTIONS = ("hits 9999", "hits 9999 if len('a') == 1", "capture 1", COUNTED_BY_PR
 """Each takes another way through the agent. On 3.12+, the condition with `len` is compiled into the function."""
 
 
-def check(dea, folder, backend, version, seed, functions, options):
+def check(dea, folder, backend, version, seed, functions, options, **how):
     python = need(find_python(version), f"Python {version}")
     program = Generator(seed, tuple(map(int, version.split(".")))).generate(functions)
     source = folder / f"generated{seed}.py"
     source.write_text("\n".join(program.plain))
     counting = subprocess.run([python, "-"], input="\n".join(program.counting), capture_output=True, text=True)
     counts = {int(line): count for line, count in json.loads(counting.stdout).items()}
-    dea.session_start(program=str(source), backend=backend, runtime=python, stop_on_entry=True, timeout=60)
+    dea.session_start(program=str(source), backend=backend, runtime=python, stop_on_entry=True, timeout=60, **how)
     lines = {}
     for line in program.lines:
         reply = dea.call(
@@ -44,6 +44,12 @@ def check(dea, folder, backend, version, seed, functions, options):
 def test_pdb(dea, tmp_path, version):
     for seed in range(size(1, 20)):
         check(dea, tmp_path, "pdb", version, seed, 3, OPTIONS)
+
+
+@pytest.mark.parametrize("version", ends())
+def test_pdb_while_recording(dea, tmp_path, version):
+    for seed in range(size(1, 20)):
+        check(dea, tmp_path, "pdb", version, seed, 3, OPTIONS, record=True)
 
 
 @pytest.mark.parametrize("version", size(("3.11", "3.13"), VERSIONS))

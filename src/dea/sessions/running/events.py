@@ -58,7 +58,7 @@ def receive(process: DebuggedProcess, adopt: Adopt, event: Event) -> None:  # no
             _lose(process, error)
         case Rebound(id, binding):
             process.breakpoints.rebind(id, binding)
-        case Forked() if session.breakpoints.by_id:
+        case Forked() if session.breakpoints.by_id or session.recorded:
             session.warnings.once(_children_run_free(session))
         case Notice(message):
             session.warnings.once(message)
@@ -119,7 +119,10 @@ def _lose(process: DebuggedProcess, error: DeaError) -> None:
 
 
 def _children_run_free(session: Session) -> str:
-    warning, target = "The program started a child process: breakpoints do not hit there", session.target
+    loss, cure = "breakpoints do not hit there", "They do"
+    if not session.breakpoints.by_id:
+        loss, cure = "it is not recorded", "It is"
+    warning, target = f"The program started a child process: {loss}", session.target
     if target.launches and not target.command and (command := session.backend.command_for(target)):
-        return f"{warning}. They do with command={json.dumps(clip(command, MAX_COMMAND))}"
+        return f"{warning}. {cure} with command={json.dumps(clip(command, MAX_COMMAND))}"
     return warning

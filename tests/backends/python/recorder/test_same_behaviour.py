@@ -29,6 +29,7 @@ def test_the_language(same, write, runs, python, how):
 
 def test_the_newest_syntax(same, write, runs):
     source = """
+        count: int = 1
         type Pair[T] = tuple[T, T]
         class Box[T]:
             size: Later = 1

@@ -61,11 +61,11 @@ class Compiler:
             compiled = self._cached(digest) or with_headroom(
                 self._compile, digest, plain, source, change, room=_TREE_DEPTH
             )
+            code = _linked(compiled.code, self._add_unit(digest, compiled))
         except Exception as error:  # noqa: BLE001 - the program has to run on
             pass_on_signal(error)
             self.warn(f"{os.path.basename(path)} is not recorded: {getattr(error, 'msg', None) or repr(error)}")
             return plain
-        code = _linked(compiled.code, self._add_unit(digest, compiled))
         plain_code.pair(code, plain)
         return code
 

@@ -76,7 +76,8 @@ class _Statements:
         self._table.add_scope(tree, "<module>", "module", detached=False)
         head, body = split_head(tree.body)
         if body:
-            tree.body = [*head, self._catching(self._block(body))]
+            start = first_line(body[0])  # from 3.14, the function for the annotations takes this line
+            tree.body = [*head, placed(self._catching(self._block(body)), start)]
 
     def _block(self, body: Body, context: int | None = None, arm: tuple[int, bool] | None = None) -> Body:
         table, function, rewritten = self._table, self._function, list[ast.stmt]()
@@ -360,14 +361,16 @@ class _Statements:
 
         table.context = context_after(table, function.jumps, 0)
         table.begin_statement(placed(ast.Pass(), last), text="(no return)")
-        end = Rewritten(constant(None, last if sys.version_info < (3, 10) else -1), self._nothing(last).node)
+        end = Rewritten(self._place()[0], self._nothing(last).node)
         table.scopes[table.names.scope].results.append(end.node)
         body[:0] = map(as_statement, [*first, *cells(table, table.names, at)])
+        # Without a `return` of its own, the end would have the line of the last statement, whether or not that ran.
+        returning = placed(ast.Return(None), end.tree)
         if function.returns_at_once:
-            body += [as_statement(table.log(end, "leave", LEAVES).tree), placed(ast.Return(None), end.tree)]
+            body += [as_statement(table.log(end, "leave", LEAVES).tree), returning]
             return [as_statement(enter), try_block(body, [self._noting(role=LEAVES)], [])]
         leaving = table.log(Rewritten(self._place()[0], table.add("mark", at, text="")), "leave", LEAVES).tree
-        body.append(as_statement(table.log(end).tree))
+        body += [as_statement(table.log(end).tree), returning]
         return [as_statement(enter), try_block(body, [self._noting()], [as_statement(leaving)])]
 
     def _beginning(self, tree: Any, at: ast.expr) -> list[ast.expr]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import sys
 from typing import Any
 
 PLACEHOLDER = f"\0{__name__} "
@@ -12,16 +13,50 @@ Body = list[ast.stmt]
 
 
 def call(method: str, at: Any, *arguments: Any) -> ast.expr:
-    """Makes a call of the recorder, at the start of `at`. An argument that is no tree becomes a constant."""
-    function = placed(ast.Attribute(placed(ast.Constant(PLACEHOLDER), at), method, ast.Load()), at)
-    trees: list[Any] = [it if isinstance(it, ast.AST) else placed(ast.Constant(it), at) for it in arguments]
-    return ast.copy_location(ast.Call(function, trees, []), at)
+    """Makes a call of the recorder, at the place of `at`. An argument that is no tree becomes a constant.
+
+    If `at` is its last argument and spans lines, the call begins on the line where that does, and ends where that does.
+    """
+    wraps_lines = arguments[-1] is at and at.lineno != at.end_lineno
+    first, last = (_evaluated_first(at), _last_line(at)) if wraps_lines else (at, at.lineno)
+    function = placed(ast.Attribute(constant(PLACEHOLDER, first), method, ast.Load()), first)
+    if first.lineno != last:  # the call of a method would have the line of its name
+        function = placed(ast.IfExp(constant(True, first), function, constant(None, first)), first)
+    trees: list[Any] = [it if isinstance(it, ast.AST) else constant(it, first) for it in arguments]
+    made = ast.Call(function, trees, [])
+    return ast.copy_location(made, at) if last == at.lineno else placed(made, last)
+
+
+def _evaluated_first(tree: Any) -> Any:
+    while inner := _first_part(tree):
+        tree = inner
+    return tree
+
+
+def _first_part(tree: Any) -> Any:
+    if isinstance(tree, (ast.ListComp, ast.SetComp, ast.DictComp)):
+        return tree.generators[0].iter if sys.version_info >= (3, 12) else None
+    if isinstance(tree, ast.Dict):
+        return tree.values and (tree.keys[0] or tree.values[0])
+    if parts := getattr(tree, "elts", None) or (isinstance(tree, ast.BoolOp) and tree.values):
+        return None if all(isinstance(it, ast.Constant) for it in parts) else parts[0]
+    found = (getattr(tree, it, None) for it in ("func", "test", "left", "operand", "value"))
+    return next((it for it in found if isinstance(it, ast.expr)), None)
+
+
+def _last_line(tree: Any) -> int:
+    """Gives the line of an expression's last instruction. That of a field or a method is the line of its name."""
+    named = tree.func if isinstance(tree, ast.Call) else tree
+    is_named = isinstance(named, ast.Attribute) and sys.version_info >= (3, 10)
+    return int(named.end_lineno if is_named else tree.lineno)
 
 
 def is_recording_call(tree: Any, method: str | None = None) -> bool:
-    receiver = getattr(getattr(tree, "func", None), "value", None)
-    is_recorder = isinstance(receiver, ast.Constant) and type(receiver.value) is str and receiver.value == PLACEHOLDER
-    return is_recorder and method in (None, tree.func.attr)
+    function = getattr(tree, "func", None)
+    function = function.body if isinstance(function, ast.IfExp) else function
+    if not (isinstance(function, ast.Attribute) and isinstance(function.value, ast.Constant)):
+        return False
+    return type(name := function.value.value) is str and name == PLACEHOLDER and method in (None, function.attr)
 
 
 def placed(tree: Any, at: Any) -> Any:

@@ -1,0 +1,94 @@
+"""A recorded run stops where another does, and what the debugger does there stays out of the recording."""
+
+import io
+import re
+import tokenize
+from itertools import groupby
+
+from harness import recordings
+from harness.control_flow import Generator
+from harness.pythons import VERSIONS, find_python
+from harness.soak import size
+
+
+def statements_by_line(text):
+    """Gives each line the first of its statement, or of that statement's head."""
+    first, tokens = {}, tokenize.generate_tokens(io.StringIO(text).readline)
+    for is_end, group in groupby(tokens, lambda it: it.type == tokenize.NEWLINE):
+        lines = [it.start[0] for it in group if it.string.strip() and not is_end]
+        first |= dict.fromkeys(lines, min(lines, default=0))
+    return first
+
+
+def test_steps_come_to_the_same_statements(dea, write, runs, python):
+    version = next(it for it in VERSIONS if find_python(it) == python)
+
+    def walk(program, **how):
+        statements, places = statements_by_line(program.read_text()), []
+        dea.session_start(program=str(program), runtime=python, stop_on_entry=True, **how)
+        reply = dea.run_continue(to="f0")
+        while "stop" in reply and len(places) < size(60, 300):
+            line, function = re.search(r":(\d+) (\S+)", reply["at"]).groups()
+            if re.fullmatch(r"f\d+", function) and places[-1:] != [statements[int(line)]]:
+                places.append(statements[int(line)])
+            reply = dea.run_step(kind="into" if function in ("drive", "<module>") else "over")
+        while "stop" in reply:
+            reply = dea.run_continue()
+        return places
+
+    for seed in range(size(1, 5)):
+        text = "\n".join(Generator(seed, tuple(map(int, version.split(".")))).generate(3).plain)
+        program = write(f"generated{seed}.py", text)
+        assert walk(program, record=True) == walk(program) != [], f"seed {seed}"
+        assert recordings.unbalanced(*runs()) == []
+        dea.end_sessions()
+
+
+def test_what_the_debugger_evaluates_is_not_recorded(dea, write, runs, python):
+    source = """
+        import threading, time
+        def asked(value=True):
+            return value
+        class Box:
+            size = property(lambda self: asked(1))
+        class Failure(Exception):
+            def __str__(self):
+                return asked("text")
+        def spin():
+            while not done:
+                pass
+        def work(box):
+            first = 1
+            second = 2
+            raise Failure
+        done, sleeper = False, threading.Thread(target=time.sleep, args=[600], daemon=True)
+        spinner = threading.Thread(target=spin)
+        sleeper.start(), spinner.start()
+        try:
+            work(Box())
+        except Failure:
+            done = True
+    """
+    program = write("app.py", source)
+    points = [f"{program}:13 if asked()", f"{program}:14 capture asked()", "throw:Failure"]
+    dea.session_start(program=str(program), runtime=python, record=True, breakpoints=points, timeout=60)
+    for thread in (1, 2, 3):
+        assert dea.call("state_eval", expr="__import__('__main__').asked(7)", thread=thread)["value"] == "7"
+    dea.breakpoint_set(at="watch:box.size")
+    assert dea.run_continue()["exception"] == "Failure: text"
+    while "stop" in dea.run_continue():
+        pass
+    assert sorted(recordings.entered(*runs())) == ["spin", "work"]
+
+
+def test_an_uncaught_exception_stops_though_the_program_has_its_own_hook(dea, write, python):
+    program = write("app.py", "import sys\nsys.excepthook = print\ndef fail(key):\n    return {}[key]\nfail(5)")
+    stop = dea.session_start(program=str(program), runtime=python, record=True, timeout=60)
+    assert (stop["reason"], stop["src"], dea.value("key")) == ("exception", "return {}[key]", "5")
+    assert "pending" not in dea.breakpoint_set(at=f"{program}:4")
+
+
+def test_a_child_that_is_not_followed_is_warned_of(dea, write, python):
+    program = write("app.py", "import subprocess, sys\nsubprocess.run([sys.executable, '-Sc', ''])")
+    end = dea.whole(dea.session_start(program=str(program), runtime=python, record=True, timeout=60))
+    assert "child process: it is not recorded. It is with command=" in str(end["warn"])
