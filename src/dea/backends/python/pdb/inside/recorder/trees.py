@@ -46,9 +46,9 @@ def _first_part(tree: Any) -> Any:
 
 def _last_line(tree: Any) -> int:
     """Gives the line of an expression's last instruction. That of a field or a method is the line of its name."""
-    named = tree.func if isinstance(tree, ast.Call) else tree
+    named: Any = tree.func if isinstance(tree, ast.Call) else tree
     is_named = isinstance(named, ast.Attribute) and sys.version_info >= (3, 10)
-    return int(named.end_lineno if is_named else tree.lineno)
+    return named.end_lineno if is_named else tree.lineno  # type: ignore[no-any-return]
 
 
 def is_recording_call(tree: Any, method: str | None = None) -> bool:
