@@ -5,6 +5,7 @@ import pytest
 from harness.pythons import VERSIONS, find_python
 from harness.soak import size
 from harness.subject import need
+from harness.systems import linux_only
 
 SLOW = """
 import threading
@@ -90,3 +91,22 @@ def test_the_heap_names_what_grew_and_a_path_to_its_holder_and_keeps_nothing_ali
     assert dea.value(f"type({paths.pop('Link')}).__name__") == "'Link'"
     assert dea.value(f"[len(it) for it in ({', '.join(paths.values())})]") == str([3000] * 4 + [5_000_000])
     assert dea.run_continue(input="end\n")["out"] == "freed\n"
+
+
+LATE_WORKER = """
+import multiprocessing, time
+def work():
+    while True:
+        sum(range(100_000))
+if __name__ == "__main__":
+    print("up")
+    time.sleep(0.2)
+    multiprocessing.get_context("fork").Process(target=work).start()
+"""
+
+
+@linux_only
+def test_a_sample_takes_in_a_process_that_starts_meanwhile(dea, write):
+    program = write(LATE_WORKER)
+    dea.session_start(command=f"python3 {program.source}", wait_for="up")
+    assert any(f"{program.source}:4 work" in it for it in dea.state_stack(sample=3)["hot"])

@@ -28,18 +28,34 @@ LEAST_SHARE = 0.01
 
 
 async def sample(asked: DebuggedProcess, seconds: float, *, family: bool) -> Reply:
-    """With `family`, it covers every process of the session that is running."""
+    """With `family`, it covers every process of the session that is running, also one that starts meanwhile."""
     await until_any_joined(asked)
-    processes = [it for it in asked.family if it.launched and it.state is State.RUNNING and not it.lost]
-    if not (processes := processes if family else [it for it in processes if it is asked]):
+    sampled: dict[DebuggedProcess, asyncio.Task[list[Sample]]] = {}
+    end, warnings = time.monotonic() + seconds, list[str]()
+
+    def unsampled() -> list[DebuggedProcess]:
+        running = (it for it in asked.family if it.launched and it.state is State.RUNNING and not it.lost)
+        return [it for it in running if it not in sampled and (family or it is asked)]
+
+    async def from_now_on(process: DebuggedProcess, left: float) -> list[Sample]:
+        return [replace(it, share=it.share * left / seconds) for it in await _of_process(process, left, warnings)]
+
+    if not unsampled():
         asked.require("sample")
         raise asked.lost or DeaError("wrong_state", "No debugged process is running", "session_list shows them")
-    warnings: list[str] = []
-    found = await asyncio.gather(*(_of_process(it, seconds, warnings) for it in processes))
-    is_over = all(it.state is not State.RUNNING for it in processes)
+    try:
+        left = seconds
+        while left > 0:
+            sampled.update((it, asyncio.create_task(from_now_on(it, left))) for it in unsampled())
+            await asked.session.wait(lambda: bool(unsampled()), left)
+            left = end - time.monotonic()
+        found = await asyncio.gather(*sampled.values())
+    finally:
+        for task in sampled.values():
+            task.cancel()
     return Reply.of(
-        state=processes[0].state if is_over else State.RUNNING,
-        hot=Entries(_hot(processes[0], [it for samples in found for it in samples])),
+        state=State.RUNNING if any(it.state is State.RUNNING for it in sampled) else asked.main.current.state,
+        hot=Entries(_hot(asked, [it for samples in found for it in samples])),
         warn=entries(warnings[:1]),
     )
 

@@ -65,6 +65,7 @@ class IssuedWarnings:
         filters[:] = [self._filter] * self._on + [it for it in filters if it is not self._filter]
 
     def _show(self, issued: Any) -> None:
+        __tracebackhide__ = True  # else pytest would blame this frame for a warning that is made an error
         module = self._modules.pop(get_ident(), None)
         if module is None:
             self._theirs["_showwarnmsg"](issued)
