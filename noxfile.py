@@ -81,6 +81,7 @@ def tests(session: nox.Session) -> None:
 def bench(session: nox.Session) -> None:
     """The benchmark, with the peers from their registries. It needs npm."""
     install(session, "test")
+    session.install("docutils", "jinja2", "markdown-it-py", "networkx", "pycparser", "sqlglot")
     peers = session.cache_dir.resolve() / "peers"
     session.run("python", "-m", "venv", peers / "python")
     pip = peers / "python/bin/pip"
@@ -101,6 +102,7 @@ def soak(session: nox.Session) -> None:
         "tests/backends/pdb",
         "tests/backends/native/test_oracle.py",
         "tests/backends/native/test_python_extensions.py",
+        "tests/backends/python/recorder",
         "tests/backends/python/test_cpython_suite.py",
         "tests/backends/python/test_hangs.py",
         "tests/backends/python/test_hits.py",

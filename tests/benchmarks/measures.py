@@ -18,6 +18,7 @@ import psutil
 
 from benchmarks import raw
 from benchmarks.pipe import Pipe
+from benchmarks.recording import recording
 from benchmarks.servers import DapMcp, Dea, McpDebugger
 from benchmarks.workloads import PROGRAMS, Workload, realistic, reference
 from dea.wire import tokens
@@ -243,5 +244,6 @@ MEASURES = [
     short_children,
     native_conditions,
     heap,
+    recording,
 ]
-OF_PDB = (large, library_steps, spawning, shell, python_overhead, short_children, heap)
+OF_PDB = (large, library_steps, spawning, shell, python_overhead, short_children, heap, recording)

@@ -8,6 +8,7 @@ from functools import partial
 
 import psutil
 
+from benchmarks import recording
 from benchmarks.measures import PEERS, PYTHONS
 from harness.pages import DOCS
 
@@ -95,6 +96,16 @@ def absolute_targets(results):
         yield "Server memory with both vocabularies, MB", statistics.median(results["memory MB"]["dea pdb"]), "", 200
 
 
+def recording_table(results):
+    def cell(what, library):
+        (figure,) = results[what][library]
+        return number(figure) + ", **missed**" * (figure > recording.LIMITS[what])
+
+    measured = [it for it in recording.LIBRARIES if results["MB added"][it]]
+    rows = [[f"`{library}`", *(cell(what, library) for what in recording.LIMITS)] for library in measured]
+    return markdown(["", *recording.LIMITS], [["At most", *map(number, recording.LIMITS.values())], *rows])
+
+
 def tables(results):
     verdicts = [
         [name, number(ours), baseline, number(most), "met" if ours <= most else "**missed**"]
@@ -107,7 +118,7 @@ def tables(results):
         [what, whose, spread(samples)]
         for what, found in results.items()
         for whose, samples in found.items()
-        if samples and what not in paired
+        if samples and what not in (*paired, *recording.LIMITS)
     ]
     return "\n".join(
         [
@@ -115,6 +126,8 @@ def tables(results):
             markdown(["Measure and target", "dea", "Baseline", "At most", ""], verdicts),
             "## Every debugger\n",
             markdown(["", *map(str.capitalize, paired)], debuggers),
+            "## Recording\n",
+            recording_table(results),
             "## The other measures\n",
             markdown(["Measure", "Of", "Median (quartiles)"], rest),
         ]

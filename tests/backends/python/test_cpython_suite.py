@@ -3,26 +3,15 @@
 import json
 import random
 import subprocess
-from functools import cache
 from itertools import cycle
-from pathlib import Path
 
 import pytest
 
-from harness.pythons import VERSIONS, installed_pythons
+from harness.cpython import RUNNER, with_tests
+from harness.pythons import VERSIONS
 from harness.soak import size
 from harness.subject import need
 
-RUNNER = """\
-import json, sys, unittest
-if __name__ == "__main__":
-    result = unittest.TestResult()
-    unittest.defaultTestLoader.loadTestsFromName(f"test.test_{sys.argv[1]}").run(result)
-    kinds = ("failures", "errors", "expectedFailures")
-    ended = {it: sorted(test.id() for test, _ in getattr(result, it)) for it in kinds}
-    with open(sys.argv[2], "w") as file:
-        json.dump({"ran": result.testsRun, **ended}, file)
-"""
 STATEMENTS = """\
 import ast, sys
 functions = (it for it in ast.walk(ast.parse(open(sys.argv[1], "rb").read())) if isinstance(it, ast.FunctionDef))
@@ -50,16 +39,6 @@ RUNS = size(
         for backend, turn in (("pdb", 0), ("pdb", 3), ("debugpy", 1))
     ],
 )
-
-
-@cache
-def with_tests(version):
-    """Gives a Python that has its tests, which most builds leave out, and the folder of its library."""
-    for python in installed_pythons(version):
-        found = subprocess.run([python, "-c", "import test.test_cmd as it; print(it.__file__)"], capture_output=True)
-        if found.returncode == 0:
-            return python, Path(found.stdout.decode().strip()).parents[1]
-    return None
 
 
 @pytest.mark.parametrize(("backend", "version", "name"), RUNS)

@@ -1,7 +1,7 @@
 """`recorded.py LIBRARY ROUNDS` does that library's everyday work, and prints its CPU time, memory and last result."""
 
 import random
-import resource
+import re
 import sys
 import time
 
@@ -97,8 +97,11 @@ def markdown_it():
 
 
 work = globals()[sys.argv[1]]()
+result = work(0)  # it imports the rest
 began = time.process_time()
 for number in range(int(sys.argv[2])):
     result = work(number)
-print("seconds", time.process_time() - began, "megabytes", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000)
+seconds = time.process_time() - began
+with open("/proc/self/status") as status:
+    print("seconds", seconds, "megabytes", int(re.search(r"VmHWM:\s*(\d+)", status.read())[1]) / 1000)
 print(result[-40:].strip())

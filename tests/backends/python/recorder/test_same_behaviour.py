@@ -128,6 +128,22 @@ def test_code_that_python_or_the_program_compiles(same, write, runs):
     assert recordings.entered(*runs()) == ["work"] * 2
 
 
+def test_a_library_finds_the_frames_of_functions_that_it_has_marked(same, write, folder):
+    (folder / "hiding").mkdir()
+    write("hiding/__init__.py", "marked = set()\ndef mark(it):\n    marked.add(it.__code__)\n    return it")
+    write("hiding/frames.py", "import hiding, sys\ndef is_marked(): return sys._getframe(1).f_code in hiding.marked")
+    source = """
+        import hiding
+        @hiding.mark
+        def work():
+            from hiding.frames import is_marked
+            return is_marked()
+        print(work())
+    """
+    write("app.py", source)
+    assert same(f"{sys.executable} app.py") == ("True\n", [])
+
+
 def test_children_by_each_way_of_starting_them(same, write, runs, python):
     source = """
         import multiprocessing

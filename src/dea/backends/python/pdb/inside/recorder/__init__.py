@@ -1,11 +1,10 @@
 """Records the user's code as it runs, in the format of `portable.recording`.
 
-starting, importing, script, assertions    step in wherever Python or pytest loads the user's code
-compiling                                  has a module rewritten, or finds that done
-rewriting, expressions, assignments...     put the calls of the recorder into its tree, and describe it in a `table`
-events, values, kinds, spelling            answer those calls
-writer, log                                put the events on the disk
-plain_code, tracebacks, recursion_limit, audit_hooks    keep all that from the program
+- `starting`, `importing`, `script` and `assertions` step in wherever Python or pytest loads the user's code.
+- `compiling` has a module rewritten, or finds that in its cache.
+- `rewriting`, `expressions` and `assignments` put calls of the recorder into the tree, and describe it in a `table`.
+- `events` answers those calls, with `values` for the rarer ones. The `writer` puts the events into the `log`.
+- `plain_code`, `tracebacks`, `recursion_limit` and `audit_hooks` keep all that from the program.
 """
 
 from __future__ import annotations

@@ -14,17 +14,19 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from . import is_recording
+from .code_readers import needs_running_code
 
 _running = vars(FunctionType)["__code__"]
 _plain: dict[int, tuple[CodeType, CodeType]] = {}
 """By the id of code that records: that code, which keeps the id in use, and its plain twin."""
-_OWN_PACKAGE = __name__.partition(".")[0] + "."
+_recording: dict[int, CodeType] = {}
+"""The other way round."""
 
 
 def pair(recording: CodeType, plain: CodeType) -> None:
     if not _plain:
         _replace_attribute()
-    _plain[id(recording)] = recording, plain
+    _plain[id(recording)], _recording[id(plain)] = (recording, plain), recording
     twins = defaultdict(list)
     for it in reversed(plain.co_consts):
         if type(it) is CodeType:
@@ -41,20 +43,21 @@ def twin_of(code: CodeType) -> CodeType:
 
 def _replace_attribute() -> None:
     (names,) = gc.get_referents(vars(FunctionType))
-    names["__code__"] = property(_code_of, _running.__set__, _running.__delete__)
+    names["__code__"] = property(_code_of, _set_code, _running.__delete__)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         sys._clear_type_cache()
 
 
 def _code_of(function: FunctionType) -> Any:
-    """Code that also reads a frame's is about to compare the two, and so gets what runs. So does dea."""
     code = _running.__get__(function)
-    if twins := _plain.get(id(code)):
-        reader = sys._getframe().f_back
-        if reader and (
-            "f_code" in reader.f_code.co_names or reader.f_globals.get("__name__", "").startswith(_OWN_PACKAGE)
-        ):
-            return code
-        return twins[1] if twins[1].co_freevars == code.co_freevars else code
-    return code
+    plain, reader = twin_of(code), sys._getframe().f_back
+    if plain is code or plain.co_freevars != code.co_freevars or (reader and needs_running_code(reader)):
+        return code
+    return plain
+
+
+def _set_code(function: FunctionType, code: CodeType) -> None:
+    """Code that the program has read from one function goes on recording in another."""
+    twin = _recording.get(id(code))
+    _running.__set__(function, twin if twin and twin.co_freevars == code.co_freevars else code)
