@@ -81,6 +81,12 @@ def test_what_the_debugger_evaluates_is_not_recorded(dea, write, runs, python):
     assert sorted(recordings.entered(*runs())) == ["spin", "work"]
 
 
+def test_a_body_on_the_line_of_its_def_can_be_stopped_in(dea, write, python):
+    program = write("app.py", "def pair(n): return (n,\n    n + 1)\npair(4)")
+    dea.session_start(program=str(program), runtime=python, record=True, breakpoints=[f"{program}:1 if dir() == ['n']"])
+    assert dea.value("n") == "4"
+
+
 def test_an_uncaught_exception_stops_though_the_program_has_its_own_hook(dea, write, python):
     program = write("app.py", "import sys\nsys.excepthook = print\ndef fail(key):\n    return {}[key]\nfail(5)")
     stop = dea.session_start(program=str(program), runtime=python, record=True, timeout=60)

@@ -65,8 +65,6 @@ class CodeInfo:
         """Whether it is a module with breakpoints, which are checked again when it has run."""
         self.shares = bool(code.co_cellvars or code.co_freevars)
         """Whether other calls can change its variables."""
-        self.silent_line = _recorders_line(code) if recording else None
-        """The line whose events are only the recorder's, as a call begins or ends."""
         self.hits: dict[int, list[LineBreakpoint]] = {}
         """By offset, the breakpoints that a line event there is a hit of."""
         for point in points:
@@ -76,6 +74,8 @@ class CodeInfo:
         self.hits_first_line = any(
             self.file.line_then(it.line) == code.co_firstlineno for hit in self.hits.values() for it in hit
         )
+        self.silent_line = _recorders_line(code) if recording and not self.hits_first_line else None
+        """The line whose events are only the recorder's, as a call begins or ends."""
         self.tests = {
             offset: first.condition
             for offset, (first, *others) in self.hits.items()

@@ -35,7 +35,7 @@ class Log:
         self._orphans: list[mmap.mmap] = []
         self.events: Any = None
         self._texts: Any = None
-        self.stopped = False
+        self.stopped = self._is_turning = False
 
     def begin(self) -> None:
         """Starts a run of this process's own. After a fork, that goes on from where its parent's was."""
@@ -44,6 +44,7 @@ class Log:
         process = Process(os.getpid(), parent, self.segment + 1, inherited, self._lines)
         self._run = os.path.join(self._folder, f"{monotonic_ns():020}-{os.getpid()}")
         self.lock, self._sizes, self._lines = RLock(), {}, 0
+        self._is_turning = False
         with contextlib.suppress(OSError):
             os.mkdir(self._run, 0o700)
         self.note(process)
@@ -83,19 +84,30 @@ class Log:
                     return segment << 32 | start  # type: ignore[no-any-return]
             except ValueError as miss:
                 pass_on_signal(miss)
-                self.turn(segment, len(data))
+                if not self.turn(segment, len(data)):
+                    break
         return 0
 
     def is_full(self, size: int) -> bool:
         with self.lock:
             return bool(self.events.tell() + size > len(self.events))
 
-    def turn(self, full: int, text_size: int = 0) -> None:
-        """Goes on to the next segment, unless another thread has done so since `full` was found to be."""
+    def turn(self, full: int, text_size: int = 0) -> bool:
+        """Goes on to the next segment, unless another thread has done so since `full` was found to be.
+
+        Returns false to a signal handler or a finalizer that has interrupted just that. Its events are lost.
+        """
         with self.lock:
+            if self._is_turning:
+                return False
             if full == self.segment and not self.stopped:
-                events, texts = (min(self._largest, max(SMALLEST, 2 * it.tell())) for it in (self.events, self._texts))
-                self._open(events, texts + text_size)
+                events, texts = [min(self._largest, max(SMALLEST, 2 * it.tell())) for it in (self.events, self._texts)]
+                try:
+                    self._is_turning = True
+                    self._open(events, texts + text_size)
+                finally:
+                    self._is_turning = False
+            return True
 
     def _open(self, events_size: int, texts_size: int) -> None:
         number, old = self.segment + 1, (self.events, self._texts)

@@ -64,8 +64,8 @@ class Writer:
                 return
             except ValueError as miss:
                 pass_on_signal(miss)
-            if self._log.is_full(len(events)):
-                self._log.turn(segment)
+            if self._log.is_full(len(events)) and not self._log.turn(segment):
+                return
             self._follow_log()
 
     def text(self, text: str, whole: int = WHOLE_STRING) -> int:
