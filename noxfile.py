@@ -20,6 +20,11 @@ PORTABLE = [
     *("tests/backends/pdb", "tests/backends/debugpy", "tests/conformance/test_backends.py"),
     *("--quiet", "-k", "not (gdb or lldb or netcoredbg or sharpdbg)"),
 ]
+NODE_TOOLS = (
+    *("ts-node@10.9.2", "nodemon@3.1.15", "pnpm@9.15.9", "yarn@1.22.22", "@swc/core@1.16.32"),
+    *("@babel/preset-env@7.29.20", "@babel/preset-typescript@7.29.17"),
+)
+"""What the soak runs TypeScript with, besides the packages of `.ci/run`."""
 CACHED = {"PYTHONDONTWRITEBYTECODE": None}
 """Else every server and every debugged Python compiles dea anew, as no installed copy has to."""
 
@@ -96,8 +101,12 @@ def bench(session: nox.Session) -> None:
 def soak(session: nox.Session) -> None:
     """The long runs. They print their figures."""
     install(session, "test")
+    if folder := os.environ.get("DEA_TEST_NPM"):
+        session.run("npm", "install", "--silent", "--no-package-lock", "--prefix", folder, *NODE_TOOLS, external=True)
     long = (
         "tests/soak",
+        "plugins/dea-node/tests/test_node_runners.py",
+        "plugins/dea-node/tests/test_node_typescript.py",
         "plugins/dea-delve/tests/test_delve_commands.py",
         "tests/backends/pdb",
         "tests/backends/native/test_oracle.py",

@@ -20,6 +20,7 @@ from benchmarks import raw
 from benchmarks.pipe import Pipe
 from benchmarks.recording import recording
 from benchmarks.servers import DapMcp, Dea, McpDebugger
+from benchmarks.suites import typescript_suites
 from benchmarks.workloads import PROGRAMS, Workload, realistic, reference
 from dea.wire import tokens
 from harness.pythons import find_python
@@ -245,5 +246,6 @@ MEASURES = [
     native_conditions,
     heap,
     recording,
+    typescript_suites,
 ]
 OF_PDB = (large, library_steps, spawning, shell, python_overhead, short_children, heap, recording)

@@ -84,6 +84,9 @@ def targets(results):
     for way in ("spawn", "fork"):
         name = f"Each of 1,000 children of a command, by {way}, ms: 15 more"
         yield from against(name, f"a child by {way} ms", "dea pdb", ["bare"], 1, slack=15)
+    for runner in ("vitest", "jest"):
+        name = f"A {runner} suite with a breakpoint that is never reached, ms: 1.5 times"
+        yield from against(name, f"a {runner} suite ms", "dea node", ["bare"], 1.5)
     yield from absolute_targets(results)
 
 

@@ -412,17 +412,16 @@ def test_an_assignment_that_cannot_work_is_refused(node, start):
         node.refuses("eval_failed", "state_eval", expr=path, assign="2")
 
 
-def test_children_and_workers_run_free_and_are_warned_of(node, start):
+def test_the_children_of_a_program_run_free_unless_they_are_followed(node, start):
     (node.project / "child.js").write_text("console.log('child')")
     code = """
-        const worker = new (require("node:worker_threads").Worker)("./child.js");
-        worker.on("exit", () => require("node:child_process").fork("child.js").on("exit", () => {
+        require("node:child_process").fork("child.js").on("exit", () => {
           console.log("done");
-        }));
+        });
     """
-    stop = start("parent.js", code, breakpoints=["parent.js:3"])
-    assert stop["out"] == "child\nchild\n"
-    assert ["worker thread" in stop["warn"][0], "child process" in stop["warn"][1]] == [True, True]
+    stop = start("parent.js", code, breakpoints=["parent.js:2"])
+    assert (stop["out"], 'command="node parent.js"' in stop["warn"][0]) == ("child\n", True)
+    assert start("parent.js", code, breakpoints=["child.js:1"], options=["follow=true"])["at"] == "child.js:1 (module)"
 
 
 def test_a_runtime_that_is_missing_or_refuses_to_start(node):

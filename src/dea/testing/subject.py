@@ -62,6 +62,8 @@ class Subject:
     """The reason that `crash` stops with: `exception` or `signal`."""
     attaches = True
     """False if its backend can attach, but not to this runtime."""
+    dividing_by_zero = "100 % (5 - index) > 100"
+    """A condition that is false until `index` is 5, and then fails for a division by zero."""
     lacks: ClassVar[Mapping[str, str]] = {}
     """The scenarios that it cannot pass, by name, each with the reason."""
 

@@ -2,70 +2,71 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+import shlex
+from collections.abc import Iterable
 from pathlib import Path
+from types import MappingProxyType
 
-from dea.api import (
-    Availability,
-    Backend,
-    Command,
-    DeaError,
-    Debuggee,
-    Feature,
-    Host,
-    Launcher,
-    Target,
-    find_debugger,
-    hookimpl,
-)
-from dea_node.debuggee import NodeDebuggee
-from dea_node.scripts import AGENT
+from dea.api import Availability, Backend, Debuggee, Feature, Host, Launcher, Option, Target, hookimpl
+from dea_node import attaching
+from dea_node.joining import Family
+from dea_node.runtimes import FIX, OLDEST, find_node, typescript_flags, version_of
+from dea_node.syntax import TYPESCRIPT
 
 DEA_API = 1
 
-OLDEST = 20
-FIX = f"Install Node.js {OLDEST} or later from nodejs.org, or set DEA_NODE to its path"
+JAVASCRIPT = (".js", ".mjs", ".cjs")
 
 
 class Node(Backend):
     name = "node"
-    commands = ("node", "npm", "npx", "pnpm", "yarn", "tsx", "jest", "vitest", "mocha")
+    commands = ("node", "npm", "npx", "pnpm", "yarn", "tsx", "ts-node", "nodemon", "jest", "vitest", "mocha")
     markers = ("package.json",)
-    suffixes = (".js", ".mjs", ".cjs")
+    suffixes = (*JAVASCRIPT, ".jsx", *TYPESCRIPT)
+    command_process = "Node process but package managers and compilers"
     sample = Path(__file__).with_name("buggy.js")
+    options = MappingProxyType({"follow": Option("Debug Node child processes too; on for a command")})
     features = frozenset(
-        {Feature.RUNTIME, Feature.TTY, Feature.CONDITIONS, Feature.THROW, Feature.ASSIGN, Feature.DELTAS, Feature.TRACK}
+        {
+            *(Feature.COMMAND, Feature.RUNTIME, Feature.TTY, Feature.ATTACH, Feature.CONNECT, Feature.SOURCE_MAP),
+            *(Feature.CONDITIONS, Feature.FUNCTION_BREAKPOINTS, Feature.CALL_CAPTURE),
+            *(Feature.THROW, Feature.THROW_ESCAPING, Feature.ASSIGN, Feature.DELTAS, Feature.TRACK),
+        }
     )
 
     async def check(self, launcher: Launcher) -> Availability:
-        version = (await launcher.run(Command([_find_node(None, os.environ), "--version"]))).output.strip()
-        major = re.match(r"v(\d+)\.", version)
-        if not major or int(major[1]) < OLDEST:
-            return Availability(available=False, cause=f"node --version says {version[:60]!r}", fix=FIX)
-        return Availability(available=True, version=f"Node.js {version[1:]}")
+        version = await version_of(find_node(None, os.environ), launcher)
+        spelled = f"Node.js {'.'.join(map(str, version))}"
+        if version[0] < OLDEST:
+            return Availability(available=False, cause=f"{spelled} is too old", fix=FIX)
+        return Availability(available=True, version=spelled)
 
     def suits(self, target: Target) -> int:
-        if not (target.launches and target.program):
+        if target.attach:
+            return 30 if attaching.runs_node(target.attach) else 0
+        if target.connect and not target.program:
+            return 30 if target.connect[1] == attaching.USUAL_PORT else 1
+        if target.core or not target.program:
             return 0
-        by_name = target.program.suffix in (".js", ".cjs", ".mjs")
+        by_name = target.program.suffix in (*JAVASCRIPT, *TYPESCRIPT)
         return 20 if by_name or re.match(rb"#!.*\bnode(js)?\b", target.head()) else 0
 
     async def start(self, target: Target, host: Host) -> Debuggee:
-        argv = [_find_node(target.runtime, target.env), "--require", str(AGENT / "preload.cjs"), str(target.program)]
-        command = Command([*argv, *target.args], target.cwd, target.env)
-        debuggee = NodeDebuggee(await host.launcher.start_program(command, channel=True), host, target)
-        await debuggee.open()
-        return debuggee
+        if not target.launches:
+            return await (attaching.attach if target.attach else attaching.connect)(target, host)
+        assert target.program
+        node = [find_node(target.runtime, target.env)]
+        if target.program.suffix in TYPESCRIPT:
+            node += await typescript_flags(target.program, node[0], host.launcher)
+        return await Family(target, host, follow=target.flag("follow")).launch(node)
 
+    async def prepare(self, target: Target, host: Host) -> Target:
+        return await Family(target, host, follow=target.options.get("follow") != "false").prepare()
 
-def _find_node(runtime: str | None, env: Mapping[str, str]) -> str:
-    if os.name == "nt":  # where Node cannot open the channel's handles
-        raise DeaError("unavailable", "The node backend does not run on Windows", "Run dea in WSL")
-    chosen = runtime or os.environ.get("DEA_NODE")
-    for name in [chosen] if chosen else ["node", "nodejs"]:
-        if found := find_debugger(name, env.get("PATH")):
-            return found
-    raise DeaError("unavailable", f"{chosen or 'node'} was not found", FIX)
+    def command_for(self, target: Target) -> str | None:
+        if not target.program or target.program.suffix in TYPESCRIPT:
+            return None
+        return shlex.join([target.runtime or "node", target.invocation or str(target.program), *target.args])
 
 
 @hookimpl

@@ -1,114 +1,173 @@
-"""Sets dea's breakpoints in V8."""
+"""Binds dea's breakpoints in each script that a thread loads from their files."""
 
-import asyncio
-import contextlib
+import os
 import re
-from collections.abc import Callable, Collection
-from pathlib import Path
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import PurePath
 
-from dea.api import Binding, Breakpoint, DeaError, Event, Line, Place, Rebound, Throw
+from tree_sitter import Node
+
+from dea.api import Binding, Breakpoint, Escape, Function, Line, Place, Throw
 from dea_node.inspector import AGENT_OBJECT, Inspector, Json
-from dea_node.lines import columns
-from dea_node.scripts import Scripts, url_pattern
+from dea_node.names import Names, translate
+from dea_node.placement import Placement, Spot
+from dea_node.scripts import Origin, Script, Scripts
+from dea_node.sites import Sites
 
-ENTRY_TRAPS = 200
+ENTRY = "entry"
+"""Owns the site at the program's first statement."""
+_IS_CAPTURING = f"typeof {AGENT_OBJECT} === 'undefined' || {AGENT_OBJECT}.capturing"
+
+
+@dataclass(frozen=True)
+class Return:
+    """Owns a site at which a call ends that this breakpoint captures."""
+
+    id: int
 
 
 class V8Breakpoints:
-    """Holds the user's breakpoints, and the traps: temporary breakpoints that end a move."""
+    """Holds the user's breakpoints for one thread. Its calls must not overlap."""
 
-    def __init__(self, inspector: Inspector, scripts: Scripts, emit: Callable[[Event], None]) -> None:
+    def __init__(
+        self, inspector: Inspector, scripts: Scripts, sites: Sites, rebound: Callable[[int, Binding], None]
+    ) -> None:
         self._inspector = inspector
         self._scripts = scripts
-        self._emit = emit
-        self._lines: dict[str, int] = {}
-        """dea's ids, by V8's."""
-        self._resolved: dict[str, Json] = {}
+        self._sites = sites
+        self._rebound = rebound
         self.by_id: dict[int, Breakpoint] = {}
-        self._traps: list[str] = []
-        """V8's ids for those that serve a move, and end with it."""
+        self._tried: dict[int, set[tuple[str, str]]] = {}
+        """By id, the URLs and hashes of the scripts that it was looked for in."""
+        self.entry: str | None = None
+        """The file at whose first statement to stop. Empty, it is the first of the user's that is loaded."""
 
-    @property
-    def throws(self) -> list[Breakpoint]:
-        return [it for it in self.by_id.values() if isinstance(it.location, Throw)]
+    def of_kind(self, *kinds: type) -> list[Breakpoint]:
+        return [it for it in self.by_id.values() if isinstance(it.location, kinds)]
 
-    async def add(self, breakpoint: Breakpoint) -> Binding:
-        if breakpoint.condition and (error := await self._inspector.call("syntaxError", breakpoint.condition)):
-            raise DeaError("bad_argument", f"The condition cannot be parsed: {error}", "Give a JavaScript expression")
-        binding = Binding(bound=True)
-        if isinstance(line := breakpoint.location, Line):
-            names = re.findall(r"[\w$]+", " ".join(breakpoint.reads))
-            binding, *_ = [await self._set(breakpoint, line, column) for column in columns(line, names)]
-        self.by_id[breakpoint.id] = breakpoint
-        return binding
+    def catching(self, lineage: Collection[str], *, escapes: bool) -> list[Breakpoint]:
+        """Finds the `throw` breakpoints for an exception, given the names of its class and that class's bases."""
+        wanted = {Throw(), *map(Throw, lineage), *[Escape()] * escapes}
+        return [breakpoint for breakpoint in self.by_id.values() if breakpoint.location in wanted]
 
-    async def _set(self, breakpoint: Breakpoint, line: Line, column: int) -> Binding:
-        reply = await self._inspector.ask(
-            "Debugger.setBreakpointByUrl",
-            # V8 refuses a second one with the same pattern and line, so each pattern is made unlike the rest.
-            urlRegex=f"{url_pattern(line.file)}(?:{breakpoint.id}){{0}}",
-            lineNumber=self._scripts.numbers.theirs(line.file, line.line) - 1,
-            columnNumber=column,
-            condition=guarded(breakpoint),
-        )
-        self._lines[reply["breakpointId"]] = breakpoint.id
-        if location := next(iter(reply["locations"]), self._resolved.get(reply["breakpointId"])):
-            return self._binding(location)
-        return Binding(bound=False, why="Node has loaded no code at that line")
+    def holds(self) -> Json:
+        """Says which scripts the agent is to pause for: see agent/holds.cjs."""
+        places = [it.location for it in self.by_id.values()]
+        files = {
+            _plain_part(os.path.basename(file))
+            for it in places
+            if isinstance(it, Line)
+            for file in (it.file, os.path.realpath(it.file))
+        }
+        words = {_plain_part(it.name.rpartition(".")[2]) for it in places if isinstance(it, Function)}
+        return {"files": sorted(files), "words": sorted(words), "all": self.entry is not None}
 
     async def remove(self, id: int) -> None:
         self.by_id.pop(id, None)
-        for theirs in [theirs for theirs, ours in self._lines.items() if ours == id]:
-            del self._lines[theirs]
-            self._resolved.pop(theirs, None)
-            await self._inspector.ask("Debugger.removeBreakpoint", breakpointId=theirs)
+        self._tried.pop(id, None)
+        await self._sites.remove(lambda site: site.owner in (id, Return(id)))
 
-    async def trap_entry(self, program: Path) -> None:
-        """Sets a trap on each line that may hold a file's first statement, since V8 cannot be asked for that."""
-        lines = program.read_bytes().splitlines()
-        margin = [number for number, text in enumerate(lines, 1) if re.match(rb"(?!import\b)[\w$(\[{!;]", text)]
-        pattern = url_pattern(str(program))
-        for line in dict.fromkeys([1, *margin[:ENTRY_TRAPS]]):
-            number = self._scripts.numbers.theirs(str(program), line) - 1
-            reply = await self._inspector.ask("Debugger.setBreakpointByUrl", urlRegex=pattern, lineNumber=number)
-            self._traps.append(reply["breakpointId"])
+    async def bind(self, new: Iterable[Script]) -> None:
+        """Sets each breakpoint in the new scripts, and each new breakpoint in all of them."""
+        new = list(new)
+        for breakpoint in self.of_kind(Line, Function):
+            scripts = new if breakpoint.id in self._tried else list(self._scripts.named)
+            tried = self._tried.setdefault(breakpoint.id, set())
+            for script in scripts:
+                if (script.url, script.hash) not in tried and self._may_hold(script, breakpoint):
+                    tried.add((script.url, script.hash))
+                    await self._bind_in(await self._scripts.load(script), breakpoint)
+        for script in (it for it in new if not it.is_library):
+            await self._trap_entry(script)
 
-    async def trap(self, call: Json, wanted: Callable[[Json], bool]) -> None:
-        """Sets a trap at each wanted place in a frame's function."""
-        with contextlib.suppress(DeaError):  # V8 has no places for some functions
-            start = call["functionLocation"]
-            found = await self._inspector.ask("Debugger.getPossibleBreakpoints", start=start, restrictToFunction=True)
-            for location in filter(wanted, found["locations"]):
-                reply = await self._inspector.ask("Debugger.setBreakpoint", location=location)
-                self._traps.append(reply["breakpointId"])
+    def _may_hold(self, script: Script, breakpoint: Breakpoint) -> bool:
+        if not isinstance(line := breakpoint.location, Line):
+            return not script.is_library
+        if any(_is_same(file, line.file) for file in (*script.files, script.file)):
+            return True
+        if script.is_library or script.map:
+            return False
+        path, wanted = PurePath(script.file), PurePath(line.file)
+        if path.stem == wanted.stem and path.suffix != wanted.suffix:
+            why = f"{path.name} runs with no source map that leads to {wanted.name}: build with source maps"
+            self._rebound(breakpoint.id, Binding(False, why=why))
+        return False
 
-    def trapped(self, pause: Json) -> bool:
-        return any(theirs in self._traps for theirs in pause.get("hitBreakpoints", ()))
+    async def _bind_in(self, script: Script, breakpoint: Breakpoint) -> None:
+        owners = (breakpoint.id, Return(breakpoint.id))
+        await self._sites.remove(lambda it: it.owner in owners and it.url == script.url and it.hash != script.hash)
+        if isinstance(wanted := breakpoint.location, Function):
+            for placement in self._placements(script, lambda file: "node_modules" not in file):
+                for function in placement.source.functions_named(wanted.name):
+                    await self._bind_function(script, breakpoint, placement, function)
+            return
+        assert isinstance(wanted, Line)
+        names = re.findall(r"[\w$]+", " ".join(breakpoint.reads))
+        placements = self._placements(script, lambda file: _is_same(file, wanted.file))
+        spots = [spot for it in placements for spot in await it.on_line(wanted.line, names)]
+        if script.map and not any(_is_same(it, wanted.file) for it in script.files) and os.path.isfile(script.file):
+            script = script.without_map()
+            spots = [spot for it in self._placements(script, bool) for spot in await it.on_line(wanted.line, names)]
+        await self._set(script, breakpoint, spots)
+        if not spots:
+            why = self._scripts.originals.faults.get(os.path.realpath(wanted.file), "No code was made from that line")
+            self._rebound(breakpoint.id, Binding(False, why=why))
 
-    async def clear_traps(self) -> None:
-        traps, self._traps = self._traps, []
-        await asyncio.gather(*(self._inspector.ask("Debugger.removeBreakpoint", breakpointId=it) for it in traps))
+    async def _bind_function(
+        self, script: Script, breakpoint: Breakpoint, placement: Placement, function: Node
+    ) -> None:
+        spots = await placement.in_function(function)
+        await self._set(script, breakpoint, spots[:1], placement.source.name_of(function))
+        for location, _ in spots if breakpoint.capture else ():
+            if location.get("type") == "return":
+                await self._sites.add(Return(breakpoint.id), script, location, _IS_CAPTURING)
 
-    def resolved(self, event: Json) -> None:
-        self._resolved[event["breakpointId"]] = event["location"]  # it may overtake the reply that gives the id
-        if (id := self._lines.get(event["breakpointId"])) is not None:
-            self._emit(Rebound(id, self._binding(event["location"])))
+    async def _set(
+        self, script: Script, breakpoint: Breakpoint, spots: list[Spot], function: str | None = None
+    ) -> None:
+        for location, origin in spots:
+            await self._sites.add(breakpoint.id, script, location, guarded(breakpoint, script, origin))
+        for location, origin in spots[:1]:
+            place = Place(file=origin.source.file, line=script.line(location), function=function)
+            self._rebound(breakpoint.id, Binding(True, place))
 
-    def hit(self, pause: Json) -> tuple[int, ...]:
-        return tuple({self._lines[it]: None for it in pause.get("hitBreakpoints", ()) if it in self._lines})
+    async def _trap_entry(self, script: Script) -> None:
+        if (entry := self.entry) is None:
+            return
+        await self._scripts.load(script)
+        for placement in reversed(self._placements(script, lambda file: not entry or _is_same(file, entry))):
+            if placement.source.is_users and self.entry is not None:
+                for location, _ in await placement.first_statement():
+                    await self._sites.add(ENTRY, script, location)
+                    self.entry = None
 
-    def catching(self, lineage: Collection[str]) -> list[Breakpoint]:
-        """Finds the `throw` breakpoints for an exception, given the names of its class and that class's bases."""
-        wanted = {Throw(), *map(Throw, lineage)}
-        return [breakpoint for breakpoint in self.throws if breakpoint.location in wanted]
-
-    def _binding(self, location: Json) -> Binding:
-        return Binding(True, Place(file=self._scripts.file(location), line=self._scripts.line(location)))
+    def _placements(self, script: Script, wanted: Callable[[str], bool]) -> list[Placement]:
+        indices = (index for index, file in enumerate(script.files) if wanted(file) and script.source(index))
+        return [Placement(self._inspector, script, index) for index in indices]
 
 
-def guarded(breakpoint: Breakpoint) -> str:
+def guarded(breakpoint: Breakpoint, script: Script, origin: Origin | None) -> str:
     """Wraps a condition so that it stops and records the error if it throws. V8 would take it to be false."""
     if not breakpoint.condition:
         return ""
+    condition = translate(breakpoint.condition, Names(script, origin) if script.map and origin else None)
     failure = f"typeof {AGENT_OBJECT} === 'undefined' || !!{AGENT_OBJECT}.fail({breakpoint.id}, error)"
-    return f"try {{ !!({breakpoint.condition}\n) }} catch (error) {{ {failure} }}"
+    return f"try {{ !!({condition}\n) }} catch (error) {{ {failure} }}"
+
+
+def _is_same(file: str, wanted: str) -> bool:
+    """`wanted` may be only the end of a path."""
+    file = os.path.normcase(file)
+    return file in _spellings(wanted) if os.path.isabs(wanted) else file.endswith(os.path.normcase(os.sep + wanted))
+
+
+@lru_cache(maxsize=1024)
+def _spellings(file: str) -> tuple[str, str]:
+    return os.path.normcase(file), os.path.normcase(os.path.realpath(file))
+
+
+def _plain_part(name: str) -> str:
+    """Returns the longest part of a name that neither a URL nor JSON escapes."""
+    return max(re.findall(r"[\w.-]+", name, re.ASCII), key=len, default="")

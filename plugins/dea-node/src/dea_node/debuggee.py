@@ -1,9 +1,11 @@
-"""Implements the session protocol on V8's inspector: it makes the moves, and says what each pause means."""
+"""Implements the session protocol for one Node process, whose threads all stop when one does."""
 
 import asyncio
-import re
-from collections.abc import Collection, Coroutine, Sequence
+import contextlib
+import logging
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Iterable, Sequence
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 from dea.api import (
@@ -15,71 +17,81 @@ from dea.api import (
     DeaError,
     Debuggee,
     Delta,
+    Exited,
     Forked,
     Frame,
+    Function,
     Host,
+    Line,
     Move,
     Notice,
     Observation,
-    Process,
-    Reason,
+    Rebound,
     Scope,
     Snapshots,
     Stopped,
     Target,
     Thread,
-    Value,
     Variable,
     refuse_assignment,
 )
-from dea_node.breakpoints import V8Breakpoints, guarded
-from dea_node.exceptions import Exceptions
-from dea_node.inspector import Inspector, Json, Remote
-from dea_node.scripts import THREAD, Scripts, context_of, is_module
-from dea_node.values import Values
+from dea_node.channels import Channel, Relay
+from dea_node.inspector import AGENT, Json
+from dea_node.names import translate
+from dea_node.originals import Originals
+from dea_node.placement import check_line
+from dea_node.threads import PAUSE_DELAY, NodeThread, Owner
+from dea_node.values import HANDLES, Values
 
-_COMMANDS = {"continue": "resume", "over": "stepOver", "into": "stepInto", "out": "stepOut"}
-PAUSE_DELAY = 0.05
-"""Seconds before each request to pause. A stop that comes by itself meanwhile is sure to be what it seems."""
-_PASSING = Stopped(reason="pause", thread=THREAD)
-"""A stop that is not reported. The session goes on from it with whatever it was doing."""
+log = logging.getLogger(__name__)
+
+MAIN = 1
+HOLD_DEADLINE = 2
+"""Seconds that the other threads get to pause. One that is in a system call does so when that returns."""
+_UNBOUND = {Line: "Node has loaded no code at that line", Function: "No script of yours that is loaded defines it"}
 
 
 class NodeDebuggee(Debuggee):
-    def __init__(self, process: Process, host: Host, target: Target) -> None:
-        self.pid = process.pid
-        self._process = process
+    def __init__(
+        self, channel: Channel, host: Host, target: Target, ended: Callable[[], Awaitable[Exited]] | None = None
+    ) -> None:
+        """`ended` waits for the exit of a process that dea is the parent of."""
+        self._channel = channel
         self._target = target
         self._emit = host.emit
-        self._inspector = Inspector(process)
-        self._scripts = Scripts(self._inspector)
-        self._breakpoints = V8Breakpoints(self._inspector, self._scripts, host.emit)
-        self._values = Values(self._inspector, self._scripts)
-        self._exceptions = Exceptions(
-            self._inspector, self._scripts, self._breakpoints, es_module=_is_es_module(target)
-        )
+        self._ended = ended
+        originals = Originals(target, lambda message: host.emit(Notice(message)))
+        self._owner = Owner(originals, host.emit, self._rebound, self._stopped, self._receive, self._run)
+        self.main = NodeThread(MAIN, "main", channel.send, self._owner)
+        self._workers: dict[str, NodeThread] = {}
+        """By their sessions in the `NodeWorker` domain."""
+        self._joining: set[NodeThread] = set()
+        self._ids = count(MAIN + 1)
+        self._breakpoints: dict[int, Breakpoint] = {}
+        self._bindings: dict[int, Binding] = {}
         self._snapshots = Snapshots()
         self._tasks: set[asyncio.Task[None]] = set()
-        self._calls: list[Json] = []
-        """The stack; empty while the program runs."""
-        self._move = Move("continue")
-        self._origin: Json = {}
-        """The innermost frame when that move began."""
-        self._returned: Value | None = None
-        self._interrupting: asyncio.Task[None] | None = None
-        self._trapped_as: Reason | None = None
-        """What a stop at a trap is to be called."""
-        self._begun = self._interrupted = self._awaits = False
+        self._undelivered: list[Stopped] = []
+        """Stops that threads made by themselves while another's was under way."""
+        self._begun = self._is_stopped = self._pauses_as_entry = False
+        self.follows = False
+        """Whether its children are debugged too."""
+
+    @property
+    def runs_tests(self) -> bool:
+        return any(it.exceptions.has_runner for it in self._threads())
 
     async def open(self) -> None:
-        self._run(self._inspector.listen(self._receive))
-        self._run(self._watch())
+        self._run(self._listen())
+        inspector = self.main.inspector
         try:
-            await self._inspector.open()
-            await self._exceptions.watch()
-            if self._target.stop_on_entry and self._target.program:
-                self._trapped_as = "entry"
-                await self._breakpoints.trap_entry(self._target.program)
+            await inspector.ask("NodeRuntime.notifyWhenWaitingForDisconnect", enabled=True)
+            if not isinstance(self._channel, Relay):
+                started = await inspector.ask("Runtime.evaluate", expression="typeof process")
+                if started["result"].get("value") == "undefined":
+                    await self.main.run_to_start()
+            await self.main.open()
+            await inspector.ask("NodeWorker.enable", waitForDebuggerOnStart=True)
         except BaseException:
             await self.close()
             raise
@@ -88,205 +100,216 @@ class NodeDebuggee(Debuggee):
         refuse_assignment(expression)
 
     async def add_breakpoint(self, breakpoint: Breakpoint) -> Binding:
-        binding = await self._breakpoints.add(breakpoint)
-        await self._exceptions.watch()
-        return binding
+        condition = breakpoint.condition and translate(breakpoint.condition)
+        if condition and (error := await self.main.inspector.call("syntaxError", condition)):
+            raise DeaError("bad_argument", f"The condition cannot be parsed: {error}", "Give a JavaScript expression")
+        if isinstance(breakpoint.location, Line):
+            check_line(breakpoint.location)
+        why = _UNBOUND.get(type(breakpoint.location))
+        self._breakpoints[breakpoint.id], self._bindings[breakpoint.id] = breakpoint, Binding(not why, why=why)
+        await self._in_each(self._threads(), lambda it: it.add_breakpoint(breakpoint))
+        return self._bindings.get(breakpoint.id, Binding(bound=False))
 
     async def remove_breakpoint(self, id: int) -> None:
-        await self._breakpoints.remove(id)
-        await self._exceptions.watch()
+        self._breakpoints.pop(id, None)
+        self._bindings.pop(id, None)
+        await self._in_each(self._threads(), lambda it: it.remove_breakpoint(id))
 
     async def resume(self, move: Move) -> None:
         if not self._begun:
-            self._begun = True
-            await self._inspector.ask("Dea.begin")
-            return
-        top = self._calls[0]
-        move = Move("continue") if "kept" in top else move  # such a frame has ended, and cannot step
-        if move.frame and self._scripts.agent_function(top) == "idle":
-            raise DeaError("wrong_state", "The program is waiting for an event", "Set a breakpoint, and run_continue")
-        self._move, self._origin, self._returned = move, top, None
-        self._awaits = (
-            bool(move.frame) and "await" in (await self._scripts.text_from(top["location"])).partition("\n")[0]
-        )
-        await self._inspector.call("forget")
-        if move.frame and self._trapped_as != "entry":
-            self._trapped_as = None
-            await self._breakpoints.clear_traps()
-        if move.kind == "out" and move.frame and move.frame.index == 0 and move.frame.user and not is_module(top):
-            if "returnValue" in top:
-                await self._note_return()
-            else:
-                await self._breakpoints.trap(top, lambda location: location.get("type") == "return")
-        await self._go(move.kind)
+            return await self._begin()
+        stepped = self._thread(move.frame.thread) if move.frame else None
+        if stepped:
+            stepped.check(move)
+            await self._in_each(self._threads(), NodeThread.end_step)
+        self._undelivered = [it for it in self._undelivered if it.thread in (it.id for it in self._threads())]
+        if self._undelivered:
+            return self._report(self._undelivered.pop(0))
+        self._is_stopped = False
+        for thread in self._threads():
+            thread.cancel_pause()
+        held = [it for it in self._threads() if it.held.is_set()]
+        for thread in held:
+            thread.held.clear()
+        return await self._in_each(held, lambda it: it.resume(move if it is stepped else Move("continue")))
 
     async def pause(self) -> None:
-        if not self._calls and not self._interrupting:
-            self._interrupting = self._run(self._interrupt())
+        """A stop that comes by itself during the delay is sure to be what it seems."""
+        if not self._is_stopped:
+            self.main.pause(PAUSE_DELAY)
 
     async def threads(self) -> Sequence[Thread]:
-        return [Thread(THREAD, "main")]
+        return [Thread(it.id, it.name) for it in self._listed()]
 
     async def frames(self, thread: int, start: int, count: int) -> Sequence[Frame]:
-        return [self._scripts.frame(self._calls, index) for index in range(len(self._calls))[start : start + count]]
+        found = self._thread(thread)
+        calls = await found.stack(start + count) if found.held.is_set() else []
+        return [found.frames.describe(calls, index) for index in range(len(calls))[start : start + count]]
 
     async def variables(self, frame: Frame, scope: Scope) -> Sequence[Variable]:
-        call = self._calls[frame.index]
-        return [] if self._scripts.agent_function(call) else await self._values.variables(call, scope)
+        values, call = self._at(frame)
+        return await values.variables(call, scope)
 
     async def children(self, handle: int, start: int, count: int) -> Sequence[Variable]:
-        return await self._values.children(handle, start, count)
+        return await self._thread(handle // HANDLES).values.children(handle, start, count)
 
     async def evaluate(self, frame: Frame, expression: str, *, whole: bool, timeout: float) -> Variable:
         if not whole:  # a path
             refuse_assignment(expression)
-        width = WHOLE_WIDTH if whole else PREVIEW_WIDTH
-        return await self._values.evaluate(self._calls[frame.index], expression, width, timeout)
+        values, call = self._at(frame)
+        return await values.evaluate(call, expression, WHOLE_WIDTH if whole else PREVIEW_WIDTH, timeout)
 
     async def holds(self, frame: Frame, condition: str) -> bool:
-        return bool((await self._values.compute(self._calls[frame.index], f"!!({condition}\n)"))["value"])
+        values, call = self._at(frame)
+        return bool((await values.read(call, f"!!({condition}\n)"))["value"])
 
     async def observe(self, frame: Frame, base: int | None, keep: Collection[int]) -> Observation:
-        call = self._calls[frame.index]
-        snapshot = {} if self._scripts.agent_function(call) else await self._values.snapshot(call)
-        return self._snapshots.observe(snapshot, base, keep)
+        values, call = self._at(frame)
+        return self._snapshots.observe(await values.snapshot(call), base, keep)
 
     async def track(self, frame: Frame, id: int, expression: str) -> Delta:
-        return self._snapshots.track(id, expression, await self._values.copy_of(self._calls[frame.index], expression))
+        values, call = self._at(frame)
+        return self._snapshots.track(id, expression, await values.copy_of(call, expression))
 
     async def assign(self, frame: Frame, path: str, expression: str, *, timeout: float) -> Variable:
         # In strict mode, a misspelt name or a frozen object is an error, and not a new global or nothing.
         await self.evaluate(frame, f"'use strict'; void ({path} = ({expression}\n))", whole=True, timeout=timeout)
         return await self.evaluate(frame, path, whole=True, timeout=timeout)
 
+    async def kill(self) -> None:
+        self.main.inspector.prompt("kill")
+
     async def close(self) -> None:
-        self._inspector.close(_exited())
+        for thread in self._threads():
+            if not self._target.launches:
+                thread.inspector.prompt("leave")
+            thread.inspector.close(DeaError.exited())
         for task in self._tasks:
             task.cancel()
+        if not self._ended:  # else it would run on for a moment, before it is killed
+            await self._channel.close()
+
+    def _threads(self) -> list[NodeThread]:
+        return [self.main, *(it for it in self._workers.values() if it not in self._joining)]
+
+    def _listed(self) -> list[NodeThread]:
+        """Leaves out the workers that run only a library's code."""
+        return [it for it in self._threads() if it is self.main or it.scripts.has_users or it.held.is_set()]
+
+    def _thread(self, id: int) -> NodeThread:
+        if found := next((it for it in self._threads() if it.id == id), None):
+            return found
+        raise DeaError("not_found", f"Thread {id} has ended", 'state_stack with thread "all" lists the others')
+
+    def _at(self, frame: Frame) -> tuple[Values, Json]:
+        thread = self._thread(frame.thread)
+        return thread.values, thread.calls[frame.index]
+
+    async def _in_each(self, threads: Iterable[NodeThread], work: Callable[[NodeThread], Awaitable[None]]) -> None:
+        async def attempt(thread: NodeThread) -> None:
+            try:
+                await work(thread)
+            except DeaError:
+                if thread in self._threads():  # else the worker has ended meanwhile
+                    raise
+
+        await asyncio.gather(*map(attempt, threads))
+
+    async def _begin(self) -> None:
+        self._begun = True
+        if self._target.stop_on_entry and not self._target.launches:
+            self._pauses_as_entry = True
+            self.main.pause(0)
+        if isinstance(self._channel, Relay):
+            await self.main.inspector.ask("Dea.begin")
+        else:
+            await self.main.inspector.ask("Runtime.runIfWaitingForDebugger")
+        self.main.begin()
+
+    def _rebound(self, id: int, binding: Binding) -> None:
+        if (known := self._bindings.get(id)) and not known.bound and binding != known:
+            self._bindings[id] = binding
+            self._emit(Rebound(id, binding))
+
+    def _stopped(self, thread: NodeThread, stop: Stopped) -> None:
+        if not self._is_stopped:
+            self._is_stopped = True
+            self._run(self._stop_all(stop))
+        elif stop.reason not in ("pause", "step"):  # the session sees for itself how far a step has come
+            self._undelivered.append(stop)
+
+    async def _stop_all(self, stop: Stopped) -> None:
+        others = [it for it in self._listed() if not it.held.is_set()]
+        for thread in others:
+            thread.pause(0)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(HOLD_DEADLINE):
+                for thread in others:
+                    await thread.held.wait()
+        if stop.reason == "pause" and not stop.message:
+            stop = replace(
+                stop, thread=self._busiest(stop.thread), reason="entry" if self._pauses_as_entry else "pause"
+            )
+        self._pauses_as_entry = False
+        self._report(stop)
+
+    def _busiest(self, paused: int) -> int:
+        """Chooses the thread that a pause is shown in: at best, one that is running the user's code."""
+        threads = sorted((it for it in self._listed() if it.held.is_set()), key=lambda it: it.id != paused)
+        return next((it.id for it in threads if any(map(it.frames.is_users, it.calls))), paused)
+
+    def _report(self, stop: Stopped) -> None:
+        waits = any(it.step_waits for it in self._threads())
+        self._emit(replace(stop, thread_count=len(self._listed()), step_waits=waits))
 
     def _receive(self, method: str, params: Json) -> None:
         match method:
-            case "Debugger.scriptParsed":
-                self._scripts.parsed(params)
-            case "Debugger.breakpointResolved":
-                self._breakpoints.resolved(params)
-            case "Debugger.paused":
-                self._calls, self._values = params["callFrames"], Values(self._inspector, self._scripts)
-                self._run(self._paused(params))
-            case "Dea.forked":
+            case "NodeWorker.attachedToWorker":
+                self._adopt(params["sessionId"], params["workerInfo"])
+            case "NodeWorker.receivedMessageFromWorker" if worker := self._workers.get(params["sessionId"]):
+                worker.inspector.receive(params["message"])
+            case "NodeWorker.detachedFromWorker" if worker := self._workers.pop(params["sessionId"], None):
+                worker.cancel_pause()
+                worker.inspector.close(DeaError.exited())
+                worker.held.set()  # so that nothing waits for it
+            case "NodeRuntime.waitingForDisconnect" if not isinstance(self._channel, Relay):
+                self._run(self._channel.close())
+            case "Dea.forked" if not self.follows:
                 self._emit(Forked())
-            case "Dea.worker":
-                self._emit(Notice("The program started a worker thread: breakpoints do not hit there"))
 
-    async def _paused(self, pause: Json) -> None:
-        pausing, interrupted = self._interrupting, self._interrupted
-        self._interrupting, self._interrupted = None, False
-        if pausing:
-            pausing.cancel()
-        if interrupted and _line_of(self._calls[0]) == _line_of(self._origin):
-            pause["hitBreakpoints"] = []  # V8 names those of a statement that it was already in
+    def _adopt(self, session: str, info: Json) -> None:
+        def send(text: str) -> None:
+            self.main.inspector.tell("NodeWorker.sendMessageToWorker", sessionId=session, message=text)
+
+        if info["url"].startswith("node:") or self._owner.originals.path(info["url"]) == str(AGENT / "relay.cjs"):
+            send('{"id":0,"method":"Runtime.runIfWaitingForDebugger"}')
+            return
+        worker = self._workers[session] = NodeThread(next(self._ids), info["title"], send, self._owner)
+        worker.exceptions.crashes_stop = self.main.exceptions.crashes_stop
+        self._joining.add(worker)
+        self._run(self._join(worker))
+
+    async def _join(self, worker: NodeThread) -> None:
         try:
-            stop = await self._explain(pause) or (_PASSING if pausing else await self._advance(pause))
-            if stop is _PASSING or (stop and stop.breakpoints and self._is_suspended()):  # the session may pass it
-                await self._keep_step()
-            elif stop:
-                self._trapped_as = None
-                await self._breakpoints.clear_traps()
-            if stop and self._trapped_as == "step":
-                stop = replace(stop, step_waits=True)
+            await worker.open()
+            self._joining.discard(worker)
+            for breakpoint in list(self._breakpoints.values()):
+                if breakpoint.id in self._breakpoints:
+                    await worker.add_breakpoint(breakpoint)
         except DeaError as error:
-            stop = replace(_PASSING, message=error.message)
-        if stop:
-            self._emit(stop)
+            if worker in self._workers.values():
+                self._emit(Notice(f"A worker thread is not debugged: {error.message}"))
+        finally:
+            worker.inspector.tell("Runtime.runIfWaitingForDebugger")
 
-    async def _explain(self, pause: Json) -> Stopped | None:
-        """Returns the stop, if the pause has a cause other than V8's own step."""
-        top = self._calls[0]
-        if hit := self._breakpoints.hit(pause):
-            if await self._inspector.enter(context_of(top)):  # until now, a condition there could not report a failure
-                for breakpoint in filter(None, map(self._breakpoints.by_id.get, hit)):
-                    await self._values.compute(top, guarded(breakpoint))
-            return await self._unless_failed(Stopped(reason="breakpoint", thread=THREAD, breakpoints=hit))
-        if pause["reason"] in ("exception", "promiseRejection"):
-            return await self._unless_failed(await self._exceptions.explain(pause, self._values) or _PASSING)
-        if self._trapped_as and self._breakpoints.trapped(pause):
-            return Stopped(reason=self._trapped_as, thread=THREAD)
-        if not re.match(r"debugger(?![\w$])", await self._scripts.text_from(top["location"])):
-            return None
-        if self._scripts.agent_function(top):
-            error = await self._values.compute(top, "error")
-            kept = await self._exceptions.rejections.frames_of(error, top, self._values)
-            self._calls = kept or self._calls
-            return await self._exceptions.explain_death(error, kept=bool(kept)) or _PASSING
-        return Stopped(reason="breakpoint", thread=THREAD)
-
-    async def _advance(self, pause: Json) -> Stopped | None:
-        """Goes on with a move that V8 has ended too soon, or else gives its stop."""
-        top, origin, kind = self._calls[0], self._move.frame, self._move.kind
-        if not origin:
-            return _PASSING
-        same_call = self._scripts.activation(self._calls, 0) == origin.activation
-        if kind == "out" and same_call and "returnValue" in top:
-            await self._note_return()
-            return await self._go(kind)
-        if pause.get("hitBreakpoints"):  # a deeper call's return, or a breakpoint that has just been removed
-            await self._breakpoints.clear_traps()
-            return _PASSING
-        # V8 steps by statements and parts of them, and makes a last stop past the end of each file.
-        same_line = same_call and self._scripts.line(top["location"]) == origin.place.line
-        if same_line or (is_module(top) and "returnValue" in top):
-            return await self._go(kind)
-        return Stopped(reason="step", thread=THREAD, returned=self._returned)
-
-    async def _keep_step(self) -> None:
-        """Sets traps to end a step that waits at an `await`, since any pause makes V8 forget it."""
-        origin, line = self._origin, self._scripts.line
-        if self._is_suspended() and self._move.kind in ("over", "into") and not self._trapped_as:
-            self._trapped_as = "step"
-            await self._breakpoints.trap(origin, lambda it: line(it) != line(origin["location"]))
-
-    def _is_suspended(self) -> bool:
-        """Says whether the call that the last step began in is off the stack."""
-        gone = all(call.get("functionLocation") != self._origin.get("functionLocation") for call in self._calls)
-        return gone and (self._trapped_as == "step" or (self._awaits and not self._trapped_as))
-
-    async def _unless_failed(self, stop: Stopped) -> Stopped:
-        for id, message in await self._inspector.call("takeFailures"):
-            return Stopped(reason="condition_error", thread=THREAD, breakpoints=(id,), message=message)
-        return stop
-
-    async def _note_return(self) -> None:
-        """Notes what a function returns, which V8 tells only while it is paused on the way out."""
-        self._returned = (await self._values.describe("", Remote(self._calls[0]["returnValue"]))).value
-        await self._breakpoints.clear_traps()
-
-    async def _go(self, kind: str) -> Stopped | None:
-        if "returnValue" in self._calls[0]:
-            self._scripts.note_return(self._calls)
-        self._calls = []
-        try:
-            await self._inspector.ask(f"Debugger.{_COMMANDS[kind]}")
-        except DeaError as error:
-            if "Session was closed" not in error.message:  # else the program's end has overtaken the reply
-                raise
-        return None
-
-    async def _interrupt(self) -> None:
-        """Keeps asking for a pause until one comes. During a synchronous read, Node answers nothing."""
-        while True:  # V8 drops a request that comes while it tests a condition
-            await asyncio.sleep(PAUSE_DELAY)
-            self._interrupted = True
-            await self._inspector.ask("Debugger.pause", float("inf"))
-            await self._inspector.ask("Dea.wake")
-
-    async def _watch(self) -> None:
-        exited = await self._process.wait()
+    async def _listen(self) -> None:
+        async for message in self._channel.messages():
+            self.main.inspector.receive(message)
+        exited = await self._ended() if self._ended else Exited()
         if self._begun:
             self._emit(exited)
-            self._inspector.close(_exited())
-        else:
-            hint = "state_output has what it printed; check runtime and NODE_OPTIONS"
-            self._inspector.close(DeaError("launch_failed", "Node ended before the program began", hint))
+        for thread in (self.main, *self._workers.values()):
+            thread.inspector.close(DeaError.exited())
 
     def _run(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
@@ -298,18 +321,5 @@ class NodeDebuggee(Debuggee):
         self._tasks.discard(task)
         error = None if task.cancelled() else task.exception()
         if error and not isinstance(error, DeaError):  # else the session would wait for ever
+            log.error("a thread could not be followed", exc_info=error)
             self._emit(Crashed(f"Node sent something that dea cannot follow: {error!r}"))
-
-
-def _is_es_module(target: Target) -> bool:
-    """Says whether the program is an ES module."""
-    by_name = target.program and target.program.suffix == ".mjs"
-    return bool(by_name or re.search(rb"(?m)^(import|export)[ {*]", target.head(65536)))
-
-
-def _line_of(call: Json) -> object:
-    return (location := call.get("location")) and (location["scriptId"], location["lineNumber"])
-
-
-def _exited() -> DeaError:
-    return DeaError("wrong_state", "The program has exited", "session_wait says how")

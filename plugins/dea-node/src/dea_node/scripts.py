@@ -1,131 +1,198 @@
-"""Tracks the scripts that V8 has loaded, and reads places in them."""
+"""Tracks the scripts that V8 has loaded, and finds the original of each place in them."""
 
 import contextlib
+import copy
 import os
 import re
-from collections import Counter
-from collections.abc import Hashable
-from pathlib import Path
-from urllib.parse import unquote, urlsplit
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
 
-from dea.api import LINE_END, DeaError, Frame, LineNumbers, Place, is_user_source
-from dea_node.inspector import Inspector, Json, Remote
+from tree_sitter import Node
 
-AGENT = Path(__file__).resolve().with_name("agent")
-THREAD = 1
-_LINE_END = f"{LINE_END}|\u2028|\u2029"
+from dea.api import DeaError, is_user_source
+from dea_node.inspector import AGENT, Inspector, Json
+from dea_node.originals import Originals
+from dea_node.sourcemaps import Segment, SourceMap
+from dea_node.syntax import Source, source_of
+from dea_node.texts import Text
+
+MAX_GAP = 500
+"""Pieces of generated code that are nearer than this are searched as one."""
+OURS = ("dea:", str(AGENT))
+"""How the names of dea's own scripts begin."""
+_JEST_WRAPPER = re.compile(r'\(\{"Object\.<anonymous>":function\([^)]*\)\{')
+"""Jest puts this before the first line, and tells neither V8 nor the map."""
+_COUNTER = re.compile(r"cov_\w+\(\)")
+"""Istanbul adds these for coverage, and they take the place in the map of whatever comes before them."""
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A place in a source file."""
+
+    source: Source
+    offset: int
+    returns: bool = False
+    """Whether it is a return, which V8 puts just past its expression."""
+
+    @property
+    def line(self) -> int:
+        return self.source.editor_line(self.offset)
+
+    @cached_property
+    def function(self) -> Node | None:
+        return self.source.function_at(self.offset - self.returns)
+
+
+class Script:
+    """One script. All that needs its text waits for `Scripts.load`."""
+
+    def __init__(self, parsed: Json, originals: Originals) -> None:
+        self.id: str = parsed["scriptId"]
+        self.url: str = parsed["url"]
+        self.hash: str = parsed.get("hash", "")
+        self.is_module = bool(parsed.get("isModule"))
+        self.file = originals.path(self.url)
+        self.is_library = not self.url or self.file.startswith(("node:", *OURS)) or "node_modules" in self.file
+        """Whether it is Node's, dea's or a package's. The source maps of those are not read."""
+        self.is_node = not self.url or self.url.startswith("node:")
+        self.text = Text("")
+        self.is_loaded = False
+        self.map: SourceMap | None = None
+        self.files = [self.file]
+        """Those that it was made from."""
+        self._originals = originals
+        self._parsed = time.time()
+        self._start = (parsed.get("startLine", 0), parsed.get("startColumn", 0))
+        self._built: float | None = None
+        self._sources: dict[int, Source | None] = {}
+        self._raw = ""
+        self._wrapper = 0
+        url = "" if self.is_library else parsed.get("sourceMapURL")
+        if url and (found := originals.read_map(self.file, url)):  # now, since a rebuild may replace its file
+            self.map, self.files, self._built = found
+        elif not self.is_library and os.path.isabs(self.file):
+            self.files = [os.path.realpath(self.file)]
+
+    def take_text(self, text: str) -> None:
+        self._raw, self.text, self.is_loaded = text, Text(text), True
+        self._wrapper = found.end() if (found := _JEST_WRAPPER.match(text)) else 0
+
+    def without_map(self) -> "Script":
+        """Returns the script as its own source, for a breakpoint in the generated file."""
+        plain = copy.copy(self)
+        plain.map, plain.files, plain._sources = None, [self.file], {}
+        return plain
+
+    def source(self, index: int) -> Source | None:
+        """Returns one of its `files`, unless that one's lines cannot be found in it."""
+        if index not in self._sources:
+            file, originals = self.files[index], self._originals
+            if self.map:
+                found = originals.mapped(file, self.map.contents[index], self._built, self._parsed)
+            else:
+                trusted = self.is_library or self._start[0]
+                found = source_of(file, self._raw) if trusted else originals.unmapped(file, self._raw, self._parsed)
+            self._sources[index] = found
+        return self._sources[index]
+
+    def origin(self, location: Json) -> Origin | None:
+        """Returns None for code that a compiler has added, and where no line can be trusted."""
+        returns = location.get("type") == "return" and self.text_from(location, 1) != "}"
+        if not self.map:
+            source = self.source(0)
+            return Origin(source, self.offset(location), returns) if source else None
+        line, column = location["lineNumber"], location.get("columnNumber", 0)
+        segment = self.map.at(line, column - returns - (0 if line else self._wrapper))
+        if not (segment and (source := self.source(segment.source))) or _COUNTER.match(self.text_from(location, 40)):
+            return None
+        return Origin(source, source.offset(segment.source_line, segment.source_column))
+
+    def line(self, location: Json) -> int | None:
+        origin = self.origin(location)
+        return origin.line + (0 if self.map else self._start[0]) if origin else None
+
+    def spans(self, index: int, span: range) -> list[tuple[Json, Json]]:
+        """Lists the starts and ends of the code that was made from a span of a source."""
+        if not self.map:
+            return [(self.location(span.start), self.location(min(span.stop, len(self.text.units))))]
+        runs: list[list[tuple[int, int]]] = []
+        for segment in self.segments(index, span):
+            if runs and self.offset(self.generated(*segment[:2])) - self.offset(self.generated(*runs[-1][1])) < MAX_GAP:
+                runs[-1][1] = self.map.end_of(segment)
+            else:
+                runs.append([segment[:2], self.map.end_of(segment)])
+        return [(self.generated(*start), self.generated(end[0], end[1] + 1)) for start, end in runs]
+
+    def segments(self, index: int, span: range) -> list[Segment]:
+        source = self.source(index)
+        assert self.map and source  # noqa: PT018
+        return self.map.within(index, source.position(span.start), source.position(span.stop))
+
+    def generated(self, line: int, column: int) -> Json:
+        """Returns the location of a place that its map names."""
+        return {"scriptId": self.id, "lineNumber": line, "columnNumber": column + (0 if line else self._wrapper)}
+
+    def offset(self, location: Json) -> int:
+        line, column = location["lineNumber"] - self._start[0], location.get("columnNumber", 0)
+        return self.text.offset(line, column - (0 if line else self._start[1]))
+
+    def location(self, offset: int) -> Json:
+        line, column = self.text.position(offset)
+        column = max(0, column + (0 if line else self._start[1]))
+        return {"scriptId": self.id, "lineNumber": line + self._start[0], "columnNumber": column}
+
+    def text_from(self, location: Json, size: int = 2000) -> str:
+        return self.text.units[(start := self.offset(location)) : start + size]
+
+    def rest_of_line(self, location: Json) -> str:
+        return self.text_from(location).partition("\n")[0]
+
+    def text_between(self, start: Json | None, end: Json) -> str:
+        return self.text.units[self.offset(start) if start else 0 : self.offset(end)]
 
 
 class Scripts:
-    """Turns V8's locations into files, lines and source text."""
+    """Holds the scripts of one thread."""
 
-    def __init__(self, inspector: Inspector) -> None:
+    def __init__(self, inspector: Inspector, originals: Originals) -> None:
         self._inspector = inspector
-        self._urls: dict[str, str] = {}
-        self._lines: dict[str, list[str]] = {}
-        self._returns: Counter[Hashable] = Counter()
-        self.numbers = LineNumbers({"*": _LINE_END})
+        self.originals = originals
+        self._by_id: dict[str, Script] = {}
+        self.named: list[Script] = []
+        """Those that have a URL, in the order in which they came."""
+        self.has_users = False
 
-    def parsed(self, script: Json) -> None:
-        if script["url"]:
-            self._urls[script["scriptId"]] = script["url"]
+    def parsed(self, event: Json) -> None:
+        if event["url"] and not (event["scriptId"] in self._by_id and self.at(event).url):
+            script = self._by_id[event["scriptId"]] = Script(event, self.originals)
+            self.named.append(script)
+            self.has_users = self.has_users or (not script.is_library and any(map(is_user_source, script.files)))
 
-    def file(self, location: Json) -> str | None:
-        url = self._urls.get(location["scriptId"])
-        return unquote(urlsplit(url).path) if url and url.startswith("file:") else url
+    def at(self, location: Json) -> Script:
+        if (id := location["scriptId"]) not in self._by_id:  # an `eval`, or one that Node did not announce
+            self._by_id[id] = Script({"scriptId": id, "url": ""}, self.originals)
+        return self._by_id[id]
 
-    def line(self, location: Json) -> int:
-        """Returns the line of a location, as dea counts lines."""
-        return self.numbers.ours(self.file(location) or "", location["lineNumber"] + 1)
+    def latest(self, url: str) -> Script | None:
+        file = self.originals.path(url)
+        return next((it for it in reversed(self.named) if it.file == file), None)
 
-    def agent_function(self, call: Json) -> str | None:
-        """Returns the name of the frame's function, if that is the agent's own."""
-        file = self.file(call["location"]) or ""
-        # The first JavaScript that the agent's wake-up runs. Node 24 does not announce its script.
-        if file == "node:internal/per_context/messageport" or (
-            not file and call["this"].get("className") == "MessagePort"
-        ):
-            return "idle"
-        return call["functionName"] or "(anonymous)" if os.path.dirname(file) == str(AGENT) else None
+    async def load(self, script: Script) -> Script:
+        if not script.is_loaded:
+            text = ""
+            with contextlib.suppress(DeaError):  # V8 keeps back some of Node's own, and forgets what is unused
+                text = (await self._inspector.ask("Debugger.getScriptSource", scriptId=script.id))["scriptSource"]
+            script.take_text(text)
+        return script
 
-    def frame(self, calls: list[Json], index: int) -> Frame:
-        call = calls[index]
-        file = self.file(call["location"])
-        function = call["functionName"] or ("(module)" if is_module(call) else "(anonymous)")
-        if ours := self.agent_function(call):
-            file, function = None, "(idle)" if ours == "idle" else "(dea)"
-        place = Place(file=file, line=self.line(call["location"]) if file else None, function=function)
-        return Frame(
-            thread=THREAD, index=index, place=place, user=is_user_source(file), activation=self.activation(calls, index)
-        )
+    async def load_users(self, calls: Iterable[Json]) -> None:
+        for script in {self.at(call["location"]) for call in calls}:
+            if not script.is_library:
+                await self.load(script)
 
-    def activation(self, calls: list[Json], index: int) -> Hashable:
-        """Tells a call from the others on a stack, and from one in the same place that was seen to return."""
-        slot = _slot(calls, index)
-        return slot, self._returns[slot]
-
-    def note_return(self, calls: list[Json]) -> None:
-        self._returns[_slot(calls, 0)] += 1
-
-    async def text_from(self, location: Json, lines: int = 1) -> str:
-        line = location["lineNumber"]
-        text = "\n".join((await self._source(location))[line : line + lines])
-        return _columns(text, location.get("columnNumber", 0), None)
-
-    async def text_between(self, start: Json | None, end: Json) -> str:
-        *whole, last = (await self._source(end))[start["lineNumber"] if start else 0 : end["lineNumber"] + 1] or [""]
-        text = "\n".join([*whole, _columns(last, 0, end["columnNumber"])])
-        return _columns(text, start["columnNumber"] if start else 0, None)
-
-    async def parameter_words(self, call: Json) -> set[str]:
-        """Finds the words in a function's list of parameters. V8 does not tell parameters from other locals."""
-        depth, words = 0, set[str]()
-        if "functionLocation" not in call:
-            return words
-        for found in re.finditer(r"[\w$]+|[()]|=>", await self.text_from(call["functionLocation"], 40)):
-            token = found[0]
-            depth += (token == "(") - (token == ")")
-            if depth <= 0 and token in (")", "=>"):
-                break
-            words.add(token)
-        return words
-
-    async def _source(self, location: Json) -> list[str]:
-        if (id := location["scriptId"]) not in self._lines:
-            source = ""
-            with contextlib.suppress(DeaError):  # V8 keeps back some of Node's own
-                source = (await self._inspector.ask("Debugger.getScriptSource", scriptId=id))["scriptSource"]
-            self._lines[id] = re.split(_LINE_END, source)
-        return self._lines[id]
-
-
-def _columns(text: str, start: int, end: int | None) -> str:
-    """Slices a text by UTF-16 units, as V8 counts columns."""
-    return text.encode("utf-16-le", "replace")[2 * start : end and 2 * end].decode("utf-16-le", "replace")
-
-
-def _slot(calls: list[Json], index: int) -> Hashable:
-    return len(calls) - index, *calls[index].get("functionLocation", {}).values()
-
-
-def context_of(call: Json) -> int | None:
-    return next((Remote(scope["object"]).context for scope in call["scopeChain"]), None)
-
-
-def starts_file(location: Json) -> bool:
-    return (location.get("lineNumber"), location.get("columnNumber")) == (0, 0)
-
-
-def is_module(call: Json) -> bool:
-    return not call["functionName"] and starts_file(call.get("functionLocation", {}))
-
-
-def url_pattern(file: str) -> str:
-    """Matches a file's URL, whichever characters this version of Node escapes in it."""
-
-    def either(found: re.Match[str]) -> str:
-        escaped = "".join(f"%{byte:02X}" for byte in found[0].encode(errors="replace"))
-        return f"(?:{re.escape(found[0])}|{escaped})"
-
-    start, path = ("^(?:file://)?", os.path.realpath(file)) if os.path.isabs(file) else ("/", file)
-    return start + re.sub(r"[^A-Za-z0-9/]", either, path) + r"(?:[?#].*)?$"
+    async def of(self, call: Json) -> Script:
+        """Returns a frame's script, with its text."""
+        return await self.load(self.at(call["location"]))

@@ -2,26 +2,32 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Sequence
-from itertools import count, takewhile
+from itertools import count
 
 from dea.api import DEADLINE, PREVIEW_WIDTH, DeaError, Node, Scope, Value, Variable
-from dea_node.declarations import undeclared
+from dea_node.frames import Frames, context_of, starts_file
 from dea_node.inspector import AGENT_OBJECT, Inspector, Json, Remote
-from dea_node.scripts import Scripts, context_of, is_module, starts_file
+from dea_node.names import Names, translate
+from dea_node.scripts import Origin, Scripts
 from dea_node.snapshots import HOLDER, read_snapshot
+from dea_node.syntax import is_async
 
 GROUP = "backtrace"
 """V8 releases the objects of this group at each resume."""
+HANDLES = 1 << 32
+"""A handle is its thread's id times this, plus the agent's own number."""
 _EVALUATIONS = count(1)
 
 
 class Values:
-    """Reads the values of one stop, and keeps the path of each that has parts."""
+    """Reads the values of one thread at one stop, and keeps the path of each that has parts."""
 
-    def __init__(self, inspector: Inspector, scripts: Scripts) -> None:
+    def __init__(self, inspector: Inspector, scripts: Scripts, frames: Frames) -> None:
         self._inspector = inspector
         self._scripts = scripts
+        self._frames = frames
         self._paths: dict[int, str] = {}
         self._evaluated = False
 
@@ -38,31 +44,49 @@ class Values:
         return dict(sorted(copies.items(), key=lambda it: it[0] not in arguments))
 
     async def copy_of(self, call: Json, expression: str) -> Node:
-        value = await self.compute(call, f"({expression}\n)")
+        value = await self.read(call, f"({expression}\n)")
         return read_snapshot(await self._inspector.call("copy", PREVIEW_WIDTH, value))[""]
 
     async def children(self, handle: int, start: int, count: int) -> Sequence[Variable]:
-        parts = await self._inspector.call("parts", handle, start, count, PREVIEW_WIDTH)
+        parts = await self._inspector.call("parts", handle % HANDLES, start, count, PREVIEW_WIDTH)
         return [self._variable(path.replace(HOLDER, self._paths[handle]), described) for path, described in parts]
 
     async def evaluate(self, call: Json, expression: str, width: int, timeout: float) -> Variable:
         self._evaluated = True
         braced = expression.lstrip().startswith("{") and expression.rstrip().endswith("}")  # an object, not a block
-        result = await self.compute(call, f"({expression})" if braced else expression, timeout)
+        result = await self.read(call, f"({expression})" if braced else expression, timeout)
         return await self.describe(expression, result, width)
 
     async def describe(self, path: str, value: Remote, width: int = PREVIEW_WIDTH) -> Variable:
         return self._variable(path, await self._inspector.call("describe", value, width))
 
+    async def returned(self, call: Json) -> Value:
+        """Describes what a frame is returning. For an async function, that is what its promise gives."""
+        origin = self._frames.origin(call)
+        outcome = "outcome" if origin and is_async(origin.function) else "describe"
+        return self._variable("", await self._inspector.call(outcome, Remote(call["returnValue"]), PREVIEW_WIDTH)).value
+
+    async def read(self, call: Json, expression: str, timeout: float = DEADLINE) -> Remote:
+        """Evaluates an expression that is written as the frame's source is."""
+        if "awaits" in call:
+            raise DeaError(
+                "unsupported", "This call is waiting at an await, and V8 hides its variables", "Step out to it"
+            )
+        try:
+            return await self.compute(call, translate(expression, self._names(call), awaits=True), timeout)
+        except DeaError as error:
+            raise DeaError(error.code, error.message, await self._hint(call, error.message) or error.hint) from None
+
     async def compute(self, call: Json, expression: str, timeout: float = DEADLINE) -> Remote:
-        """Evaluates an expression in a frame. A timeout or a cancellation interrupts it."""
-        number, code = next(_EVALUATIONS), json.dumps(expression)
-        if "interruptible" not in call:  # not where `eval` is disallowed
-            await self._inspector.enter(context_of(call))
-            probe = await self._run(call, "eval('0') === 0", DEADLINE)
-            call["interruptible"] = probe["result"].get("value") is True
+        """Evaluates JavaScript in a frame. A timeout or a cancellation interrupts it."""
+        number = next(_EVALUATIONS)
         if "kept" in call:
-            expression = f"{AGENT_OBJECT}.evaluateIn({code}, {call['kept']})"
+            expression = f"{AGENT_OBJECT}.evaluateIn(globalThis.Function, {json.dumps(expression)}, {call['kept']})"
+            call = call["live"]
+        if "interruptible" not in call:  # not in a worker, or where `eval` is disallowed
+            await self._inspector.enter(context_of(call))
+            probe = await self._run(call, f"!!{AGENT_OBJECT}.interruptibly && eval('0') === 0", DEADLINE)
+            call["interruptible"] = probe["result"].get("value") is True
         if call["interruptible"]:
             expression = f"{AGENT_OBJECT}.interruptibly({number}, () => eval({json.dumps(expression)}))"
         try:
@@ -80,27 +104,55 @@ class Values:
             raise DeaError("eval_failed", message, "state_inspect lists this frame's names")
         return Remote(reply["result"])
 
+    async def _hint(self, call: Json, complaint: str) -> str | None:
+        """Says how to reach a name that is out of scope, or a result that is yet to come."""
+        if complaint.startswith("Pending: "):
+            return f"Let the program run on, then evaluate await {AGENT_OBJECT}.awaited"
+        if not (unknown := re.fullmatch(r"ReferenceError: ([\w$]+) is not defined", complaint)):
+            return None
+        origin, names = self._frames.origin(call), self._names(call)
+        name = (names and names.original(unknown[1])) or unknown[1]
+        declared = origin and origin.source.visible(origin.offset).get(name)
+        module = declared.module if declared else name if await self._inspector.call("isBuiltin", name) else None
+        if name == "require" or (module and not module.startswith(".")):
+            member = f".{declared.imported}" if declared and declared.imported not in ("*", "default", None) else ""
+            return f"Use {AGENT_OBJECT}.require({json.dumps(module or 'NAME')}){member}".replace('"', "'")
+        if declared:
+            return (
+                f"V8 or a minifier has dropped {name}, since the code here does not need it. Try a frame that uses it"
+            )
+        return None
+
+    def _names(self, call: Json) -> Names | None:
+        script, origin = self._scripts.at(call["location"]), self._frames.origin(call)
+        return Names(script, origin) if script.map and origin else None
+
     async def _arguments(self, call: Json) -> set[str]:
-        return set() if is_module(call) else {"this", *await self._scripts.parameter_words(call)}
+        """V8 does not tell parameters from other locals."""
+        if self._frames.is_module(call) or not call["scopeChain"]:
+            return set()
+        if origin := self._frames.origin(call):
+            return {"this", *origin.source.parameters(origin.function)}
+        header = (await self._scripts.of(call)).text_from(call.get("functionLocation") or call["location"])
+        return {"this", *re.findall(r"[\w$]+", re.split(r"\)|=>", header, maxsplit=1)[0])}
 
     async def _holders(self, call: Json, kind: Scope) -> list[object]:
-        """Lists a frame's `this` if that counts, the undeclared names of each of its scopes, and those scopes."""
-        chosen = _scopes(call, kind)
+        """Lists the arguments of the agent's `named`."""
+        is_module, names = self._frames.is_module(call), self._names(call)
+        chosen = [] if self._frames.label(call) else _scopes(call, kind, every=is_module or bool(names))
         scopes = [Remote(scope["object"]) for scope in chosen]
-        hidden = [await self._undeclared(call, scope) for scope in chosen]
-        if self._evaluated and "kept" not in call:  # V8's scope objects are copies, made when it paused
-            names = await self._inspector.call("names", hidden, *scopes)
-            reads = (f"[{json.dumps(name)}]: (() => {{ try {{ return {name} }} catch {{}} }})()" for name in names)
-            scopes, hidden = [await self.compute(call, f"({{{', '.join(reads)}}})")], [[]]
-        return [Remote(call["this"]) if kind == "locals" and _has_receiver(call) else None, hidden, *scopes]
-
-    async def _undeclared(self, call: Json, scope: Json) -> list[str]:
-        """Reads only the scopes of the frame's own function, since one around it may have run further."""
-        own = list(takewhile(lambda it: it["type"] != "local", call["scopeChain"]))
-        if "endLocation" not in scope or scope not in call["scopeChain"][: len(own) + 1]:
-            return []
-        before = await self._scripts.text_between(scope["startLocation"], call["location"])
-        return undeclared(await self._scripts.text_between(scope["startLocation"], scope["endLocation"]), len(before))
+        origin = self._frames.origin(call)
+        hidden = origin.source.undeclared(origin.offset, origin.function) if origin else []
+        originals = None
+        if names:
+            originals = names.listed(of_file=is_module or kind == "globals", local=is_module or kind != "globals")
+        exported = [it for it in originals or () if "." in it] if chosen else []
+        if exported or (chosen and self._evaluated and "kept" not in call):  # V8's scopes are copies, made at the pause
+            held = await self._inspector.call("names", None, [], *scopes)
+            reads = (f"[{json.dumps(it)}]: (() => {{ try {{ return {it} }} catch {{}} }})()" for it in held + exported)
+            scopes = [await self.compute(call, f"({{{', '.join(reads)}}})")]
+        has_receiver = chosen and kind == "locals" and not is_module and _has_receiver(call, origin)
+        return [Remote(call["this"]) if has_receiver else None, originals, hidden, *scopes]
 
     async def _run(self, call: Json, expression: str, timeout: float) -> Json:
         """Sends an evaluation. V8 ends it shortly after the timeout, if the agent cannot."""
@@ -112,22 +164,31 @@ class Values:
 
     def _variable(self, path: str, described: Json) -> Variable:
         if handle := described.pop("handle"):
+            handle += self._frames.thread * HANDLES
             self._paths[handle] = path
         return Variable(path, Value(**described), handle)
 
 
-def _has_receiver(call: Json) -> bool:
-    return call["this"]["type"] == "object" and call["this"].get("className") != "global" and not is_module(call)
+def _has_receiver(call: Json, origin: Origin | None) -> bool:
+    """An arrow function that does not use `this` is given whatever its caller passed."""
+    receiver, function = call["this"], origin.function if origin else None
+    if (
+        origin
+        and function
+        and function.type == "arrow_function"
+        and not any(origin.source.occurrences("this", function))
+    ):
+        return False
+    return bool(receiver["type"] == "object" and receiver.get("className") != "global")
 
 
-def _scopes(call: Json, kind: Scope) -> list[Json]:
+def _scopes(call: Json, kind: Scope, *, every: bool) -> list[Json]:
     """Chooses a frame's scopes. What a function has captured is local, and its file's names are global."""
     chosen = []
     for scope in call["scopeChain"]:
         of_file = scope["type"] in ("module", "script") or (
             scope["type"] == "closure" and starts_file(scope.get("startLocation", {}))
         )
-        wanted = of_file or is_module(call) if kind == "globals" else is_module(call) or not of_file
-        if wanted and scope["type"] not in ("global", "with"):
+        if (every or of_file == (kind == "globals")) and scope["type"] not in ("global", "with"):
             chosen.append(scope)
     return chosen

@@ -1,10 +1,20 @@
 const fs = require("node:fs");
 const tty = require("node:tty");
 
-function readLine() {
-  const byte = Buffer.alloc(1);
+const never = new Int32Array(new SharedArrayBuffer(4));
+
+// It blocks in Atomics.wait, since V8 cannot pause inside a system call. `lines` is there to be looked at.
+function readLine(lines) {
+  const [byte, { fd }] = [Buffer.alloc(1), process.stdin]; // which makes stdin non-blocking
   let line = "";
-  while (!line.endsWith("\n") && fs.readSync(0, byte)) line += byte;
+  while (!line.endsWith("\n")) {
+    try {
+      if (!fs.readSync(fd, byte)) break;
+      line += byte;
+    } catch {
+      Atomics.wait(never, 0, 0, 20);
+    }
+  }
   return line;
 }
 
@@ -17,7 +27,7 @@ function main() {
   let lines = 0;
   while (true) {
     process.stdout.write("name? ");
-    const line = readLine(); // @read
+    const line = readLine(lines); // @read
     if (!line) break;
     lines += 1; // @count
     process.stdout.write(`hello ${line}`);

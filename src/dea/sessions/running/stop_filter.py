@@ -8,6 +8,7 @@ from dea.sessions.breakpoints.watches import WatchStepper
 from dea.sessions.process import DebuggedProcess
 from dea.sessions.stops.causes import (
     DESTINATION,
+    PROBES,
     Arrived,
     ConditionFailed,
     Hit,
@@ -62,6 +63,7 @@ class StopFilter:
             case UntilFailed() if await self._is_too_early(stop):
                 return None
             case ConditionFailed():
+                await self._breakpoints.count_hit([PROBES - id for id in stop.cause.breakpoints if id > DESTINATION])
                 return stop
         await self._breakpoints.retire(stop.cause)
         return stop

@@ -141,9 +141,9 @@ def test_a_broken_condition_is_never_run_past(dea: Dea, load: Load, condition: s
     assert "indx" in reply["message"] or "indx" not in condition
 
 
-def test_a_condition_that_fails_later_stops_there(dea: Dea, load: Load) -> None:
+def test_a_condition_that_fails_later_stops_there(dea: Dea, load: Load, subject: Subject) -> None:
     loop = load("loop")
-    stop = dea.session_start(**loop.start, breakpoints=[f"{loop.at('add')} if 100 % (5 - index) > 100"])
+    stop = dea.session_start(**loop.start, breakpoints=[f"{loop.at('add')} if {subject.dividing_by_zero}"])
     assert (stop["reason"], stop["bp"], stop["vars"]["index"]) == ("condition_error", 1, "5")
     assert "zero" in stop["message"].lower()
 

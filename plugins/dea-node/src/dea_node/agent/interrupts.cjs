@@ -19,7 +19,7 @@ function interruptibly(cell, number, evaluate) {
       if (exchange(cell, 0, 0) === -number) for (;;); // the signal is on its way, and has to arrive in here
     }
   };
-  return runInThisContext("$dea.run()", { breakOnSigint: true, displayErrors: false });
+  return runInThisContext("$dea.run()", { filename: "dea:evaluation", breakOnSigint: true, displayErrors: false });
 }
 
 /** In the relay thread: ends that evaluation, whether it is running or yet to begin. */

@@ -2,13 +2,15 @@
 "use strict";
 
 const { Session } = require("node:inspector");
-const { Socket } = require("node:net");
+const { connect } = require("node:net");
 const { parentPort, workerData } = require("node:worker_threads");
 const { interrupt } = require("./interrupts.cjs");
 
-const { descriptor, begun, left, evaluation } = workerData;
-const channel = new Socket({ fd: descriptor }).setEncoding("utf8");
+const { socket, facts, begun, left, evaluation } = workerData;
+const channel = connect(socket).setEncoding("utf8");
 const session = new Session();
+/** V8 announces a script each time that it runs. */
+const announced = new Set();
 
 const send = (message) => channel.write(`${JSON.stringify(message)}\n`);
 
@@ -24,7 +26,6 @@ function leave() {
 
 const own = {
   "Dea.begin": () => raise(begun),
-  "Dea.wake": () => parentPort.postMessage(null),
   "Dea.interrupt": ({ number }) => interrupt(evaluation, number),
 };
 
@@ -33,12 +34,24 @@ function receive({ id, method, params }) {
     own[method](params);
     send({ id, result: {} });
   } else if (!Atomics.load(left, 0)) {
-    session.post(method, params, (error, result) => send(error ? { id, error: error.message } : { id, result }));
+    session.post(method, params, (error, result) => send(error ? { id, error: { message: error.message } } : { id, result }));
   }
 }
 
+/** A process loads a great many scripts, and dea reads only these fields. */
+function brief({ scriptId, url, hash, isModule, startLine, startColumn, sourceMapURL }) {
+  return { scriptId, url, hash, isModule, startLine, startColumn, sourceMapURL: url.includes("node_modules") ? "" : sourceMapURL };
+}
+
+send(facts);
 session.connectToMainThread();
-session.on("inspectorNotification", send);
+session.on("inspectorNotification", ({ method, params }) => {
+  if (method !== "Debugger.scriptParsed") send({ method, params });
+  else if (params.url && !announced.has(params.scriptId)) {
+    announced.add(params.scriptId);
+    send({ method, params: brief(params) });
+  }
+});
 session.on("NodeRuntime.waitingForDisconnect", leave);
 parentPort.on("message", (method) => (method === "Dea.leave" ? leave() : send({ method, params: {} })));
 
@@ -48,4 +61,10 @@ channel.on("data", (text) => {
   unfinished = lines.pop();
   for (const line of lines) receive(JSON.parse(line));
 });
-channel.on("error", leave);
+// Without dea, the program runs free.
+channel.on("error", () => {});
+channel.on("close", () => {
+  leave();
+  raise(begun);
+  parentPort.postMessage(null);
+});

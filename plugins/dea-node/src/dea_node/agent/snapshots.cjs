@@ -33,7 +33,7 @@ function digest(units, start) {
 
 /** The exports of installed packages, which compare by identity as Node's own modules do. */
 function packages() {
-  const files = Object.keys(moduleCache).filter((file) => file.includes("/node_modules/"));
+  const files = Object.keys(moduleCache).filter((file) => /[\\/]node_modules[\\/]/.test(file));
   const loaded = files.map((file) => own(moduleCache, file).value).filter(isObject);
   return new Set(loaded.map((module) => own(module, "exports")?.value));
 }

@@ -2,18 +2,22 @@
 "use strict";
 
 const host = require("host");
+const { holdFor, takeHold } = require("holds.cjs");
 const { exchange, internals } = require("internals.cjs");
 const { classes, isObject, nameOf, own, typeOf } = require("kinds.cjs");
 const { preview } = require("previews.cjs");
+const { awaiting, settled } = require("promises.cjs");
 const { shape } = require("shapes.cjs");
 const { snapshot } = require("snapshots.cjs");
+const { stood, stoodWithin } = require("time.cjs");
 
 const MAX_KEPT = 100;
+const COLOUR = /\x1b\[[\d;]*m/g;
 const MODULE_ARGUMENTS = ["exports", "require", "module", "__filename", "__dirname"];
 
 let holders = [];
 const failures = [];
-/** The frames of rejections, by their reason. They are freed with one that is an object. */
+/** The frames of exceptions, by what was thrown. They are freed with one that is an object. */
 const kept = { objects: new WeakMap(), primitives: new Map() };
 let keeping, reported;
 
@@ -42,37 +46,52 @@ function isDefaultReceiver(value) {
 }
 
 /**
- * Each name in these scopes, innermost first, with its value; and then `this`, if it is given and matters. `undeclared`
- * has the names to leave out of each scope, which still hide those of the scopes around it.
+ * Each name in these scopes, innermost first, with its value; and then `this`, if it is given and matters. With
+ * `originals`, only the names in that count, and each is given as the source spells it. The `undeclared` are left out.
  */
-function named(receiver, undeclared, ...scopes) {
+function named(receiver, originals, undeclared, ...scopes) {
+  const spelled = originals && new Map(Object.entries(originals));
   const [found, seen] = [new Map(), new Set()];
-  for (const [index, scope] of scopes.entries()) {
+  for (const scope of scopes) {
     const names = Object.getOwnPropertyNames(scope);
     const unwanted = MODULE_ARGUMENTS.every((name) => names.includes(name)) ? MODULE_ARGUMENTS : ["$dea"];
-    const hidden = new Set(undeclared[index]);
     for (const name of names.filter((name) => !seen.has(name) && !unwanted.includes(name))) {
       seen.add(name);
-      if (!hidden.has(name)) found.set(name, lookUp(scope, name));
+      const original = spelled ? spelled.get(name) : name;
+      if (original && !undeclared.includes(original)) found.set(original, lookUp(scope, name));
     }
   }
   return [...(receiver && !isDefaultReceiver(receiver) ? found.set("this", receiver) : found)];
 }
 
 function headline(error) {
-  const message = host.types.isNativeError(error) && own(error, "message")?.value;
-  return typeof message === "string" ? `${typeOf(error)}: ${message.slice(0, 2000)}` : preview(error, 200).text;
+  const isError = isObject(error) && classes(error).some((it) => nameOf(it) === "Error");
+  const message = isError && !host.types.isProxy(error) && own(error, "message")?.value;
+  return typeof message === "string" ? `${typeOf(error)}: ${message.slice(0, 4000).replace(COLOUR, "").slice(0, 2000)}` : preview(error, 200).text;
 }
 
 module.exports = {
   exchange,
   describe,
   headline,
+  awaiting,
+  holdFor,
+  takeHold,
+  settled,
+  stood,
+  stoodWithin,
+  isBuiltin: host.isBuiltin,
+  require: host.require,
 
   names: (...frame) => named(null, ...frame).map(([name]) => name),
   variables: (width, ...frame) => named(...frame).map(([name, value]) => [name, describe(value, width)]),
   snapshot: (width, ...frame) => snapshot(named(...frame), width),
   copy: (width, value) => snapshot([["", value]], width),
+  /** Describes the result of an async function, which V8 may have put in its promise already. */
+  outcome(value, width) {
+    const slots = host.types.isPromise(value) && internals(value);
+    return describe(slots && slots.get("[[PromiseState]]") === "fulfilled" ? slots.get("[[PromiseResult]]") : value, width);
+  },
   resultOf: (promise) => internals(promise).get("[[PromiseResult]]"),
 
   parts(handle, start, count, width) {
@@ -87,6 +106,7 @@ module.exports = {
   forget() {
     holders = [];
     keeping = undefined;
+    takeHold();
   },
 
   exception(error, uncaught) {
@@ -97,22 +117,30 @@ module.exports = {
     return { text: headline(error), lineage: classes(error).map(nameOf), again };
   },
 
-  /** Begins to keep a rejection's frames under a number. It declines if it has those of an earlier throw of it. */
+  /**
+   * Begins to keep an exception's frames under a number, and gives the calls that await them. It declines if it has
+   * those of an earlier throw of it.
+   */
   keep(number, error) {
-    if (isObject(error) && kept.objects.has(error)) return false;
+    if (isObject(error) && kept.objects.has(error)) return null;
     keptLike(error).set(error, (keeping = { number, objects: [] }));
     if (kept.primitives.size > MAX_KEPT) kept.primitives.delete(kept.primitives.keys().next().value);
-    return true;
+    return awaiting();
   },
   keepMore: (...objects) => void keeping.objects.push(...objects),
   keptFor: (error) => (keeping = keptLike(error).get(error))?.number,
   kept: (index) => keeping.objects[index],
 
-  /** Evaluates code as in a frame that has unwound, given its `this` and its scopes, innermost first. */
-  evaluateIn(code, receiver, ...scopes) {
+  /** Evaluates code as in a frame that has unwound, given its context's `Function`, its `this` and its scopes. */
+  evaluateIn(Function, code, receiver, ...scopes) {
     const chain = scopes.map((_, index) => `with ($frame.scopes[${index}])`).reverse();
-    const run = new host.Function("$frame", `${chain.join(" ")} return eval($frame.code)`);
+    const run = new Function("$frame", `${chain.join(" ")} return eval($frame.code)`);
     return Reflect.apply(run, receiver, [{ code, scopes }]);
+  },
+
+  /** Says whether a captured call is under way. While none is, a return makes no pause. */
+  capture(capturing) {
+    this.capturing = capturing;
   },
 
   /** Called by a condition that has thrown. It makes the breakpoint stop. */
