@@ -119,7 +119,8 @@ def tracebacks():
     try:
         fail([1, 0])
     except KeyError:
-        return traceback.format_exc()
+        frames = [frame for frame, _ in traceback.walk_tb(sys.exc_info()[2])]
+        return traceback.format_exc(), [type(it.f_lineno) for it in frames]
 
 
 def code_as_written():

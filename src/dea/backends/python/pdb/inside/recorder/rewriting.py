@@ -1,7 +1,7 @@
 """Rewrites a module's statements, so that they record the calls and the branches that the program takes.
 
 What is added has no name, no variable and no line of its own. What begins a call stands at the function's first line,
-whose events the tracer then ignores. On Python 3.9 so does what ends one, and for a module that is line 0.
+whose events the tracer then ignores. So does what an exception passes as it leaves, and for a module that is line 0.
 """
 
 from __future__ import annotations
@@ -77,7 +77,7 @@ class _Statements:
         head, body = split_head(tree.body)
         if body:
             start = first_line(body[0])  # from 3.14, the function for the annotations takes this line
-            tree.body = [*head, placed(self._catching(self._block(body)), start)]
+            tree.body = [*head, placed(try_block(self._block(body), [self._noting(0)], []), start)]
 
     def _block(self, body: Body, context: int | None = None, arm: tuple[int, bool] | None = None) -> Body:
         table, function, rewritten = self._table, self._function, list[ast.stmt]()
@@ -321,7 +321,9 @@ class _Statements:
 
     def _place(self, line: int | None = None) -> tuple[ast.expr, ast.expr]:
         """Gives a `None` for a call of the recorder, at this line or the silent one; and the place for its node."""
-        return constant(None, line or self._function.silent_line), constant(None, line or self._function.line)
+        if line is None:
+            return constant(None, self._function.silent_line), constant(None, self._function.line)
+        return constant(None, line), constant(None, line)
 
     # Definitions.
 
@@ -368,10 +370,12 @@ class _Statements:
         returning = placed(ast.Return(None), end.tree)
         if function.returns_at_once:
             body += [as_statement(table.log(end, "leave", LEAVES).tree), returning]
-            return [as_statement(enter), try_block(body, [self._noting(role=LEAVES)], [])]
+            return [as_statement(enter), try_block(body, [self._noting(function.line, LEAVES)], [])]
         leaving = table.log(Rewritten(self._place()[0], table.add("mark", at, text="")), "leave", LEAVES).tree
         body += [as_statement(table.log(end).tree), returning]
-        return [as_statement(enter), try_block(body, [self._noting()], [as_statement(leaving)])]
+        whole = try_block(body, [self._noting()], [as_statement(leaving)])
+        # A frame that an exception has left keeps the line of its last handler, and programs count on its having one.
+        return [as_statement(enter), try_block([whole], [passing_handler(placed(ast.Tuple([], ast.Load()), at))], [])]
 
     def _beginning(self, tree: Any, at: ast.expr) -> list[ast.expr]:
         """Returns the calls that enter a function and record its arguments. The first argument serves for both."""
