@@ -1,6 +1,7 @@
 """What it costs to record six libraries at work, and to ask about that. Times are CPU time."""
 
 import json
+import math
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,7 @@ from benchmarks.workloads import PROGRAMS
 
 LIBRARIES = ("docutils", "jinja2", "markdown_it", "networkx", "pycparser", "sqlglot")
 EVENTS = 30_000_000
+PATIENCE = 30
 LATER = [
     ("trace_why", {"expr": "result"}),
     ("trace_calls", {"function": "work"}),
@@ -47,14 +50,28 @@ class Recorded(Pipe):
         start = {"program": program.name, "runtime": sys.executable, "args": [library, str(rounds)], "timeout": 600}
         self.call("session_start", **start, record=True, options=[f"include={library}"])
         self.seconds, self.megabytes = told(json.loads(self.call("state_output"))["text"])
-        files = Path(scratch).glob("dea-*/*/*.events")
+        files = max(Path(scratch).glob("dea-*/*/index"), key=lambda it: it.parent.name).parent.glob("*.events")
         self.events = sum(np.count_nonzero(np.fromfile(it, "<u4")[::4]) for it in files)
 
     def ask(self, tool, arguments):
+        """Returns the server's seconds. Past `PATIENCE`, it ends the server and returns infinity from then on."""
+        if self.process.poll() is not None:
+            return math.inf
         server = psutil.Process(self.process.pid)
         before = sum(server.cpu_times()[:2])
-        self.call(tool, **arguments)
+        with ThreadPoolExecutor() as pool:
+            answer = pool.submit(self.call, tool, **arguments)
+            while not wait([answer], timeout=1).done:
+                if sum(server.cpu_times()[:2]) - before > PATIENCE:
+                    self.process.kill()
+                    self.process.wait()
+                    return math.inf
+        answer.result()
         return sum(server.cpu_times()[:2]) - before
+
+    def __exit__(self, *_):
+        if self.process.poll() is None:
+            super().__exit__()
 
 
 def measure_library(program, library, scratch):

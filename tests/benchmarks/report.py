@@ -102,7 +102,8 @@ def absolute_targets(results):
 def recording_table(results):
     def cell(what, library):
         (figure,) = results[what][library]
-        return number(figure) + ", **missed**" * (figure > recording.LIMITS[what])
+        text = number(figure) if math.isfinite(figure) else "no answer"
+        return text if figure <= recording.LIMITS[what] else f"{text}, **missed**"
 
     measured = [it for it in recording.LIBRARIES if results["MB added"][it]]
     rows = [[f"`{library}`", *(cell(what, library) for what in recording.LIMITS)] for library in measured]
