@@ -170,7 +170,7 @@ def only(recording: Recording, name: str) -> Reply:
     wording = Wording(recording, run)
 
     def worded(entry: tuple[int, bool, int]) -> str:
-        return wording.entry(moments.at(entry[2]), count=f" (also in {entry[0]})" * (entry[0] > 0))
+        return wording.entry(moments.at(entry[2]), ending=f" (also in {entry[0]})" * (entry[0] > 0))
 
     return Reply.of(others=len(others), only=Entries(Lazy(sorted(found.values()), worded)))
 

@@ -58,7 +58,7 @@ def _answer(recording: Recording, run: Run, goals: list[Goal], shown: object = N
     def worded(entry: Entry) -> str:
         count = f" ×{entry.count}{'' if entry.is_count_whole else '+'}" if entry.count > 1 else ""
         is_brief = entry.count > 3 and entry.role == "made"
-        return wording.entry(entry.moment, note=entry.note, count=count, sure=entry.sure, brief=is_brief)
+        return wording.entry(entry.moment, note=entry.note, ending=count + " ?" * (not entry.sure), brief=is_brief)
 
     return Reply.of(why=Entries(Lazy(listed[:MAX_ENTRIES], worded)))
 

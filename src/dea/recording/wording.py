@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from dea.api import Value as Shown
 from dea.recording.files.moments import Moment
@@ -11,8 +12,9 @@ from dea.recording.run import Recording, Run
 from dea.wire.masks import mask
 from dea.wire.previews import clip
 
-CODE_WIDTH, RESULT_WIDTH, OPERAND_WIDTH = 72, 44, 32
-MAX_OPERANDS = 3
+CODE_WIDTH, RESULT_WIDTH, OPERAND_WIDTH, NAME_WIDTH = 64, 32, 24, 20
+OPERANDS_WIDTH = 40
+"""No further operand is shown once so many characters are."""
 NOTES = {
     "default": "the default",
     "absent": "not there",
@@ -20,10 +22,19 @@ NOTES = {
     "dropped": "set in a dropped part of the recording",
     "given": "passed by code that is not recorded",
     "raised": "raised",
+    "elsewhere": "from other processes",
 }
-_LITERALS = ("constant", "store", "sequence", "mapping", "parameter")
 _READS = ("variable", "field", "item", "call")
+_HEADS = ("test", "condition", "element", "done", "part", "comprehension")
+"""An entry's code does not grow past these."""
 _TARGET = re.compile(r"([\w.\[\]'\"]+)\s*(?::[^=]+)?[-+|]?=(?!=)")
+
+
+class Subject(NamedTuple):
+    moment: Moment
+    """That whose operands are shown."""
+    code: str
+    result: str | None
 
 
 class Wording:
@@ -33,150 +44,112 @@ class Wording:
     def place(self, node: Node) -> str:
         return f"{self._recording.name_file(node.unit.path)}:{node.line}"
 
-    def entry(
-        self,
-        moment: Moment,
-        *,
-        note: str = "",
-        count: str = "",
-        sure: bool = True,
-        label: bool = True,
-        brief: bool = False,
-    ) -> str:
+    def entry(self, moment: Moment, *, note: str = "", ending: str = "", label: bool = True, brief: bool = False) -> str:
         """With `brief`, the operands are left out."""
         subject, code, result = self._subject(moment)
-        named = _TARGET.match(code)
-        made = (
-            result
-            if isinstance(result, str)
-            else result and self.spelled(named[1] if named else subject.node.text, result, RESULT_WIDTH)
-        )
-        is_literal = (
-            not isinstance(result, str)
-            and made
-            and subject.node.op in _LITERALS
-            and code.replace('"', "'").endswith(made)
-        )
-        pieces = [
-            self.place(moment.node),
-            self._recording.label(self._run, moment.call) if label and moment.node.scope.host.has_calls else "",
-        ]
-        pieces += [clip(mask().code(code), CODE_WIDTH), f"→ {made}" if made and not is_literal else ""]
-        pieces += [f"({NOTES[note]})" if note else ""]
-        operands = [] if brief else [f"{name}={text}" for name, text in self.operands(subject, made)]
-        return (
-            " ".join(filter(None, pieces)) + ("; " + " ".join(operands) if operands else "") + count + " ?" * (not sure)
-        )
+        call = self._recording.label(self._run, moment.call) if label and moment.node.scope.host.has_calls else ""
+        pieces = (self.place(moment.node), call, clip(mask().code(code), CODE_WIDTH), result and f"→ {result}", note and f"({NOTES[note]})")
+        operands = [] if brief else [f"{name}={text}" for name, text in self.operands(subject, result)]
+        return " ".join(filter(None, pieces)) + "; " * bool(operands) + " ".join(operands) + ending
 
     def spelled(self, name: str, value: Value, width: int) -> str:
+        """`name` tells whether it is a credential."""
         text = value.spelling
         shown = mask().value(name, Shown(text.removesuffix("…"), value.kind.name, value.size, cut=text.endswith("…")))
         return clip(shown.text + "…" * shown.cut, width)
 
-    def operands(self, subject: Moment, made: str | None = None) -> list[tuple[str, str]]:
+    # The code and its result.
+
+    def _subject(self, moment: Moment) -> Subject:
+        node, statement, flow = moment.node, moment.node.statement, self._flow
+        if node.op == "test":
+            return self._test(moment)
+        if node.op == "done":
+            element = next(it for it in statement.nodes if it.op == "element")
+            rounds = moment.call.between(element.site, flow.moments.children(moment)[0].at, moment.at)
+            return Subject(moment, statement.text, f"{len(rounds)} rounds")
+        if node.op == "handler":
+            arrivals = [flow.events.preview(it) for it in moment.call.exceptions if it < moment.at]
+            return Subject(moment, statement.text, clip(mask().text(arrivals[-1] or ""), RESULT_WIDTH * 2) if arrivals else None)
+        top, code = _widest(node)
+        subject = flow.moments.around(moment, top)
+        valued = flow.moments.child(subject, top.children[1]) if top.op == "store" else subject
+        value = flow.value(valued) if top.logged or top.op != "call" else None
+        is_written_out = all(it.op in ("constant", "sequence", "mapping") for it in valued.node.walk())
+        if not value or is_written_out or (value.family in ("object", "generator") and not value.preview):
+            return Subject(subject, code, None)
+        result = self.spelled(named[1] if (named := _TARGET.match(code)) else top.text, value, RESULT_WIDTH)
+        return Subject(subject, code, None if len(result) > 5 and code.endswith(result) else result)
+
+    def _test(self, test: Moment) -> Subject:
+        node, statement, moments = test.node, test.node.statement, self._flow.moments
+        assert node.parent
+        if statement.line == statement.last_line and node.parent in statement.roots and len(statement.text) <= CODE_WIDTH:
+            condition = moments.condition_of(test)
+            return Subject(condition, statement.text, str(moments.outcome(condition)))
+        is_among_others = len(node.parent.children) > 1
+        outcome = str(bool(self._flow.events.payload[test.at])) if test.has_event else None
+        return Subject(test, f"if {'… ' * is_among_others}{node.text}", outcome)
+
+    # Operands.
+
+    def operands(self, subject: Moment, result: str | None = None) -> list[tuple[str, str]]:
         found: dict[str, str] = {}
-        for read in self._reads(subject, top=subject.node.op in _READS):
-            value = self._flow.value(read)
-            if value and self._tells(read, value) and len(found) < MAX_OPERANDS:
-                name = read.node.text if len(read.node.text) <= 24 else _abridged(read.node)
-                found.setdefault(mask().code(name), self.spelled(read.node.text, value, OPERAND_WIDTH))
-        return [it for it in found.items() if it[1] != made or len(found) > 1]
+        for read in self._reads(subject, is_top=subject.node.op in _READS):
+            if sum(map(len, (*found, *found.values()))) >= OPERANDS_WIDTH:
+                break
+            if (value := self._flow.value(read)) and self._tells(read, value):
+                found.setdefault(mask().code(_name(read.node)), self.spelled(read.node.text, value, OPERAND_WIDTH))
+        return [(name, text) for name, text in found.items() if name != text and (text != result or len(found) > 1)]
 
     def _tells(self, read: Moment, value: Value) -> bool:
-        """A container's spelling is that of the moment at which it was recorded, so it may not have changed since."""
-        if value.family in ("module", "class", "generator") or (value.family == "object" and not value.preview):
-            return False
-        if value.family == "spelled" and value.data.isidentifier() and read.node.text.endswith(value.data):
+        """A container is spelled as it was when it was recorded, so a variable's shows only if it has not changed."""
+        if value.family in ("module", "class", "generator", "object"):
             return False
         if value.is_identified and not read.has_event:
-            source = self._flow.link(read)
-            since = source.source.at if source and source.source else -1
-            return value.family != "object" and not self._flow.histories.of(value).between(since, read.at)
-        return value.family != "object" or read.node.op == "call"
+            link = self._flow.link(read)
+            return not self._flow.histories.of(value).between(link.source.at if link and link.source else -1, read.at)
+        return not (value.family == "spelled" and read.node.text.endswith(value.data))
 
-    def _reads(self, moment: Moment, *, top: bool = False) -> Iterator[Moment]:
+    def _reads(self, moment: Moment, *, is_top: bool = False) -> Iterator[Moment]:
         """Yields what an expression has read: its outermost variables, fields, items and calls, and their arguments."""
-        node, moments = moment.node, self._flow.moments
-        if node.op in _READS and not top:
+        if moment.node.op in _READS and not is_top:
             yield moment
-        children = moments.evaluated(moment) if node.op in ("condition", "first") else moments.children(moment)
-        if node.op == "choice":
-            link = self._flow.link(moment)
-            children = [children[0], *([link.source] if link and link.source else [])]
-        elif (node.op == "compute" and node.detail in ("+=", "|=", "=")) or node.op == "store":
-            children = children[1:]
-        elif node.op in ("variable", "comprehension") or (node.op == "field" and not top):
-            children = []
-        elif node.op in ("item", "call"):
-            is_text = (
-                node.op == "call" and node.detail[1] and (it := self._flow.value(children[0])) and it.family == "string"
-            )
-            children = [*children[1:], *children[: int(bool(is_text) or (top and node.op == "item"))]]
-        for child in children[::-1] if node.op == "condition" else children:
+        for child in self._parts(moment, is_top=is_top):
             yield from self._reads(child)
 
-    def _subject(self, moment: Moment) -> tuple[Moment, str, Value | str | None]:
-        """Gives the moment whose operands are shown, the code, and the result."""
-        node, flow = moment.node, self._flow
-        statement = node.statement
-        is_one_line = statement.line == statement.last_line
-        if node.op == "test" and node.parent:
-            condition = flow.moments.condition_of(moment)
-            is_whole = is_one_line and node.parent in statement.roots and len(statement.text) <= CODE_WIDTH
-            if is_whole:
-                return condition, statement.text, str(flow.moments.outcome(condition))
-            return (
-                moment,
-                f"if {'… ' * (node is not node.parent.children[0])}{node.text}",
-                str(bool(flow.events.payload[moment.at])),
-            )
-        if node.op in ("done", "element"):
-            return moment, statement.text, self._rounds(moment) if node.op == "done" else flow.value(moment)
-        if node.op == "parameter":
-            return moment, node.text, flow.value(moment)
-        if node.op == "handler":
-            arrived = [it for it in moment.call.exceptions if it < moment.at]
-            return (
-                moment,
-                statement.text,
-                clip(mask().text(flow.events.preview(arrived[-1]) or ""), RESULT_WIDTH) if arrived else None,
-            )
-        if not (is_one_line and len(statement.text) <= CODE_WIDTH and statement.roots):
-            while (
-                (parent := node.parent)
-                and parent.line == node.line
-                and parent.statement is statement
-                and len(parent.text) <= CODE_WIDTH
-                and parent.op not in ("test", "condition")
-            ):
-                node = parent
-            subject = flow.moments.around(moment, node)
-            code = statement.text if node in statement.roots and statement.line == node.line else node.text
-            return (
-                subject,
-                code,
-                flow.value(subject)
-                if node.op != "store"
-                else flow.value(flow.moments.child(subject, node.children[1])),
-            )
-        root = next((it for it in statement.roots[::-1] if node in it.walk()), None)
-        if not root or root.op in ("condition", "element") or statement.text.startswith(("for ", "with ", "match ")):
-            top = node
-            while top.parent and top.parent.op not in ("test", "element", "done", "received", "comprehension"):
-                top = top.parent
-            subject = flow.moments.around(moment, top)
-            return subject, top.text, flow.value(subject)
-        subject = flow.moments.around(moment, root)
-        valued = flow.moments.child(subject, root.children[1]) if root.op == "store" else subject
-        return subject, statement.text, flow.value(valued) if valued.node.logged or root.op != "call" else None
-
-    def _rounds(self, done: Moment) -> str:
-        iterable = self._flow.moments.children(done)[0]
-        element = next(it for it in done.node.statement.nodes if it.op == "element")
-        return f"ended after {len(done.call.between(element.site, iterable.at, done.at))}"
+    def _parts(self, moment: Moment, *, is_top: bool) -> list[Moment]:
+        node, moments = moment.node, self._flow.moments
+        if node.op in ("condition", "first"):
+            return moments.evaluated(moment)[::-1]
+        children = moments.children(moment)
+        if node.op == "choice":
+            link = self._flow.link(moment)
+            return [children[0], *([link.source] if link and link.source else [])]
+        if node.op in ("item", "call"):
+            holder = self._flow.value(children[0])
+            is_telling = holder and (holder.family == "string" or (is_top and node.op == "item"))
+            return children[1:] + children[: bool(is_telling)]
+        if node.op in ("variable", "field", "comprehension"):
+            return []
+        return children[1:] if node.is_in_place or node.op == "store" else children
 
 
-def _abridged(node: Node) -> str:
+def _widest(node: Node) -> tuple[Node, str]:
+    """Gives as much of the code around a node as is on its line and fits, which is mostly the whole statement."""
+    statement = node.statement
+    while (parent := node.parent) and parent.op not in _HEADS and parent.statement is statement:
+        if parent.line != node.line or len(parent.text) > CODE_WIDTH:
+            break
+        node = parent
+    is_all = node in statement.roots or node.op in ("element", "part", "received")
+    is_short = len(statement.text) <= CODE_WIDTH or len(node.text) > CODE_WIDTH * 2 // 3 or node.op in ("element", "part", "store")
+    return node, statement.text if is_all and statement.line == node.line and is_short else node.text
+
+
+def _name(node: Node) -> str:
+    if len(node.text) <= NAME_WIDTH:
+        return node.text
     if node.op == "call" and node.detail[0]:
         return f"{node.detail[0]}(…)"
-    return f"….{node.detail}" if node.op == "field" else clip(node.text, 24)
+    return f"….{node.detail}" if node.op == "field" else clip(node.text, NAME_WIDTH)

@@ -9,7 +9,7 @@ from dea.recording.files.moments import Link, Moment, Step
 from dea.recording.files.units import Scope
 from dea.recording.files.values import Value
 
-MAX_PASSED = 2000
+MAX_PASSED = 400
 """How many events of a lambda's earlier calls are passed over, on the way to whoever made them."""
 _HOLDERS = ("comprehension", "variable", "field", "item", "call", "sequence")
 
@@ -40,11 +40,30 @@ class Arguments:
                 return link
         return None if has_default and first is ABSENT else self._among_operands(parameter, seen)
 
+    def starred(self, parameter: Moment) -> list[tuple[str | None, Moment]] | None:
+        """Gives the arguments that a parameter with stars has collected. Any may be a spread."""
+        stars, scope = parameter.node.detail[2], parameter.node.scope
+        if not stars or not (call := self.caller_of(parameter)):
+            return None
+        arguments, named = list(self._moments.arguments(call)), [it.detail for it in scope.parameters if not it.detail[2]]
+        if stars == "**":
+            return [(keyword, it) for keyword, it in arguments if keyword and keyword not in (one[0] for one in named)]
+        taken = sum(it[1] is not None for it in named) - self._takes_receiver(parameter, call)
+        positional = [(keyword, it) for keyword, it in arguments if not keyword]
+        receiver = [(None, self._moments.child(call, call.node.children[0]))] * self._is_bound_wrapper(parameter, call)
+        return None if any(it.node.op == "spread" for _, it in positional[:taken]) else receiver + positional[taken:]
+
+    def _is_bound_wrapper(self, parameter: Moment, call: Moment) -> bool:
+        """Says whether `*arguments` begins with the receiver, as in a decorator's wrapper around a method."""
+        value, given = self._moments.recorded(parameter), [it for keyword, it in self._moments.arguments(call) if not keyword]
+        is_counted = all(it.node.op != "spread" for it in given) and parameter.node is parameter.node.scope.parameters[0]
+        return bool(call.node.detail[1] and is_counted and value and value.size == len(given) + 1)
+
     def caller_of(self, parameter: Moment) -> Moment | None:
         """Gives the call expression whose arguments a function took, unless a library or the language called it."""
         scope = parameter.node.scope
         if scope.kind == "generator":
-            return self._maker(parameter.call)
+            return self._maker(parameter.call) or self._namesake(parameter.call)
         outer, began = self._outside(parameter)
         call = self._moments.under_way(outer, began) if outer else None
         if not call or call.node.is_of_the_language:
@@ -93,11 +112,19 @@ class Arguments:
             None,
         )
 
+    def _namesake(self, generator: Call) -> Moment | None:
+        """Gives the call just before a generator began, if that has its name: a library has wrapped the function."""
+        outer = self._calls.caller(generator)
+        position = outer.previous(generator.start) if outer else -1
+        node = self._events.node_at(position) if position >= 0 else None
+        is_named = node and generator.scope and node.op == "call" and node.detail[0] == generator.scope.short_name
+        return self._moments.at(position) if is_named else None
+
     def _takes_receiver(self, parameter: Moment, call: Moment) -> bool:
         """Says whether the first parameter is the object or the class of a method, and so took no argument."""
         scope, value = parameter.node.scope, self._flow.value
         first = value(self._moments.child(parameter, scope.parameters[0]))
-        if not (first and scope.outer and scope.outer.kind == "class"):
+        if scope.parameters[0].detail[2] or not (first and scope.outer and scope.outer.kind == "class"):
             return False
         if call.node.detail[1] and first.equals(value(self._moments.child(call, call.node.children[0]))):
             return True

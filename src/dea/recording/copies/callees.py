@@ -71,6 +71,18 @@ class Callees:
         results = (self._moments.result(it) for it in stretches if it.call.scope and it.call.scope.role != "constructs")
         return [*filter(None, results), *self._of_lambdas(moment)]
 
+    def in_other_threads(self, call: Moment) -> list[Moment]:
+        """Gives what the functions that a call was given have returned in other threads, since it began."""
+        events, found = self._events, list[int]()
+        if not events.has_threads or call.node.op != "call":
+            return []
+        thread = events.threads[call.at if call.has_event else call.call.previous(call.at + 1)]
+        for scope in (it for name in call.node.passed_names() for it in events.functions_named(name)):
+            numbers = self._calls.of(scope)
+            numbers = numbers[(numbers > self._moments.window(call)[0]) & (events.threads[numbers] != thread)]
+            found += numbers[:MAX_PRODUCED].tolist()
+        return [it for number in sorted(found) if (it := self._moments.ending(self._calls.numbered(number)))]
+
     def _of_lambdas(self, call: Moment) -> list[Moment]:
         lambdas = [it.unit.scopes[it.detail] for it in call.node.children if it.op == "definition" and it.detail]
         after, before = self._moments.extent(call)

@@ -24,6 +24,7 @@ class Flow:
         self.histories = Histories(moments, self.key)
         self.callees, self.arguments = Callees(self), Arguments(self)
         self.parts = Parts(self, self.callees)
+        self.keys: dict[Moment, dict[Hashable, Moment]] = {}
         self._links: dict[Moment, Link | None] = {}
         self._origins: dict[Moment, Link] = {}
         self._depth = 0
@@ -55,6 +56,9 @@ class Flow:
 
     def follow(self, holder: Moment, path: Path, wanted: Value | None = None) -> Link:
         return self.parts.follow(holder, path, wanted)
+
+    def starred(self, parameter: Moment) -> list[tuple[str | None, Moment]] | None:
+        return self.arguments.starred(parameter)
 
     def origin(self, moment: Moment) -> Link:
         """Gives the moment that made a value, or the value that it is a part of. It has no source if none is known."""
@@ -150,14 +154,27 @@ class Flow:
         holder, seen = self.moments.child(read, read.node.children[0]), self.moments.recorded(read)
         if computed := self.callees.result_for(read, seen, "reads"):
             return computed
-        return None if self._is_atom(holder) else self.follow(holder, (self.step_of(read),), seen)
+        is_member = seen and seen.family == "spelled" and seen.data == read.node.detail  # of an enumeration
+        return None if is_member or self._is_atom(holder) else self.follow(holder, (self.step_of(read),), seen)
 
     _link_item = _link_field
 
     def _link_part(self, part: Moment) -> Link | None:
         whole, position = self.moments.children(part)[0], part.node.detail
+        if position == 1 and (entry := self._entry_of(whole, part)):
+            return entry
         step = Step("value" if position is None else "index", position, part.at)
         return None if self._is_atom(whole) else self.follow(whole, (step,), self.moments.recorded(part))
+
+    def _entry_of(self, element: Moment, part: Moment) -> Link | None:
+        """Finds the value in `for key, value in table.items()` by its key."""
+        items = self.moments.children(element)[0] if element.node.op == "element" else None
+        if not items or items.node.effect != "items":
+            return None
+        first = next(it for it in part.node.statement.nodes if it.op == "part" and it.children[0] is element.node)
+        if not first.logged or (key := self.key(self.moments.child(part, first))) is ...:
+            return None
+        return self.follow(self.moments.children(items)[0], (Step("key", key, part.at),), self.moments.recorded(part))
 
     def _link_element(self, element: Moment) -> Link | None:
         iterable, seen = self.moments.children(element)[0], self.moments.recorded(element)

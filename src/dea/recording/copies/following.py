@@ -15,6 +15,8 @@ class Following(Protocol):
     moments: Moments
     variables: Variables
     histories: Histories
+    keys: dict[Moment, dict[Hashable, Moment]]
+    """For each map that was written out or made by a comprehension: its values, by their keys."""
 
     def value(self, moment: Moment) -> Value | None: ...
 
@@ -25,5 +27,7 @@ class Following(Protocol):
     def link(self, moment: Moment) -> Link | None: ...
 
     def follow(self, holder: Moment, path: Path, wanted: Value | None = None) -> Link: ...
+
+    def starred(self, parameter: Moment) -> list[tuple[str | None, Moment]] | None: ...
 
     def agrees(self, link: Link | None, wanted: Value | None) -> bool: ...

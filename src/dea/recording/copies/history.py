@@ -146,6 +146,13 @@ class History:
             return self.size_after(self.change(nested[-1])) if nested else change.size
         return change.size
 
+    def size(self, value: Value, born: int, at: int) -> int | None:
+        """Gives a container's size at a position. Of changes within one another, the outer one is done last."""
+        last = max(islice(self.done(self.positions, born, at), 8), key=lambda it: it[1].at, default=None)
+        if last and last[0].action.effect == "append":
+            return None if (index := self._appended_at(last[0].position)) is None or index == LARGE else index + 1
+        return self.size_after(last[0]) if last else value.known_size
+
     def size_after(self, change: Change) -> int | None:
         effect, key = change.action.effect, change.action.key
         if change.size == LARGE or effect not in _GROWTH or (key and key.op == "compute" and not key.logged):

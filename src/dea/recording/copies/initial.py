@@ -1,5 +1,7 @@
 """Finds a part of a container or an object in the expression that made it."""
 
+from collections.abc import Iterator, Sequence
+
 from dea.recording.copies.following import ABSENT, Following
 from dea.recording.copies.history import within
 from dea.recording.files.moments import Link, Moment, Path, Step
@@ -19,6 +21,9 @@ def initial(flow: Following, made: Moment, path: Path) -> Link | None:
     found = None
     if node.op == "mapping" and step.by == "key":
         found = _of_mapping(flow, made, step)
+    elif node.op == "parameter" and (collected := flow.starred(made)) is not None:
+        is_tuple = node.detail[2] == "*" and index is not None
+        found = of_sequence(flow, [it for _, it in collected], index or 0) if is_tuple else _of_keywords(flow, collected, step)
     elif node.op == "comprehension":
         found = _of_comprehension(flow, made, step)
     elif node.op == "sequence" and index is not None:
@@ -45,9 +50,8 @@ def _size(flow: Following, holder: Moment) -> int | None:
     value = flow.value(holder)
     if not value or value.family not in ("list", "tuple"):
         return None
-    history = flow.histories.of(value)
-    last = next(history.done(history.positions, flow.histories.created(value, holder.at), holder.at), None)
-    return history.size_after(last[0]) if last and not holder.has_event else value.known_size
+    born = holder.at if holder.has_event else flow.histories.created(value, holder.at)
+    return flow.histories.of(value).size(value, born, holder.at)
 
 
 def _of_lists(flow: Following, made: Moment, index: int) -> Link | None:
@@ -60,18 +64,36 @@ def _of_lists(flow: Following, made: Moment, index: int) -> Link | None:
 
 
 def _of_mapping(flow: Following, made: Moment, step: Step) -> Link | None:
-    nodes, is_known = made.node.children, True
-    for key, value in zip(nodes[-2::-2], nodes[::-2], strict=True):
-        if key.op == "spread":
-            link = flow.follow(flow.moments.child(made, key.children[0]), (step._replace(at=made.at),))
-            if link.source and not link.path:
-                return link
-            is_known &= not link.source
-        elif (found := flow.key(flow.moments.child(made, key))) == step.key:
-            return Link(flow.moments.child(made, value))
-        else:
-            is_known &= found is not ...
-    return ABSENT if is_known else None
+    """Takes one that was written out, or made by a comprehension."""
+    if made not in flow.keys:
+        flow.keys[made] = {flow.key(key): value for key, value in _entries(flow, made) if key.node.op != "spread"}
+    values, is_known = flow.keys[made], True
+    found = values.get(step.key)
+    spreads = [it for it in made.node.children[-2::-2] if it.op == "spread" and (not found or it.site > found.node.site)]
+    for spread in spreads:
+        link = flow.follow(flow.moments.child(made, spread.children[0]), (step._replace(at=made.at),))
+        if link.source and not link.path:
+            return link
+        is_known &= not link.source
+    return Link(found) if found else ABSENT if is_known and ... not in values else None
+
+
+def _entries(flow: Following, made: Moment) -> Iterator[tuple[Moment, Moment]]:
+    moments = flow.moments
+    if made.node.op == "mapping":
+        children = moments.children(made)
+        return zip(children[::2], children[1::2], strict=True)
+    _, value, key = made.node.children
+    keys, values = (elements(flow, made, it, made.at)[-MAX_KEYS:] for it in (key, value))
+    return zip(map(moments.at, keys), map(moments.at, values), strict=False)
+
+
+def _of_keywords(flow: Following, given: list[tuple[str | None, Moment]], step: Step) -> Link | None:
+    if step.by != "key":
+        return None
+    spread = (flow.follow(it, (step._replace(at=it.at),)) for keyword, it in given if keyword == "**")
+    links = [*(Link(it) for keyword, it in given if keyword == step.key), *(it for it in spread if it.source)]
+    return ABSENT if not links else next((it for it in links if not it.path), None)
 
 
 def _of_maps(flow: Following, sides: list[Moment], step: Step) -> Link | None:
@@ -79,24 +101,21 @@ def _of_maps(flow: Following, sides: list[Moment], step: Step) -> Link | None:
     return None if link.path else link if link.source else Link(sides[0], (step,))
 
 
-def elements(flow: Following, made: Moment, node: Node, before: int) -> list[int]:
+def elements(flow: Following, made: Moment, node: Node, before: int) -> Sequence[int]:
     """Gives the positions at which a comprehension has evaluated its element, or its key."""
     events, iterable = flow.moments.events, made.node.children[0]
     first = flow.moments.child(made, iterable).at
     if (found := made.call.between(node.site, first, made.at + 1)) or made.node.detail != "generator":
-        return list(found)
+        return found
     again = within(events.positions(iterable.site), first, before)
-    return list(within(events.positions(node.site), first, again[0] if again else before))
+    return within(events.positions(node.site), first, again[0] if again else before)
 
 
 def _of_comprehension(flow: Following, made: Moment, step: Step) -> Link | None:
     moments, (_, element, *key) = flow.moments, made.node.children
     if key and step.by == "key":
-        positions = elements(flow, made, key[0], step.at)
-        for position in positions[: -MAX_KEYS - 1 : -1]:
-            if flow.key(moments.at(position)) == step.key:
-                return Link(moments.at(made.call.between(element.site, position, made.at)[0]))
-        return ABSENT if type(step.key) in (int, str) and len(positions) <= MAX_KEYS else None
+        found = _of_mapping(flow, made, step)
+        return None if found is ABSENT and len(flow.keys[made]) >= MAX_KEYS else found
     if made.node.detail in ("list", "generator") and type(step.key) is int:
         positions = elements(flow, made, element, step.at)
         return Link(moments.at(positions[step.key])) if -len(positions) <= step.key < len(positions) else None

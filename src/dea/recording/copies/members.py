@@ -69,8 +69,8 @@ class Members:
         if node.op == "comprehension":
             positions = (it for part in node.children[1:] for it in elements(self._flow, made, part, at)[::-1])
             yield from (Link(self._moments.at(it)) for it in positions)
-        elif node.op in ("sequence", "mapping"):
-            for child in dict.fromkeys(children):
+        elif node.op in ("sequence", "mapping") or (node.op == "parameter" and self._flow.starred(made) is not None):
+            for child in dict.fromkeys(children or [it for _, it in (node.op == "parameter" and self._flow.starred(made)) or ()]):
                 yield from self.of(child, made.at, depth - 1) if child.node.op == "spread" else [Link(child)]
         elif node.op in ("call", "compute", "received"):
             yield from self._of_operands(made, children, made.at if node.effect in COPYING else at, depth)
@@ -82,6 +82,7 @@ class Members:
         is_view = made.node.effect in _VIEWS
         yield from [] if is_view else [UNSEEN]
         yield from map(Link, self._callees.produced(made)[::-1] if not is_view or made.node.effect == "copy" else ())
+        yield from map(Link, self._callees.in_other_threads(made)[::-1])
         for operand in operands:
             value = self._flow.value(operand)
             if operand.node.op in ("comprehension", "spread", "sequence") or (value and value.is_identified):

@@ -157,8 +157,7 @@ class Parts:
         return step._replace(by="value")
 
     def size(self, life: Life, value: Value, at: int) -> int | None:
-        last = next(life.history.done(life.history.positions, life.born, at), None)
-        return life.history.size_after(last[0]) if last else value.known_size
+        return life.history.size(value, life.born, at)
 
     def _in_list(self, life: Life, value: Value, step: Step) -> Link | Step:
         history, index, before, lost = life.history, step.key, step.at, step._replace(by="value")

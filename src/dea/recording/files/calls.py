@@ -112,7 +112,7 @@ class Calls:
         self.callers = np.empty(len(self.starts), np.int32)
         self.numbers = self._join_stretches()
         self._unknown = 0
-        if not events.threads.any():
+        if not events.has_threads:
             self._nest(bounds, np.arange(len(self.starts)), None)
         else:
             for mine in _groups(events.threads):

@@ -4,6 +4,7 @@ import json
 import mmap
 import struct
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -229,6 +230,20 @@ class Events:
     @cached_property
     def totals(self) -> NDArray[np.intp]:
         return self.tally(0, self.count)
+
+    @cached_property
+    def has_threads(self) -> bool:
+        return bool(self.threads.any())
+
+    def functions_named(self, name: str) -> list[Scope]:
+        return self._functions.get(name, [])
+
+    @cached_property
+    def _functions(self) -> dict[str, list[Scope]]:
+        found = defaultdict(list)
+        for scope in (it for unit in self.units for it in unit.scopes if it.has_calls):
+            found[scope.short_name].append(scope)
+        return found
 
     def has_calls(self, unit: Unit) -> bool:
         """Says whether any of a unit's functions was called; or it is the first, whose top level is the program."""

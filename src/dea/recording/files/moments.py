@@ -134,6 +134,8 @@ class Moments:
         last = call.previous(position)
         node = self.events.node_at(last).parent if last >= 0 else None
         while node and node.op != "call":
+            if node.op == "comprehension" and node.detail == "generator" and node.logged:  # it ran after it was made
+                return self.under_way(call, call.last(node.site, last) + 1)
             node = node.parent
         return self.completed(call, node, last) if node else None
 

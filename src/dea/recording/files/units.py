@@ -107,9 +107,13 @@ class Node:
         return self.detail[3] if self.op == "call" else None
 
     @property
+    def operator(self) -> str | None:
+        return self.detail if self.op == "compute" else None
+
+    @property
     def is_in_place(self) -> bool:
         """Whether it is the operator of an augmented assignment."""
-        return self.op == "compute" and self.detail in ("+=", "|=", "=")
+        return self.operator in ("+=", "|=", "=")
 
     @property
     def is_of_the_language(self) -> bool:
@@ -117,22 +121,26 @@ class Node:
         return self.effect in _OF_THE_LANGUAGE
 
     @property
+    def is_called(self) -> bool:
+        """Whether it is the function of a call, or what a field or a method is taken from."""
+        return self.parent is not None and self.parent.op in ("call", "field") and self.parent.children[0] is self
+
+    @property
     def is_a_name(self) -> bool:
         """Whether it only names a function, a class or a module, as that was defined."""
         if self.op == "constant":
             return isinstance(self.detail, list) and self.detail[0].isidentifier()
         writers = self.unit.variables[self.detail].writers if self.op == "variable" else []
-        is_called = (
-            self.parent is not None
-            and self.parent.op == "call"
-            and self.parent.children[0] is self
-            and not self.parent.detail[1]
-        )
+        is_called = self.is_called and self.parent is not None and self.parent.op == "call" and not self.parent.detail[1]
         return bool(writers) and all(it.op == "definition" or (is_called and it.op == "imported") for it in writers)
 
     def passes(self, name: str) -> bool:
         """Says whether a call is given a lambda or a function of this name, which it may then call with anything."""
-        return any(it.op == "definition" or it.text.rpartition(".")[2] == name for it in self.children[1:])
+        return any(it.op == "definition" for it in self.children[1:]) or name in self.passed_names()
+
+    def passed_names(self) -> list[str]:
+        """Gives the last names of a call's arguments, of which any may be a function's."""
+        return [it.text.rpartition(".")[2] for it in self.children[1:] if it.op in ("variable", "field")]
 
     def test_around(self) -> Node | None:
         node = self

@@ -104,16 +104,26 @@ class Branches:
 
     @cached_property
     def _holders(self) -> dict[tuple[str, str], list[tuple[Unit, int]]]:
-        """The nodes whose values their statements change: by the field that is stored, or by their own last name."""
-        found = defaultdict(list)
+        """The nodes whose values their statements change: by the field that is stored, or by their own last name.
+
+        The receiver of a method that stores a field counts as one.
+        """
+        found, storing = defaultdict(list), defaultdict(set)
+        receivers: dict[str, list[tuple[Unit, int]]] = defaultdict(list)
         for unit in filter(self._events.has_calls, self._events.units):
             nodes = unit.stored.nodes
             stores = {it[4][0]: it[5] for it in nodes if it[0] in ("store", "delete") and it[5]}
             for number in unit.changing:
-                if nodes[number][0] == "compute":
-                    number = nodes[number][4][0]  # an operator that works in place
-                name = last_name(nodes[number][3])
-                found[("field", stores[number]) if number in stores else ("", name)].append((unit, number))
+                holder = nodes[number][4][0] if nodes[number][0] == "compute" else number  # which works in place
+                key = ("field", stores[holder]) if holder in stores else ("", last_name(nodes[holder][3]))
+                found[key].append((unit, holder))
+                if holder in stores and (scope := self._events.scope_of(unit.first_site + holder)).has_calls and not scope.role:
+                    storing[scope.short_name].add(key)
+            for node in (it for it in nodes if it[0] == "call" and it[5][1]):
+                receivers[node[5][0]].append((unit, node[4][0]))
+        for method, keys in storing.items():
+            for key in keys:
+                found[key] += receivers[method]
         return found
 
 

@@ -1,7 +1,7 @@
 """Collects the statements and branches that a value depends on, the nearest first."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import count
@@ -17,14 +17,14 @@ from dea.recording.slicing.goals import Context, Finding, Goal, Lead, Leads, Rol
 from dea.recording.slicing.samples import MANY, Sampler
 from dea.recording.slicing.values import Values
 
-MAX_GOALS = 6000
+MAX_GOALS = 5000
 MAX_SMALL_GOALS, SMALL = 40_000, 30
 """A slice of few lines is one of a few loops, whose passes are followed further."""
 MAX_VISITS = 2 * MANY
 """Of one node."""
 
 COSTS: dict[Lead, float] = {
-    "copy": 0, "operand": 1, "key": 1.5, "guard": 1, "skip": 1.5, "holder": 2.5, "caller": 1.5, "inside": 3, "aside": 2,
+    "copy": 0, "operand": 1, "key": 1, "guard": 1, "skip": 1, "caller": 1.5, "inside": 2, "holder": 2.5, "aside": 3.5,
 }  # fmt: skip
 """How far each kind of dependence leads away from the value."""
 FAN_OUT = 0.5
@@ -58,6 +58,7 @@ class Search:
         self._values = Values(self._context)
         self._waiting: list[tuple[float, int, Goal]] = []
         self._order = count()
+        self._horizon = 0
         self._best: dict[Hashable, float] = {}
         self._visits: Counter[Node] = Counter()
         self._entries: dict[Hashable, Entry] = {}
@@ -68,7 +69,8 @@ class Search:
     def is_whole(self) -> bool:
         return not self._waiting
 
-    def run(self, goals: Iterable[Goal]) -> list[Entry]:
+    def run(self, goals: Sequence[Goal]) -> list[Entry]:
+        self._horizon = max((max(it.at, it.moment.at) for it in goals), default=0)
         for goal in goals:
             self._push(goal, 0)
         done = 0
@@ -87,6 +89,8 @@ class Search:
         for lead in leads:
             if not goal.sure or goal.sampled:
                 lead = lead._replace(sure=lead.sure and goal.sure, sampled=lead.sampled or goal.sampled)
+            if lead.moment.at > self._horizon:  # as a generator's later values are
+                continue
             if isinstance(lead, Finding):
                 self._note(lead, distance, narrow=isinstance(goal.want, Span) or bool(goal.path))
             else:
@@ -121,10 +125,11 @@ class Search:
             or goal.role != "made"
             or (moment.has_event and not self._flow.events.is_identified(moment.at))
         )
-        return moment, goal.want, goal.path, 0 if is_timeless else goal.at or moment.at
+        return moment, goal.role == "made", goal.sure, goal.want, goal.path, 0 if is_timeless else goal.at or moment.at
 
     def _push(self, goal: Goal, distance: float) -> None:
-        if distance < self._best.get(key := self._key(goal), inf):
+        is_known = not goal.sure and self._key(goal._replace(sure=True)) in self._best
+        if not is_known and distance < self._best.get(key := self._key(goal), inf):
             self._best[key] = distance
             heappush(self._waiting, (distance, next(self._order), goal))
 
@@ -147,6 +152,7 @@ class Search:
             entry.role = finding.role
         if finding.note and not entry.note:
             entry.moment, entry.note = moment, finding.note
+        entry.sure |= finding.sure
         entry.sampled |= finding.sampled
         entry.passes.add((node.site, moment.at))
 

@@ -28,7 +28,7 @@ class Values:
         if value and value.is_mutable and want in ("whole", "shape"):
             is_covered = yield from contents.of_whole(self._context, moment, value, at, want)
             want = "identity" if is_covered else want
-        if not link:
+        if not link or (moment.node.is_a_name and not moment.node.is_called):
             yield from self._made(moment, want, at)
             return
         # That a statement has handed on a long text says little about some characters in it.
@@ -51,8 +51,9 @@ class Values:
         is_lookup = node.op == "item" or node.effect in LOOKUPS
         yield from [Finding(moment, "looked up")] * (is_lookup or bool(link.path))
         if link.path:  # all that is known is which call of a library made its holder
+            inner = want if isinstance(want, Span) and link.source.node.op == "call" else "whole"
             yield from (
-                it._replace(sure=it.sure and link.sure) for it in self._made(link.source, "whole", link.source.at)
+                it._replace(sure=it.sure and link.sure) for it in self._made(link.source, inner, link.source.at)
             )
         else:
             yield Goal(link.source, "copy", want, at=at, sure=link.sure)
@@ -83,7 +84,9 @@ class Values:
 
     def _made(self, moment: Moment, want: Want, at: int) -> Leads:
         node = moment.node
-        if node.op == "definition" or node.is_a_name:
+        is_code = node.op == "imported" and not ((it := self._moments.recorded(moment)) and it.family not in ("class", "object", "module"))
+        if node.op == "definition" or node.is_a_name or is_code:
+            yield from [guarded(moment), Finding(moment, "copied")] * (node.is_a_name and not node.is_called and node.op != "constant")
             return
         if node.op in ("store", "delete", "condition", "test"):
             yield from (Goal(it) for it in self._moments.children(moment))
@@ -92,9 +95,12 @@ class Values:
         elif isinstance(want, Span):
             yield from texts.of_span(self._context, moment, want)
         else:
-            yield Finding(moment, "copied" if want == "identity" else "made")
+            yield Finding(moment, "copied" if want == "identity" and node.op != "constant" else "made")
             yield guarded(moment)
-            yield from self._made_from(moment, want, at) if want != "identity" else ()
+            if want != "identity":
+                yield from self._made_from(moment, want, at)
+            elif node.op == "call" and not node.detail[1] and not node.children[0].is_a_name:  # what chose its class
+                yield Goal(self._moments.child(moment, node.children[0]), "operand", "identity")
 
     def _made_from(self, moment: Moment, want: Want, at: int) -> Leads:
         node = moment.node
@@ -104,7 +110,7 @@ class Values:
         elif node.op in ("sequence", "mapping"):
             parts = (it for it in self._moments.children(moment) if want == "whole" or it.node.op == "spread")
             yield from (Goal(it, "operand", want, at=at) for it in parts)
-        elif node.detail == "in" and (
+        elif node.operator == "in" and (
             found := contents.of_membership(self._context, *self._moments.children(moment)[:2])
         ):
             yield from found
@@ -113,9 +119,12 @@ class Values:
 
     def _operands(self, moment: Moment, want: Want) -> Leads:
         node, flow = moment.node, self._flow
-        if node.effect == "identity" or node.detail == "is":
+        if want == "shape" and (value := self._moments.recorded(moment)) and value.family == "generator":
+            yield from (guarded(it, "guard") for it in flow.callees.produced(moment)[-control.MAX_SKIPS :])
+            return
+        if node.effect == "identity" or node.operator == "is":
             want = "identity"
-        elif node.effect == "size" or node.detail == "not":
+        elif node.effect == "size" or node.operator == "not":
             want = "shape"
         elif node.effect not in _VIEWS:
             want = "whole"
@@ -123,6 +132,9 @@ class Values:
         produced = {it.at: it for it in flow.callees.produced(moment)} if has_callees else {}
         chosen = self._context.sampler.sample(sorted(produced), self._moments.window(moment)[0]) if produced else ()
         yield from (Goal(produced[it], "operand", sampled=len(chosen) < len(produced)) for it in chosen)
+        elsewhere = {it.at: it for it in flow.callees.in_other_threads(moment)}
+        chosen = self._context.sampler.sample(sorted(elsewhere))
+        yield from (Goal(elsewhere[it], "operand", sure=False, sampled=len(chosen) < len(elsewhere)) for it in chosen)
         if node.op == "call" and flow.callees.is_constructor(moment):  # its fields tell what has come of the arguments
             return
         is_summed = yield from self._accumulation(moment)
@@ -163,8 +175,8 @@ class Values:
         if want == "identity":
             return
         if stars and call:
-            given = (it for keyword, it in self._moments.arguments(call) if bool(keyword) == (stars == "**"))
-            yield from (Goal(it, "operand", at=at) for it in given)
+            given = self._flow.starred(parameter)
+            yield from (Goal(it, "copy", at=at) for _, it in (self._moments.arguments(call) if given is None else given))
             return
         yield Finding(parameter, "made", "default" if call and has_default else "given")
         yield guarded(parameter)

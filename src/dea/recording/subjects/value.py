@@ -27,8 +27,8 @@ _WRAPPED = re.compile(r"\w+\('(.*)'\)|[A-Z]\w*\.(\w+)")
 def subject(flow: Flow, text: str, expected: str | None, *, has_exited: bool) -> Subject | None:
     """Takes the last occurrence; after the exit, the last that was printed."""
     bare = unquoted(text)
-    is_word = re.fullmatch(r"-?[\d.]+|\w+", bare)
-    pattern = re.compile(rf"(?<![\w.-]){re.escape(bare)}(?!\.?\w)" if is_word else re.escape(bare))
+    before, after = r"(?<![\w.-])" * bare[:1].isdigit() or r"\b" * bare[:1].isalpha(), r"(?!\.?\d|\w)" * bare[-1:].isalnum()
+    pattern = re.compile(before + re.escape(bare) + after)
 
     def last_match(output: str) -> tuple[int, int] | None:
         return max((it.span() for it in pattern.finditer(output)), default=None) if bare else None
