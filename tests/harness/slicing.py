@@ -71,7 +71,9 @@ class Generator:
         ]
         if self.functions:
             given = [*(name() for _ in NUMBERS), *(choice(BOXES) for _ in BOXES)]
-            simple.append(lambda: make("call", "{} = {}({}, {}, {}, {}, {})", name(), choice(list(self.functions)), *given))
+            simple.append(
+                lambda: make("call", "{} = {}({}, {}, {}, {}, {})", name(), choice(list(self.functions)), *given)
+            )
         if lists:
             simple += [lambda: make("item", "{} = {}[{}]", name(), items, choice([0, 1, -1]))]
         if lists and is_top:
@@ -160,7 +162,9 @@ class Slicer:
 
     def _call(self, _, name, function, *given):
         callee = self._functions[function]
-        names = {it: self._names[argument].plus(self._why) for it, argument in zip(callee.parameters, given, strict=True)}
+        names = {
+            it: self._names[argument].plus(self._why) for it, argument in zip(callee.parameters, given, strict=True)
+        }
         self._set(name, Slicer(self._functions, names, self._why).run(callee.body))
 
     def _box(self, statement, name):

@@ -1,9 +1,9 @@
 import sys
 
 import pytest
-from harness.answers import write
 
 from dea.testing import serve
+from harness.answers import write
 
 
 @pytest.fixture(scope="module")

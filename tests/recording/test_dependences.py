@@ -5,8 +5,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness.pythons import ends, find_python
+
 from harness.answers import lines, marked
+from harness.pythons import ends, find_python
 
 PROGRAM = Path(__file__).parents[1] / "programs/recorded/dependences.py"
 CASES = [it for it in ast.parse(PROGRAM.read_bytes()).body if getattr(it, "name", "").startswith("case_")]

@@ -14,7 +14,11 @@ def test_why_names_the_lines_that_the_reference_slicer_does(shared, record):
         expected = Slicer(program, {}).run(program[f"case_{seed}"].body)
         entries = shared.whole(shared.trace_why(call=f"case_{seed}#1"))["why"]
         assert str(expected.data) == results[seed]
-        assert set(lines(entries)) == expected.lines, (seed, [text.splitlines()[it - 1] for it in set(lines(entries)) ^ expected.lines], entries)
+        assert set(lines(entries)) == expected.lines, (
+            seed,
+            [text.splitlines()[it - 1] for it in set(lines(entries)) ^ expected.lines],
+            entries,
+        )
         assert not [it for it in entries if it.endswith("?")]
         sizes.append(len(expected.lines))
     assert max(sizes) > 15

@@ -60,14 +60,23 @@ class _Lines:
         statement, value, ending = last.node.statement, self._flow.value(first), ""
         if len(passes) > 1:
             has_changed = value and last.node.op != "test" and not value.equals(self._flow.value(last))
-            ending = f" ×{len(passes)}" + (f", first {self._wording.spelled(statement.text, value, OPERAND_WIDTH)}" if value and has_changed else "")
+            ending = f" ×{len(passes)}" + (
+                f", first {self._wording.spelled(statement.text, value, OPERAND_WIDTH)}"
+                if value and has_changed
+                else ""
+            )
         subject = last if last.node.op in ("test", "element") else self._flow.moments.around(last, statement.roots[-1])
         is_brief = subject.node.op != "test" and (subject.node.logged or subject.node.op != "call")
-        return self._wording.entry(subject, ending=ending, label=False, brief=is_brief) + self._called(list(self._callees[statement]))
+        return self._wording.entry(subject, ending=ending, label=False, brief=is_brief) + self._called(
+            list(self._callees[statement])
+        )
 
     def _failure(self, raised: Moment) -> str:
         statement = raised.node.unit.statement_at(self._events.payload[raised.at], raised.node.scope.host)
-        roots = (self._flow.moments.unfinished(raised.call, it, raised.at) for it in (statement.roots[-1:] if statement else ()))
+        roots = (
+            self._flow.moments.unfinished(raised.call, it, raised.at)
+            for it in (statement.roots[-1:] if statement else ())
+        )
         place = next((self._wording.entry(it, label=False) for it in roots), self._wording.place(raised.node))
         return f"{place} raised {clip(mask().text(self._events.preview(raised.at) or ''), RESULT_WIDTH * 2)}"
 
@@ -76,7 +85,9 @@ class _Lines:
         events, before, after = self._events, self._call.previous(position), self._call.next(position)
         last = events.node_at(before) if before >= 0 else None
         following = events.node_at(after) if after < events.count else None
-        is_opened = last and any(it.op == "call" and not it.logged and it.last_logged() is last for it in last.statement.nodes)
+        is_opened = last and any(
+            it.op == "call" and not it.logged and it.last_logged() is last for it in last.statement.nodes
+        )
         node = last if is_opened or not following or following.op == "raised" else following
         return node.statement if node else None
 

@@ -1,6 +1,5 @@
 """Answers `trace_calls`: with the calls of one function, their arguments and their results."""
 
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,10 +9,9 @@ import numpy as np
 from dea.api import Value as Shown
 from dea.recording.files.calls import Call
 from dea.recording.files.events import Positions
-from dea.recording.files.moments import Moment
-from dea.recording.files.units import Node, Statement
+from dea.recording.files.units import Node
 from dea.recording.files.values import Value
-from dea.recording.naming import Function, find_call, find_function
+from dea.recording.naming import find_function
 from dea.recording.run import Recording, Run
 from dea.recording.wording import OPERAND_WIDTH, RESULT_WIDTH, Wording
 from dea.wire.masks import mask
@@ -107,5 +105,3 @@ def worded_call(recording: Recording, row: CallRow, *, timed: bool = False) -> s
     else:
         outcome = "has not returned"
     return f"{recording.label(row.run, call)} ({arguments}) {outcome}" + f" {row.ms:g} ms" * timed
-
-

@@ -1,26 +1,14 @@
 """Answers `trace_calls` about all functions: which called which, and which took the time."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from dea.api import Value as Shown
-from dea.recording.files.calls import Call
-from dea.recording.files.events import Positions
-from dea.recording.files.moments import Moment
-from dea.recording.files.units import Node, Statement
-from dea.recording.files.values import Value
-from dea.recording.naming import Function, find_call, find_function
+from dea.recording.naming import Function
 from dea.recording.run import Recording, Run
-from dea.recording.wording import OPERAND_WIDTH, RESULT_WIDTH, Wording
-from dea.wire.masks import mask
-from dea.wire.previews import clip
 from dea.wire.reply import Entries, Lazy, Reply
-
-
 
 
 @dataclass
@@ -108,5 +96,3 @@ def by_own_time(recording: Recording) -> Reply:
         return f"{label} {times[function]:.1f} ms" + f" in {count} calls" * (count > 1)
 
     return Reply.of(total=len(times), calls=Entries(Lazy([it for it, _ in times.most_common()], worded)))
-
-

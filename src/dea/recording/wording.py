@@ -44,11 +44,19 @@ class Wording:
     def place(self, node: Node) -> str:
         return f"{self._recording.name_file(node.unit.path)}:{node.line}"
 
-    def entry(self, moment: Moment, *, note: str = "", ending: str = "", label: bool = True, brief: bool = False) -> str:
+    def entry(
+        self, moment: Moment, *, note: str = "", ending: str = "", label: bool = True, brief: bool = False
+    ) -> str:
         """With `brief`, the operands are left out."""
         subject, code, result = self._subject(moment)
         call = self._recording.label(self._run, moment.call) if label and moment.node.scope.host.has_calls else ""
-        pieces = (self.place(moment.node), call, clip(mask().code(code), CODE_WIDTH), result and f"→ {result}", note and f"({NOTES[note]})")
+        pieces = (
+            self.place(moment.node),
+            call,
+            clip(mask().code(code), CODE_WIDTH),
+            result and f"→ {result}",
+            note and f"({NOTES[note]})",
+        )
         operands = [] if brief else [f"{name}={text}" for name, text in self.operands(subject, result)]
         return " ".join(filter(None, pieces)) + "; " * bool(operands) + " ".join(operands) + ending
 
@@ -70,7 +78,9 @@ class Wording:
             return Subject(moment, statement.text, f"{len(rounds)} rounds")
         if node.op == "handler":
             arrivals = [flow.events.preview(it) for it in moment.call.exceptions if it < moment.at]
-            return Subject(moment, statement.text, clip(mask().text(arrivals[-1] or ""), RESULT_WIDTH * 2) if arrivals else None)
+            return Subject(
+                moment, statement.text, clip(mask().text(arrivals[-1] or ""), RESULT_WIDTH * 2) if arrivals else None
+            )
         top, code = _widest(node)
         subject = flow.moments.around(moment, top)
         valued = flow.moments.child(subject, top.children[1]) if top.op == "store" else subject
@@ -84,7 +94,11 @@ class Wording:
     def _test(self, test: Moment) -> Subject:
         node, statement, moments = test.node, test.node.statement, self._flow.moments
         assert node.parent
-        if statement.line == statement.last_line and node.parent in statement.roots and len(statement.text) <= CODE_WIDTH:
+        if (
+            statement.line == statement.last_line
+            and node.parent in statement.roots
+            and len(statement.text) <= CODE_WIDTH
+        ):
             condition = moments.condition_of(test)
             return Subject(condition, statement.text, str(moments.outcome(condition)))
         is_among_others = len(node.parent.children) > 1
@@ -143,7 +157,11 @@ def _widest(node: Node) -> tuple[Node, str]:
             break
         node = parent
     is_all = node in statement.roots or node.op in ("element", "part", "received")
-    is_short = len(statement.text) <= CODE_WIDTH or len(node.text) > CODE_WIDTH * 2 // 3 or node.op in ("element", "part", "store")
+    is_short = (
+        len(statement.text) <= CODE_WIDTH
+        or len(node.text) > CODE_WIDTH * 2 // 3
+        or node.op in ("element", "part", "store")
+    )
     return node, statement.text if is_all and statement.line == node.line and is_short else node.text
 
 

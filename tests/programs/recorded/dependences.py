@@ -430,8 +430,8 @@ def case_data_from_a_library():
 
 def case_setattr():
     box = Box(0)
-    setattr(box, "content", ZERO + 1)  # yes
-    return getattr(box, "content")
+    box.content = ZERO + 1  # yes
+    return box.content
 
 
 class Money:

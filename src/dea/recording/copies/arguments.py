@@ -45,7 +45,10 @@ class Arguments:
         stars, scope = parameter.node.detail[2], parameter.node.scope
         if not stars or not (call := self.caller_of(parameter)):
             return None
-        arguments, named = list(self._moments.arguments(call)), [it.detail for it in scope.parameters if not it.detail[2]]
+        arguments, named = (
+            list(self._moments.arguments(call)),
+            [it.detail for it in scope.parameters if not it.detail[2]],
+        )
         if stars == "**":
             return [(keyword, it) for keyword, it in arguments if keyword and keyword not in (one[0] for one in named)]
         taken = sum(it[1] is not None for it in named) - self._takes_receiver(parameter, call)
@@ -55,8 +58,13 @@ class Arguments:
 
     def _is_bound_wrapper(self, parameter: Moment, call: Moment) -> bool:
         """Says whether `*arguments` begins with the receiver, as in a decorator's wrapper around a method."""
-        value, given = self._moments.recorded(parameter), [it for keyword, it in self._moments.arguments(call) if not keyword]
-        is_counted = all(it.node.op != "spread" for it in given) and parameter.node is parameter.node.scope.parameters[0]
+        value, given = (
+            self._moments.recorded(parameter),
+            [it for keyword, it in self._moments.arguments(call) if not keyword],
+        )
+        is_counted = (
+            all(it.node.op != "spread" for it in given) and parameter.node is parameter.node.scope.parameters[0]
+        )
         return bool(call.node.detail[1] and is_counted and value and value.size == len(given) + 1)
 
     def caller_of(self, parameter: Moment) -> Moment | None:

@@ -23,7 +23,11 @@ def initial(flow: Following, made: Moment, path: Path) -> Link | None:
         found = _of_mapping(flow, made, step)
     elif node.op == "parameter" and (collected := flow.starred(made)) is not None:
         is_tuple = node.detail[2] == "*" and index is not None
-        found = of_sequence(flow, [it for _, it in collected], index or 0) if is_tuple else _of_keywords(flow, collected, step)
+        found = (
+            of_sequence(flow, [it for _, it in collected], index or 0)
+            if is_tuple
+            else _of_keywords(flow, collected, step)
+        )
     elif node.op == "comprehension":
         found = _of_comprehension(flow, made, step)
     elif node.op == "sequence" and index is not None:
@@ -69,7 +73,9 @@ def _of_mapping(flow: Following, made: Moment, step: Step) -> Link | None:
         flow.keys[made] = {flow.key(key): value for key, value in _entries(flow, made) if key.node.op != "spread"}
     values, is_known = flow.keys[made], True
     found = values.get(step.key)
-    spreads = [it for it in made.node.children[-2::-2] if it.op == "spread" and (not found or it.site > found.node.site)]
+    spreads = [
+        it for it in made.node.children[-2::-2] if it.op == "spread" and (not found or it.site > found.node.site)
+    ]
     for spread in spreads:
         link = flow.follow(flow.moments.child(made, spread.children[0]), (step._replace(at=made.at),))
         if link.source and not link.path:

@@ -70,7 +70,9 @@ class Members:
             positions = (it for part in node.children[1:] for it in elements(self._flow, made, part, at)[::-1])
             yield from (Link(self._moments.at(it)) for it in positions)
         elif node.op in ("sequence", "mapping") or (node.op == "parameter" and self._flow.starred(made) is not None):
-            for child in dict.fromkeys(children or [it for _, it in (node.op == "parameter" and self._flow.starred(made)) or ()]):
+            for child in dict.fromkeys(
+                children or [it for _, it in (node.op == "parameter" and self._flow.starred(made)) or ()]
+            ):
                 yield from self.of(child, made.at, depth - 1) if child.node.op == "spread" else [Link(child)]
         elif node.op in ("call", "compute", "received"):
             yield from self._of_operands(made, children, made.at if node.effect in COPYING else at, depth)

@@ -131,7 +131,9 @@ class Node:
         if self.op == "constant":
             return isinstance(self.detail, list) and self.detail[0].isidentifier()
         writers = self.unit.variables[self.detail].writers if self.op == "variable" else []
-        is_called = self.is_called and self.parent is not None and self.parent.op == "call" and not self.parent.detail[1]
+        is_called = (
+            self.is_called and self.parent is not None and self.parent.op == "call" and not self.parent.detail[1]
+        )
         return bool(writers) and all(it.op == "definition" or (is_called and it.op == "imported") for it in writers)
 
     def passes(self, name: str) -> bool:

@@ -117,7 +117,11 @@ class Branches:
                 holder = nodes[number][4][0] if nodes[number][0] == "compute" else number  # which works in place
                 key = ("field", stores[holder]) if holder in stores else ("", last_name(nodes[holder][3]))
                 found[key].append((unit, holder))
-                if holder in stores and (scope := self._events.scope_of(unit.first_site + holder)).has_calls and not scope.role:
+                if (
+                    holder in stores
+                    and (scope := self._events.scope_of(unit.first_site + holder)).has_calls
+                    and not scope.role
+                ):
                     storing[scope.short_name].add(key)
             for node in (it for it in nodes if it[0] == "call" and it[5][1]):
                 receivers[node[5][0]].append((unit, node[4][0]))

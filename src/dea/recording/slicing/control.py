@@ -81,7 +81,12 @@ def past_part(context: Context, holder: Moment, step: Step, link: Link) -> Leads
         return
     if step.by == "field":
         yield from skips(context, context.branches.past_field(value, str(step.key), after, step.at))
-        if link.source and (part := context.flow.value(link.source)) and part.is_mutable and context.is_new("methods", value.key, after):
+        if (
+            link.source
+            and (part := context.flow.value(link.source))
+            and part.is_mutable
+            and context.is_new("methods", value.key, after)
+        ):
             found = context.branches.past_changes(value, names_of(holder, ()), after, step.at)
             yield from skips(context, found, "inside")  # a method that was not called might have changed that
     else:

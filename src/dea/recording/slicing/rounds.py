@@ -102,7 +102,9 @@ class Rounds:
                 last = call.latest(branch.statement.nodes, self._events.count)
                 starts = passes[np.isin(self._events.keys(passes), keys_of(branch, True))]
                 has_ended = len(starts) and last > starts[-1]
-                self._works[call, branch] = Work((call, branch), starts, last if has_ended else min(call.end + 1, self._events.count))
+                self._works[call, branch] = Work(
+                    (call, branch), starts, last if has_ended else min(call.end + 1, self._events.count)
+                )
             yield self._works[call, branch]
 
     def _repeated(self, call: Call, caller: Call) -> Iterator[Work]:
@@ -117,4 +119,6 @@ class Rounds:
 
 def _best(works: list[Work | None]) -> Work | None:
     listed = [it for it in works if it and len(it.starts) >= FEW]
-    return next((it for it in listed if len(it.starts) >= ENOUGH), max(listed, key=lambda it: len(it.starts), default=None))
+    return next(
+        (it for it in listed if len(it.starts) >= ENOUGH), max(listed, key=lambda it: len(it.starts), default=None)
+    )

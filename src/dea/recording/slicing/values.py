@@ -84,9 +84,13 @@ class Values:
 
     def _made(self, moment: Moment, want: Want, at: int) -> Leads:
         node = moment.node
-        is_code = node.op == "imported" and not ((it := self._moments.recorded(moment)) and it.family not in ("class", "object", "module"))
+        is_code = node.op == "imported" and not (
+            (it := self._moments.recorded(moment)) and it.family not in ("class", "object", "module")
+        )
         if node.op == "definition" or node.is_a_name or is_code:
-            yield from [guarded(moment), Finding(moment, "copied")] * (node.is_a_name and not node.is_called and node.op != "constant")
+            yield from [guarded(moment), Finding(moment, "copied")] * (
+                node.is_a_name and not node.is_called and node.op != "constant"
+            )
             return
         if node.op in ("store", "delete", "condition", "test"):
             yield from (Goal(it) for it in self._moments.children(moment))
@@ -176,7 +180,9 @@ class Values:
             return
         if stars and call:
             given = self._flow.starred(parameter)
-            yield from (Goal(it, "copy", at=at) for _, it in (self._moments.arguments(call) if given is None else given))
+            yield from (
+                Goal(it, "copy", at=at) for _, it in (self._moments.arguments(call) if given is None else given)
+            )
             return
         yield Finding(parameter, "made", "default" if call and has_default else "given")
         yield guarded(parameter)

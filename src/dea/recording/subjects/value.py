@@ -27,7 +27,10 @@ _WRAPPED = re.compile(r"\w+\('(.*)'\)|[A-Z]\w*\.(\w+)")
 def subject(flow: Flow, text: str, expected: str | None, *, has_exited: bool) -> Subject | None:
     """Takes the last occurrence; after the exit, the last that was printed."""
     bare = unquoted(text)
-    before, after = r"(?<![\w.-])" * bare[:1].isdigit() or r"\b" * bare[:1].isalpha(), r"(?!\.?\d|\w)" * bare[-1:].isalnum()
+    before, after = (
+        r"(?<![\w.-])" * bare[:1].isdigit() or r"\b" * bare[:1].isalpha(),
+        r"(?!\.?\d|\w)" * bare[-1:].isalnum(),
+    )
     pattern = re.compile(before + re.escape(bare) + after)
 
     def last_match(output: str) -> tuple[int, int] | None:

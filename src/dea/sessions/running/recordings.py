@@ -144,13 +144,13 @@ async def calls(
             previous = row
 
     def answer(recording: "Recording") -> Reply:
-        from dea.recording import call_lists
+        from dea.recording import call_lines, call_lists, call_tree
 
         if call:
-            return call_lists.lines_of(recording, call)
+            return call_lines.lines_of(recording, call)
         if function:
             return call_lists.of_function(recording, function, matching if where else None, by_time=by_time)
-        return call_lists.by_own_time(recording) if by_time else call_lists.tree(recording)
+        return call_tree.by_own_time(recording) if by_time else call_tree.tree(recording)
 
     reply = await recorded(process).ask(answer)
     untested = [f"{len(skipped)} calls could not be tested: {why}" for why in skipped[:1]]

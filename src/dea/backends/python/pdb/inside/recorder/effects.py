@@ -28,7 +28,9 @@ CHANGING_METHODS = _table(
     default="setdefault",
     unknown="popitem extendleft subtract difference_update intersection_update symmetric_difference_update",
 )
-READING_METHODS = _table(get="get get_nowait result", copy="copy keys", items="items", values="values", select="most_common")
+READING_METHODS = _table(
+    get="get get_nowait result", copy="copy keys", items="items", values="values", select="most_common"
+)
 CHANGING_FUNCTIONS = _table(
     set_field="setattr __setattr__",
     delete_field="delattr",
