@@ -3,22 +3,15 @@
 from dataclasses import dataclass
 
 from dea.api import DeaError
-from dea.api import Value as Shown
+from dea.recording.answer import entries
 from dea.recording.naming import find_call
 from dea.recording.run import Recording, Run
-from dea.recording.slicing.focus import focus_on
-from dea.recording.slicing.goals import Goal, focused
-from dea.recording.slicing.ranking import ranked
-from dea.recording.slicing.search import Entry, Search
+from dea.recording.slicing.goals import Goal
 from dea.recording.subjects import Place, Subject, stop, value
 from dea.recording.subjects.line import Line
 from dea.recording.subjects.output import Finder, Output, last_line
 from dea.recording.subjects.reloads import before_reloads
-from dea.recording.wording import Wording
-from dea.wire.masks import mask
-from dea.wire.reply import Entries, Lazy, Reply
-
-MAX_ENTRIES = 100
+from dea.wire.reply import Entries, Reply
 
 
 @dataclass(frozen=True)
@@ -39,28 +32,10 @@ def why(recording: Recording, question: Question) -> Reply:
         return _of_line(recording, question, *question.line)
     if question.value is not None or question.output or not (question.stop or question.call or question.expr):
         run, subject = find_subject(recording, question)
-        return _answer(recording, run, subject.goals).add(total=subject.places if subject.places > 1 else None)
+        return Reply.of(why=entries(recording, run, subject), total=subject.places if subject.places > 1 else None)
     if question.stop and not question.call:
         return _at_stop(recording, question, question.stop)
     return _of_call(recording, question)
-
-
-def _answer(recording: Recording, run: Run, goals: list[Goal], shown: object = None) -> Reply:
-    """`shown` is a statement that the reply names already."""
-    search, wording = Search(run.flow, run.branches), Wording(recording, run)
-    entries = [it for it in search.run(goals) if it.moment.node.line]
-    listed = ranked(
-        [it for it in entries if it.moment.node.statement is not shown or it.note] or entries, run.flow, goals
-    )
-    for text, name in search.named.items():
-        mask().value(name, Shown(repr(text), "str"))  # which learns a credential
-
-    def worded(entry: Entry) -> str:
-        count = f" ×{entry.count}{'' if entry.is_count_whole else '+'}" if entry.count > 1 else ""
-        is_brief = entry.count > 3 and entry.role == "made"
-        return wording.entry(entry.moment, note=entry.note, ending=count + " ?" * (not entry.sure), brief=is_brief)
-
-    return Reply.of(why=Entries(Lazy(listed[:MAX_ENTRIES], worded)))
 
 
 def find_subject(recording: Recording, question: Question) -> tuple[Run, Subject]:
@@ -91,12 +66,11 @@ def _at_stop(recording: Recording, question: Question, place: Place) -> Reply:
     if not (found := stop.find(run.flow, place)):
         hint = "Pass value or call. The option include=PACKAGE records an installed package"
         raise DeaError("not_found", f"The code at {recording.name_file(place.file)}:{place.line} is not recorded", hint)
+    call, statement, at, _ = found
     if question.expr:
-        goal = stop.of_expression(
-            run.flow, question.expr, found.call, found.statement.scope, found.at, question.expected
-        )
-        return _answer(recording, run, [goal])
-    return _answer(recording, run, stop.of_statement(run.flow, found, question.expected), found.statement)
+        subject = stop.of_expression(run.flow, question.expr, call, statement.scope, at, question.expected)
+        return Reply.of(why=entries(recording, run, subject))
+    return Reply.of(why=entries(recording, run, stop.of_statement(run.flow, found, question.expected), statement))
 
 
 def _of_call(recording: Recording, question: Question) -> Reply:
@@ -108,16 +82,16 @@ def _of_call(recording: Recording, question: Question) -> Reply:
     )
     flow, end = run.flow, min(call.end + 1, run.events.count)
     if question.expr:
-        goal = stop.of_expression(
+        subject = stop.of_expression(
             flow, question.expr, call, call.scope or run.events.units[0].scopes[0], end, question.expected
         )
     elif raised := flow.moments.raised(call):
-        goal = Goal(raised, role="chose")
+        subject = Subject([Goal(raised, role="chose")])
     elif result := flow.moments.ending(call):
-        goal = focused(result, focus_on(flow.value(result), question.expected, result.at), end)
+        subject = value.of_moment(flow, result, question.expected, end)
     else:
         raise DeaError("wrong_state", f"{question.call} has not returned", "Pass expr for one of its variables")
-    return _answer(recording, run, [goal])
+    return Reply.of(why=entries(recording, run, subject))
 
 
 def _of_line(recording: Recording, question: Question, file: str, number: int) -> Reply:
@@ -134,7 +108,7 @@ def _of_line(recording: Recording, question: Question, file: str, number: int) -
         message = f"{name}:{number} has no statement" if units else f"{name} was never imported, or is not recorded"
         raise DeaError("not_found", message, "Give a line of code that the program has loaded")
     run, line = max(lines, key=lambda it: (it[1].ran, bool(it[1].goals())))
-    entries, scope = _answer(recording, run, line.goals()).fields["why"], line.statement.scope
+    found, scope = entries(recording, run, Subject(line.goals())), line.statement.scope
     was_called = not scope.has_calls or run.events.total(scope.enter)
     cause = (
         "no test stands before it"
@@ -143,4 +117,4 @@ def _of_line(recording: Recording, question: Question, file: str, number: int) -
         if was_called
         else f"{scope.name} was not called"
     )
-    return Reply.of(ran=line.ran, why=entries if entries.size else Entries([f"{name}:{number} {cause}"]))
+    return Reply.of(ran=line.ran, why=found if found.size else Entries([f"{name}:{number} {cause}"]))

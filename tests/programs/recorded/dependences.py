@@ -1,4 +1,4 @@
-"""The result of each `case_` function depends on the lines marked `yes` since the last one, and not on those marked `no`.
+"""Each `case_` function's result depends on the lines marked `yes` since the last one, and not on those marked `no`.
 
 Most values are 1, so that only where they went tells them apart. No link may be a guess, unless its line says `guess`.
 """

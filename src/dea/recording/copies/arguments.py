@@ -54,7 +54,7 @@ class Arguments:
         taken = sum(it[1] is not None for it in named) - self._takes_receiver(parameter, call)
         positional = [(keyword, it) for keyword, it in arguments if not keyword]
         receiver = [(None, self._moments.child(call, call.node.children[0]))] * self._is_bound_wrapper(parameter, call)
-        return None if any(it.node.op == "spread" for _, it in positional[:taken]) else receiver + positional[taken:]
+        return None if any(it.node.op == "spread" for _, it in positional[:taken]) else [*receiver, *positional[taken:]]
 
     def _is_bound_wrapper(self, parameter: Moment, call: Moment) -> bool:
         """Says whether `*arguments` begins with the receiver, as in a decorator's wrapper around a method."""

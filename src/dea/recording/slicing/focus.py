@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
@@ -75,6 +76,14 @@ def focus_on(value: Value | None, expected: str | None, at: int) -> Focus:
 def unquoted(text: str) -> str:
     value = _parsed(text) if text[:1] in "'\"" else None
     return value.value if isinstance(value, ast.Constant) and isinstance(value.value, str) else text
+
+
+def words_of(text: str) -> list[str]:
+    return [it for it in _WORDS.findall(text.lower()) if not it.isspace()]
+
+
+def missing_words(actual: str | None, expected: str | None) -> frozenset[str]:
+    return frozenset(Counter(words_of(expected or "")) - Counter(words_of(actual or "")))
 
 
 def _alike(mine: list[str], theirs: list[str]) -> int:

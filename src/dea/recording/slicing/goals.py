@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from dea.recording.copies.flow import Flow
 from dea.recording.files.moments import Link, Moment, Path
 from dea.recording.slicing.branches import Branches
-from dea.recording.slicing.focus import Focus, Want
+from dea.recording.slicing.focus import Want
 from dea.recording.slicing.samples import Sampler
 
 Role = Literal["made", "stored", "removed", "chose", "passed by", "looked up", "copied"]
@@ -30,6 +30,8 @@ class Goal(NamedTuple):
     sure: bool = True
     sampled: bool = False
     """Whether it stands for other passes too."""
+    is_direct: bool = True
+    """Whether only copies lie between it and what was asked about."""
 
 
 class Finding(NamedTuple):
@@ -56,10 +58,6 @@ class Context:
         size = len(self._done)
         self._done.add(key)
         return len(self._done) > size
-
-
-def focused(moment: Moment, focus: Focus, at: int) -> Goal:
-    return Goal(moment, want=focus.want, path=focus.path, at=at)
 
 
 def guarded(moment: Moment, lead: Lead = "copy") -> Goal:

@@ -24,11 +24,13 @@ MAX_VISITS = 2 * MANY
 """Of one node."""
 
 COSTS: dict[Lead, float] = {
-    "copy": 0, "operand": 1, "key": 1, "guard": 1, "skip": 1, "caller": 1.5, "inside": 2, "holder": 2.5, "aside": 3.5,
+    "copy": 0, "operand": 1, "key": 1, "guard": 1, "skip": 1, "caller": 2.5, "inside": 2, "holder": 3, "aside": 3.5,
 }  # fmt: skip
 """How far each kind of dependence leads away from the value."""
 FAN_OUT = 0.5
 """What each doubling of the number of leads of one kind adds to that."""
+REPEAT = 1.5
+"""How much later a node's turn comes with each doubling of its passes, so that many different lines are reached."""
 _TELLING: tuple[Role, ...] = ("copied", "looked up", "stored", "passed by", "chose", "made", "removed")
 
 
@@ -41,8 +43,9 @@ class Entry:
     role: Role
     distance: float
     sure: bool
-    narrow: bool
-    """Whether it has handled the very characters or part that is wrong."""
+    outcome: bool | None
+    is_direct: bool
+    """Whether only copies lie between it and the value."""
     note: str = ""
     sampled: bool = False
     passes: set[tuple[int, int]] = field(default_factory=set)
@@ -56,11 +59,12 @@ class Search:
         self._flow = flow
         self._context = Context(flow, branches, Sampler(flow.events))
         self._values = Values(self._context)
-        self._waiting: list[tuple[float, int, Goal]] = []
+        self._waiting: list[tuple[float, int, float, Goal]] = []
         self._order = count()
         self._horizon = 0
         self._best: dict[Hashable, float] = {}
         self._visits: Counter[Node] = Counter()
+        self._pushes: Counter[Node] = Counter()
         self._entries: dict[Hashable, Entry] = {}
         self.named: dict[str, str] = {}
         """Strings that were passed on the way, each with a name that it had. Some may be credentials."""
@@ -69,13 +73,13 @@ class Search:
     def is_whole(self) -> bool:
         return not self._waiting
 
-    def run(self, goals: Sequence[Goal]) -> list[Entry]:
+    def run(self, goals: Sequence[Goal], distance: float = 0) -> list[Entry]:
         self._horizon = max((max(it.at, it.moment.at) for it in goals), default=0)
         for goal in goals:
-            self._push(goal, 0)
+            self._push(goal, distance + COSTS[goal.lead])
         done = 0
         while self._waiting and done < (MAX_SMALL_GOALS if len(self._entries) <= SMALL else MAX_GOALS):
-            distance, _, goal = heappop(self._waiting)
+            *_, distance, goal = heappop(self._waiting)
             if distance <= self._best[self._key(goal)]:
                 done += goal.role != "copied"
                 self._visit(goal, distance)
@@ -92,10 +96,14 @@ class Search:
             if lead.moment.at > self._horizon:  # as a generator's later values are
                 continue
             if isinstance(lead, Finding):
-                self._note(lead, distance, narrow=isinstance(goal.want, Span) or bool(goal.path))
+                self._note(lead, distance, is_direct=goal.is_direct)
             else:
                 rivals = kinds[lead.lead] if lead.role != "copied" else 1
-                self._push(lead, distance + COSTS[lead.lead] + FAN_OUT * log2(rivals or 1))
+                is_direct = goal.is_direct and lead.lead == "copy" and lead.role == "made"
+                self._push(
+                    lead if is_direct else lead._replace(is_direct=False),
+                    distance + COSTS[lead.lead] + FAN_OUT * log2(rivals or 1),
+                )
 
     def _leads(self, goal: Goal) -> Leads:
         moment, node = goal.moment, goal.moment.node
@@ -131,9 +139,11 @@ class Search:
         is_known = not goal.sure and self._key(goal._replace(sure=True)) in self._best
         if not is_known and distance < self._best.get(key := self._key(goal), inf):
             self._best[key] = distance
-            heappush(self._waiting, (distance, next(self._order), goal))
+            self._pushes[goal.moment.node] += 1
+            repeated = 0 if isinstance(goal.want, Span) else REPEAT * log2(self._pushes[goal.moment.node])
+            heappush(self._waiting, (distance + repeated, next(self._order), distance, goal))
 
-    def _note(self, finding: Finding, distance: float, *, narrow: bool) -> None:
+    def _note(self, finding: Finding, distance: float, *, is_direct: bool) -> None:
         """What is part of a test is shown with that."""
         moments, moment = self._flow.moments, finding.moment
         if not finding.note and (test := moment.node.test_around()):
@@ -143,15 +153,16 @@ class Search:
             moments.outcome(moments.condition_of(moment)) if node.op == "test" else False if node.op == "done" else None
         )
         if not (entry := self._entries.get(key := (node.unit, node.line, outcome))):
-            entry = self._entries[key] = Entry(moment, finding.role, distance, finding.sure, narrow)
+            entry = self._entries[key] = Entry(moment, finding.role, distance, finding.sure, outcome, is_direct)
         elif (
             entry.role in ("copied", "looked up", "stored")
             and _TELLING.index(finding.role) > _TELLING.index(entry.role)
             and distance <= entry.distance + 1
         ):
-            entry.role = finding.role
+            entry.moment, entry.role, entry.is_direct = moment, finding.role, is_direct
         if finding.note and not entry.note:
             entry.moment, entry.note = moment, finding.note
+        entry.distance = min(entry.distance, distance)
         entry.sure |= finding.sure
         entry.sampled |= finding.sampled
         entry.passes.add((node.site, moment.at))

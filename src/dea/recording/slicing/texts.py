@@ -78,7 +78,7 @@ def _pieces(context: Context, moment: Moment) -> Iterator[Link]:
         return
     yield from map(Link, flow.callees.produced(moment) if node.op == "call" else ())
     for child in [*children[1:], *children[:1]] if node.op == "call" else children:
-        if child.node.op == "sequence" or (child.node.op == "compute" and not child.node.logged):
+        if child.node.op == "sequence" or (child.node.operator in ("+", "%", "text") and not child.node.logged):
             yield from _pieces(context, child)
         elif not child.node.is_a_name:
             yield Link(child)

@@ -51,7 +51,7 @@ class Values:
         is_lookup = node.op == "item" or node.effect in LOOKUPS
         yield from [Finding(moment, "looked up")] * (is_lookup or bool(link.path))
         if link.path:  # all that is known is which call of a library made its holder
-            inner = want if isinstance(want, Span) and link.source.node.op == "call" else "whole"
+            inner: Want = want if isinstance(want, Span) and link.source.node.op == "call" else "whole"
             yield from (
                 it._replace(sure=it.sure and link.sure) for it in self._made(link.source, inner, link.source.at)
             )
@@ -88,21 +88,21 @@ class Values:
             (it := self._moments.recorded(moment)) and it.family not in ("class", "object", "module")
         )
         if node.op == "definition" or node.is_a_name or is_code:
-            yield from [guarded(moment), Finding(moment, "copied")] * (
-                node.is_a_name and not node.is_called and node.op != "constant"
-            )
+            if node.is_a_name and not node.is_called and node.op != "constant":  # it was chosen here, as a value
+                yield guarded(moment)
+                yield Finding(moment, "made")
             return
         if node.op in ("store", "delete", "condition", "test"):
             yield from (Goal(it) for it in self._moments.children(moment))
         elif node.op == "parameter":
             yield from self._given(moment, want, at)
-        elif isinstance(want, Span):
+        elif isinstance(want, Span) and node.operator != "*":
             yield from texts.of_span(self._context, moment, want)
         else:
             yield Finding(moment, "copied" if want == "identity" and node.op != "constant" else "made")
             yield guarded(moment)
             if want != "identity":
-                yield from self._made_from(moment, want, at)
+                yield from self._made_from(moment, "whole" if isinstance(want, Span) else want, at)
             elif node.op == "call" and not node.detail[1] and not node.children[0].is_a_name:  # what chose its class
                 yield Goal(self._moments.child(moment, node.children[0]), "operand", "identity")
 

@@ -3,12 +3,14 @@
 from typing import NamedTuple
 
 from dea.recording.slicing.goals import Goal
+from dea.recording.slicing.ranking import Symptom
 
 
 class Subject(NamedTuple):
     goals: list[Goal]
-    position: int
+    position: int = 0
     """When it was."""
+    symptom: Symptom = Symptom()
     places: int = 1
     """In how many unrelated places such a value arose."""
 

@@ -1,20 +1,22 @@
 """Finds the calls that printed some text."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Callable
-from itertools import accumulate
+from itertools import accumulate, islice
 
 import numpy as np
 
 from dea.portable.recording import OUTPUT
 from dea.recording.copies.flow import Flow
-from dea.recording.slicing.focus import Span, closest_difference
+from dea.recording.slicing.focus import Span, closest_difference, missing_words
 from dea.recording.slicing.goals import Goal
+from dea.recording.slicing.ranking import Symptom
 from dea.recording.subjects import Subject
 
 MAX_WRITES = 400_000
 """How many of the last writes are searched."""
-MAX_CALLS = 200
+MAX_CALLS, MAX_ALIKE = 200, 20_000
 
 Finder = Callable[[str], tuple[int, int] | None]
 """Gives where the last match in a text starts and ends."""
@@ -59,7 +61,13 @@ class Output:
             span = Span(text[first:offset], max(0, start - first), min(end, offset) - first)
             call = self._flow.moments.under_way(self._flow.calls.at(position), position)
             goals += [Goal(call, want=span, at=position)] if call else []
-        return Subject(goals, position) if goals else None
+        symptom = Symptom(missing_words(text[printed[0] : printed[1]], expected), self._alike(*wrong) if wrong else ())
+        return Subject(goals, position, symptom) if goals else None
+
+    def _alike(self, start: int, end: int) -> list[int]:
+        """Gives the positions of the writes that have these characters too, with one more on each side."""
+        found = re.finditer(re.escape(self._text[max(0, start - 1) : end + 1]), self._text)
+        return [int(self._positions[bisect_right(self._starts, it.start()) - 1]) for it in islice(found, MAX_ALIKE)]
 
     def _of_call(self, offset: int) -> range:
         """Gives the writes of the call that has written a character. A `print` of several values makes several."""

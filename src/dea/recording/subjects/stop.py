@@ -12,10 +12,11 @@ from dea.recording.files.calls import Call
 from dea.recording.files.moments import Moment
 from dea.recording.files.units import Node, Scope, Statement
 from dea.recording.files.values import Value
-from dea.recording.slicing.focus import focus_on, key_of
-from dea.recording.slicing.goals import Goal, focused, guarded
-from dea.recording.subjects import Place
+from dea.recording.slicing.focus import key_of
+from dea.recording.slicing.goals import guarded
+from dea.recording.subjects import Place, Subject
 from dea.recording.subjects.reloads import before_reloads
+from dea.recording.subjects.value import of_moment
 
 _LITERALS = ("constant", "sequence", "mapping")
 
@@ -68,18 +69,16 @@ def _calls(flow: Flow, scope: Scope) -> Iterator[Call]:
     return iter([calls.at(last)] if last >= 0 else [])
 
 
-def of_statement(flow: Flow, stop: Stop, expected: str | None) -> list[Goal]:
+def of_statement(flow: Flow, stop: Stop, expected: str | None) -> Subject:
     call, statement, at, has_begun = stop
     roots = [flow.moments.unfinished(call, it, at) if has_begun else Moment(call, it, at, at) for it in statement.roots]
-    if has_begun and (sides := next(filter(None, (_of_check(flow, it) for it in roots)), None)):
-        return sides
-    goals = [focused(it, focus_on(flow.value(it), expected, at), at) for root in roots for it in _operands(flow, root)]
-    # What an exception was made of says less than why it was raised.
-    is_raising = statement.text.startswith("raise")
+    if has_begun and (compared := next(filter(None, (_of_check(flow, it) for it in roots)), None)):
+        return compared
+    goals = [goal for root in roots for it in _operands(flow, root) for goal in of_moment(flow, it, expected, at).goals]
     guard = guarded(Moment(call, Node(0, "mark", statement, statement.line, "", [], None, False), at, at))
-    return (
-        [*(it._replace(lead="holder") for it in goals), guard] if is_raising else [*goals, guard._replace(lead="aside")]
-    )
+    if statement.text.startswith("raise"):  # what an exception was made of says less than why it was raised
+        return Subject([guard, *(it._replace(lead="holder", is_direct=False) for it in goals)])
+    return Subject([*goals, guard._replace(lead="aside")])
 
 
 def _operands(flow: Flow, moment: Moment) -> Iterator[Moment]:
@@ -92,18 +91,15 @@ def _operands(flow: Flow, moment: Moment) -> Iterator[Moment]:
         yield from (it for child in children for it in _operands(flow, child))
 
 
-def _of_check(flow: Flow, root: Moment) -> list[Goal] | None:
+def _of_check(flow: Flow, root: Moment) -> Subject | None:
     """Takes a failed check that two values are equal. The side that is more of a literal is the one expected."""
     sides = flow.moments.children(root)[root.node.op == "call" :][:2]
     is_check = "expect" in (root.node.effect, root.node.op == "compute" and root.node.detail)
     if not is_check or len(sides) < 2 or any(it.node.logged and not it.has_event for it in sides):
         return None
     got, wanted = sorted(sides, key=lambda it: _literalness(flow, it))
-    goals = [
-        focused(it, focus_on(flow.value(it), _spelled(flow.value(other)), it.at), it.at)
-        for it, other in ((got, wanted), (wanted, got))
-    ]
-    return goals[: 1 if _literalness(flow, wanted) else 2]
+    subject, other = (of_moment(flow, it, _spelled(flow.value(other))) for it, other in ((got, wanted), (wanted, got)))
+    return subject if _literalness(flow, wanted) else subject._replace(goals=subject.goals + other.goals)
 
 
 def _spelled(value: Value | None) -> str | None:
@@ -126,18 +122,17 @@ def _literalness(flow: Flow, side: Moment) -> int:
     )
 
 
-def of_expression(flow: Flow, text: str, call: Call, scope: Scope, at: int, expected: str | None) -> Goal:
+def of_expression(flow: Flow, text: str, call: Call, scope: Scope, at: int, expected: str | None) -> Subject:
     """Is about a variable, or a path from one, as if the call were to read it at a position."""
     try:
         tree = ast.parse(text.strip(), mode="eval").body
     except (SyntaxError, ValueError, RecursionError):
         raise DeaError("bad_argument", f"expr cannot be parsed: {text}", "For example, order.items[0]") from None
     moment = Moment(call, _node(flow, tree, Statement(scope, 0, 0, text, 0)), at, at)
-    link, value = flow.link(moment), flow.value(moment)
+    link = flow.link(moment)
     if link and not (link.source or link.via) and moment.node.op == "variable":
         raise DeaError("not_found", f"No recorded statement has set {text}", "state_inspect lists the variables")
-    is_as_spelled = value and not (value.is_mutable and flow.histories.of(value).between(-1, at))
-    return focused(moment, focus_on(value if is_as_spelled else None, expected, at), at)
+    return of_moment(flow, moment, expected)
 
 
 def _node(flow: Flow, tree: ast.expr, statement: Statement) -> Node:

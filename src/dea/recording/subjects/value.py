@@ -10,9 +10,11 @@ import numpy as np
 from dea.portable.recording import FIRST_SITE, PREVIEW
 from dea.recording.copies.flow import Flow
 from dea.recording.files.events import Events, Positions
+from dea.recording.files.moments import Moment
 from dea.recording.files.values import TEXTS
-from dea.recording.slicing.focus import Span, closest_difference, focus_on, unquoted
-from dea.recording.slicing.goals import Goal, focused
+from dea.recording.slicing.focus import Span, closest_difference, focus_on, missing_words, unquoted
+from dea.recording.slicing.goals import Goal
+from dea.recording.slicing.ranking import Symptom
 from dea.recording.subjects import Subject
 from dea.recording.subjects.output import Output
 
@@ -42,11 +44,17 @@ def subject(flow: Flow, text: str, expected: str | None, *, has_exited: bool) ->
     if printed and (has_exited or not found or printed.position > found[0]):
         return printed._replace(places=places)
     if found:
-        moment = flow.moments.at(found[0])
-        return Subject(
-            [focused(moment, focus_on(flow.value(moment), expected, moment.at), moment.at)], moment.at, places
-        )
+        return of_moment(flow, flow.moments.at(found[0]), expected)._replace(places=places)
     return _within_string(flow, bare, pattern, expected) if len(bare) > 1 else None
+
+
+def of_moment(flow: Flow, moment: Moment, expected: str | None, at: int | None = None) -> Subject:
+    """`at` is when its contents were looked at, if later."""
+    value, at = flow.value(moment), at or moment.at
+    is_as_spelled = value and (moment.has_event or not (value.is_mutable and flow.histories.of(value).between(-1, at)))
+    focus = focus_on(value if is_as_spelled else None, expected, at)
+    symptom = Symptom(missing_words(value.printed, expected and unquoted(expected))) if value else Symptom()
+    return Subject([Goal(moment, want=focus.want, path=focus.path, at=at)], moment.at, symptom)
 
 
 def _occurrences(events: Events, text: str, bare: str) -> Positions:

@@ -1,0 +1,183 @@
+"""What `trace_why` is asked about, and what its first page then says."""
+
+from harness.answers import lines, write
+
+PAYROLL = """
+    RATES = {"day": 20, "night": 30}
+    def rate(shift):
+        return RATES.get(shift, 0)
+    def pay(hours, shift):
+        if hours > 12:
+            shift = "long " + shift
+        return hours * rate(shift)
+    for n in range(300):
+        print(f"worker {n} gets {pay(13 if n == 211 else 8, 'day')} today")
+    """
+
+
+def test_output_leads_to_the_odd_branch_and_the_default(shared, record):
+    record(PAYROLL)
+    for question in ({"output": "worker 211 "}, {"output": "211 gets 0", "expected": "worker 211 gets 260 today"}):
+        found = shared.trace_why(**question)["why"]
+        assert {3, 5, 6} <= set(lines(found)), found
+        assert "(the default); shift='long day'" in found[lines(found).index(3)]
+    assert lines(found)[0] == 7, "it made the characters that differ"
+    assert "pay#300" in str(shared.trace_why()["why"]), "after the exit, it is about the last output"
+    assert "No output matches" in shared.refuses("not_found", "trace_why", output="nobody")["message"]
+    shared.refuses("not_found", "trace_why", value="123456")
+    shared.refuses("bad_argument", "trace_why", output="(")
+    shared.refuses("bad_argument", "trace_why", value="0", expr="hours")
+
+
+def test_a_line_that_ran_and_one_that_did_not(shared, record):
+    record(PAYROLL + "def unused():\n        return 1\n")
+    ran = shared.trace_why(line="app.py:6")
+    assert ran["ran"]
+    assert ran["why"][0] == "app.py:5 pay#212 if hours > 12 → True; hours=13"
+    passed = shared.trace_why(line="app.py:6", call="pay#1")
+    assert not passed["ran"]
+    assert passed["why"][0] == "app.py:5 pay#1 if hours > 12 → False; hours=8"
+    assert shared.trace_why(line="app.py:11")["why"] == ["app.py:11 unused was not called"]
+    assert lines(shared.trace_why(expr="shift", call="pay#212")["why"])[0] == 6
+    shared.refuses("not_found", "trace_why", expr="nothing", call="pay#1")
+
+
+def test_one_odd_pass_among_very_many_is_on_the_first_page(shared, record):
+    reply = record(
+        """
+        class Till:
+            cents = 0
+        def price(n):
+            if n == 31_337:
+                return n * 10
+            return n
+        till, total, kept = Till(), 0, []
+        for n in range(50_000):
+            total += price(n)
+            till.cents += price(n)
+            kept.append(price(n))
+        print(sum(kept), till.cents + 1, total + 2, sum(map(price, range(50_000))) + 3)
+        """,
+        why="1250257033",
+    )
+    for found in (reply, *(shared.trace_why(value=str(1250257033 + it)) for it in (1, 2, 3))):
+        assert 5 in lines(found["why"]), found
+    assert "×50000" in str(shared.whole(shared.trace_why(expr="total")))
+
+
+def test_a_value_is_found_as_it_was_printed(shared, record):
+    record("""
+        from decimal import Decimal
+        from enum import Enum
+        class State(Enum):
+            PAID = 1
+        price = Decimal("9.95") * 2
+        ratio = 2 / 3
+        word = "ab" * 2
+        state = State(1)
+        page = "<b>" + word.upper() + "</b>"
+        first, second = 7000 + 351, int("7351")
+        again = 7350 + len(state.name[:1])
+        print(f"{ratio:.2f}", [price])
+        """)
+    for value, line in {
+        "19.90": 5,
+        "Decimal('19.90')": 5,
+        "0.67": 6,
+        "abab": 7,
+        "'abab'": 7,
+        "State.PAID": 8,
+        "b>ABAB": 9,
+    }.items():
+        assert line in lines(shared.trace_why(value=value)["why"][:2]), value
+    twice = shared.trace_why(value="7351")
+    assert (lines(twice["why"])[0], twice["total"]) == (11, 3)
+
+
+def test_a_failed_assertion_follows_only_what_differs(shared, record):
+    reply = record(
+        """
+        def name(user):
+            return user.title()
+        def age(year):
+            return 2000 - year
+        def profile(user, year):
+            return {"name": name(user), "facts": [age(year), len(user) * 2]}
+        def test_profile():
+            assert profile("ada", 1990) == {"name": "Ada", "facts": [36, 6]}
+        """,
+        command="python -m pytest -q app.py",
+        why="?",
+    )
+    assert reply["test"] == "app.py::test_profile"
+    found = lines(shared.whole(reply)["why"])
+    assert found[0] == 4
+    assert 2 not in found
+
+
+def test_a_stop_is_asked_about_as_the_program_goes_on(shared, record):
+    text = """
+        def forget(table, key):
+            del table[key]
+        def main():
+            table = {"a": 1, "b": 2}
+            size = len(table)
+            size *= 2
+            forget(table, "b")
+            return table["b"] + size
+        main()
+        """
+    record(text, breakpoints=["app.py:6"])
+    assert lines(shared.trace_why()["why"])[0] == lines(shared.trace_why(expr="size")["why"])[0] == 5
+    assert shared.run_continue()["exception"] == "KeyError: 'b'"
+    assert lines(shared.trace_why(expr="size")["why"])[0] == 6
+    for question in ({}, {"expr": "table['b']"}):
+        assert shared.trace_why(**question)["why"][0].startswith("app.py:2 forget#1 del table[key]")
+    shared.refuses("bad_argument", "trace_why", expr="size + 1")
+
+
+def test_a_value_is_followed_into_other_modules_and_processes(shared, record):
+    write(shared.project / "settings.py", "FACTOR = 1 + 2\nOTHER = 1 + 2\n")
+    reply = record(
+        """
+        import multiprocessing
+        from settings import FACTOR
+        def work(n):
+            return n * FACTOR
+        if __name__ == "__main__":
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                print(sum(pool.map(work, [1000, 2000])))
+        """,
+        why="9000",
+    )
+    found = shared.whole(reply)["why"]
+    assert "(from other processes)" in found[0]
+    assert found[lines(found).index(4)].endswith("?")
+    assert lines(found, "settings.py") == [1]
+    assert shared.trace_calls(function="work")["calls"] == ["work#1 (n=1000) → 3000", "work#2 (n=2000) → 6000"]
+
+
+def test_a_write_by_a_library_is_not_blamed_on_an_earlier_one(shared, record):
+    record("""
+        import operator
+        table = {"a": 1 + 1}
+        operator.setitem(table, "a", 7351)
+        print(table["a"])
+        """)
+    assert "set by code that is not recorded" in shared.trace_why(value="7351")["why"][0]
+
+
+def test_credentials_are_masked(shared, record):
+    record("""
+        def login(user, password):
+            word = password + ""
+            return len(word) + 7000
+        print(login("ada", "".join(["hunter2", "Xq93", "lkjP"])))
+        """)
+    answers = (
+        shared.trace_calls(function="login"),
+        shared.trace_calls(call="login#1"),
+        shared.whole(shared.trace_why()),
+    )
+    assert "hunter2Xq93" not in str(answers)
+    assert all("<secret" in str(it) for it in answers)
