@@ -174,15 +174,20 @@ def coroutines():
     async def work():
         async with guard() as name:
             async for number in numbers():
-                if number == 1:
-                    continue
+                async with guard():
+                    if number == 1:
+                        continue
                 log.append((name, number))
         assert (slept := await asyncio.sleep(0, "slept"))
         return slept, [it async for it in numbers()], [await asyncio.sleep(0, it) for it in "ab"]
 
+    async def first():
+        async for number in numbers():
+            return number
+
     async def main():
         waiting = asyncio.ensure_future(asyncio.Event().wait())
-        results = await asyncio.gather(work(), work())
+        results = await asyncio.gather(work(), work(), first())
         waiting.cancel()
         return results
 

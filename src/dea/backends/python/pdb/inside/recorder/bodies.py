@@ -33,9 +33,9 @@ def last_line(body: list[Any]) -> int:
 
 
 def returns_late(body: Body) -> bool:
-    """Says whether a `finally` or the end of a `with` may run after a `return`."""
-    withs = (ast.With, ast.AsyncWith)
-    blocks = (it for it in own_nodes(body) if getattr(it, "finalbody", None) or isinstance(it, withs))
+    """Says whether a `finally` or the end of a `with` or an `async for` may run after a `return`."""
+    closing = (ast.With, ast.AsyncWith, ast.AsyncFor)
+    blocks = (it for it in own_nodes(body) if getattr(it, "finalbody", None) or isinstance(it, closing))
     return any(isinstance(inner, ast.Return) for it in blocks for inner in own_nodes([it]))
 
 

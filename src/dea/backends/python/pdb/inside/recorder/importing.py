@@ -43,7 +43,8 @@ class Importer:
         disguised: Any = get_recording_code
         disguised.__code__ = disguised.__code__.replace(co_filename=get_code.__code__.co_filename)
         SourceFileLoader.get_code = disguised  # type: ignore[method-assign]
-        self._hook_runpy(__import__("runpy") and real_sys.modules["runpy"])
+        __import__("runpy")
+        self._hook_runpy(real_sys.modules["runpy"])
 
     def recording(self, plain: CodeType, name: str = "", *, is_plain: bool = True, **how: Any) -> CodeType:
         """Gives the code to run for a file's plain code. `is_plain` says that no import hook has had a hand in that."""

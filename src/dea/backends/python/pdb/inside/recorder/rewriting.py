@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import ast
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -47,7 +49,6 @@ class Function:
     arm: tuple[int, bool] | None = None
     jumps: list[Jump] = field(default_factory=list)
     in_try: bool = False
-    in_async_loop: bool = False
 
     @property
     def silent_line(self) -> int:
@@ -162,13 +163,11 @@ class _Statements:
     def _on_break(self, tree: Any) -> Body:
         return self._jump(*self._on_pass(tree))
 
+    _on_continue = _on_break
+
     def _jump(self, tree: Any) -> Body:
         self._function.jumps.append(Jump(tree, self._function.arm, self._table.context))
         return [tree]
-
-    def _on_continue(self, tree: Any) -> Body:
-        before = self._suspension(tree.lineno) if self._function.in_async_loop else []
-        return [*before, *self._on_break(tree)]
 
     # Branches.
 
@@ -185,52 +184,53 @@ class _Statements:
 
     def _on_while(self, tree: Any) -> Body:
         table = self._table
-        outer, head, before = self._begin_loop()
-        if isinstance(tree.test, ast.Constant):
-            tree.body = self._loop_body(tree, lambda: self._block(tree.body), outer, head, before)
-        else:
-            roots = table.begin_statement(tree, tree.test, f"while {table.text(tree.test)}")
-            tree.test, node = self._expressions.condition(tree.test)
-            roots.append(node)
-            tests = table.nodes[node].children
-            tree.body = self._loop_body(tree, lambda: self._arm(tree.body, node, True, tests), outer, head, before)
+        with self._loop():
+            if isinstance(tree.test, ast.Constant):
+                tree.body = self._block(tree.body)
+            else:
+                roots = table.begin_statement(tree, tree.test, f"while {table.text(tree.test)}")
+                tree.test, node = self._expressions.condition(tree.test)
+                roots.append(node)
+                tree.body = self._arm(tree.body, node, True, table.nodes[node].children)
         tree.orelse = self._block(tree.orelse)
         return [tree]
 
     def _on_for(self, tree: Any) -> Body:
         table, expressions = self._table, self._expressions
-        outer, head, before = self._begin_loop()
-        roots = table.begin_statement(tree, tree.iter)
-        tree.iter, iterable = expressions.logged(expressions.bare(tree.iter))
-        element, calls = begin_round(table, tree.target, iterable)
-        done = table.add("done", tree.target, [iterable])
-        table.nodes[element] = table.nodes[element]._replace(detail=done)
-        roots.append(iterable)
-        first, last = list(map(as_statement, calls)), [as_statement(table.mark(done, constant(None, tree)))]
-        body = self._loop_body(tree, lambda: self._arm(tree.body, element, True, [element, done]), outer, head, before)
-        if isinstance(tree, ast.AsyncFor) and self._function.is_generator:
-            tree.iter = table.suspending(tree.iter)
-            first, last = [*self._resumption(tree.lineno), *first], [*self._resumption(tree.lineno), *last]
-            body += self._suspension()
-        tree.body, tree.orelse = [*first, *body], [*last, *self._block(tree.orelse)]
+        with self._loop():
+            roots = table.begin_statement(tree, tree.iter)
+            tree.iter, iterable = expressions.logged(expressions.bare(tree.iter))
+            element, calls = begin_round(table, tree.target, iterable)
+            done = table.add("done", tree.target, [iterable])
+            table.nodes[element] = table.nodes[element]._replace(detail=done)
+            roots.append(iterable)
+            last = as_statement(table.mark(done, constant(None, tree)))
+            tree.body = [*map(as_statement, calls), *self._arm(tree.body, element, True, [element, done])]
+        tree.orelse = [last, *self._block(tree.orelse)]
         return [tree]
 
-    _on_asyncfor = _on_for
+    def _on_asyncfor(self, tree: Any) -> Body:
+        self._on_for(tree)
+        if not self._function.is_generator:
+            return [tree]
+        tree.iter = self._table.suspending(tree.iter)
+        tree.orelse[:0] = self._resumption(tree.lineno)
+        return self._pausing_around_body(tree)
 
-    def _begin_loop(self) -> tuple[int, int, int]:
+    def _pausing_around_body(self, tree: Any) -> Body:
+        """Has the call pause whenever it leaves the body of an `async for` or `async with`, by whichever way."""
+        tree.body = [*self._resumption(tree.lineno), try_block(tree.body, [], self._suspension())]
+        return [try_block([tree], [], self._resumption())]
+
+    @contextmanager
+    def _loop(self) -> Iterator[None]:
         """A loop's head has a context of its own: each round but the first also needs that nothing has broken out."""
-        table, outer = self._table, self._table.context
-        table.context = table.add_context([], list(table.contexts[outer].deciders))
-        return outer, table.context, len(self._function.jumps)
-
-    def _loop_body(self, tree: Any, rewrite: Any, outer: int, head: int, before: int) -> Body:
-        table, function = self._table, self._function
-        was_async = function.in_async_loop
-        function.in_async_loop = isinstance(tree, ast.AsyncFor) and function.is_generator
-        body: Body = rewrite()
-        function.jumps[before:] = close_loop(table, function.jumps[before:], head)
-        table.context, function.in_async_loop = outer, was_async
-        return body
+        table, jumps = self._table, self._function.jumps
+        outer, before = table.context, len(jumps)
+        head = table.context = table.add_context([], list(table.contexts[outer].deciders))
+        yield
+        jumps[before:] = close_loop(table, jumps[before:], head)
+        table.context = outer
 
     def _on_match(self, tree: Any) -> Body:
         table, expressions = self._table, self._expressions
@@ -297,8 +297,7 @@ class _Statements:
             tree.body = [self._catching(tree.body)]
         elif function.is_generator:
             item.context_expr = table.suspending(item.context_expr)
-            tree.body = [*self._resumption(tree.lineno), try_block(tree.body, [], self._suspension())]
-            return [try_block([tree], [], self._resumption())]
+            return self._pausing_around_body(tree)
         return [tree]
 
     _on_asyncwith = _on_with
