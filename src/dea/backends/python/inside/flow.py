@@ -24,7 +24,7 @@ _NEVER_GO_ON = {
 }
 _STRAYS_HAVE_LINES = sys.version_info < (3, 12)
 """Whether the code that ends a block may have the line of the block's last statement, though that did not run."""
-_NEVER_FIRST = {"RERAISE", "RETURN_VALUE", "COPY", "WITH_EXCEPT_START", "unbind"}
+_NEVER_FIRST = {"RERAISE", "RETURN_VALUE", "COPY", "WITH_EXCEPT_START", "unbind", "end_call"}
 _LEAVING = {"JUMP_ABSOLUTE", "JUMP_FORWARD", "JUMP_BACKWARD", "POP_BLOCK", "POP_EXCEPT"}
 _DOUBTFUL = {"LOAD_CONST", "NOP", "END_ASYNC_FOR"}
 
@@ -132,12 +132,18 @@ def lines_of(code: CodeType) -> set[int]:
 
 
 def _names(instructions: list[dis.Instruction]) -> dict[int, str]:
-    """Names what each instruction does. `unbind` starts the code that deletes the variable of an `except`."""
-    names, later = {}, ["", ""]
+    """Names what each instruction does.
+
+    `unbind` starts the code that deletes the variable of an `except`, and `end_call` that which records a call's end.
+    """
+    names, later, next_operand = {}, ["", ""], None
     for it in reversed(instructions):
         if it.opname != "EXTENDED_ARG":
             unbinds = it.argval is None and later[0].startswith("STORE_") and later[1].startswith("DELETE_")
             later = ["unbind" if unbinds and it.opname == "LOAD_CONST" else it.opname, later[0]]
+            if type(it.argval).__name__ == "Recorder" and next_operand == "end_call":
+                later[0] = "end_call"
+            next_operand = it.argval
         names[it.offset] = later[0]
     return names
 

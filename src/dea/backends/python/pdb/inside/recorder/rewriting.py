@@ -370,7 +370,7 @@ class _Statements:
         if function.returns_at_once:
             body += [as_statement(table.log(end, "leave", LEAVES).tree), returning]
             return [as_statement(enter), try_block(body, [self._noting(function.line, LEAVES)], [])]
-        leaving = table.log(Rewritten(self._place()[0], table.add("mark", at, text="")), "leave", LEAVES).tree
+        leaving = table.log(Rewritten(self._place()[0], table.add("mark", at, text="")), "end_call", LEAVES).tree
         body += [as_statement(table.log(end).tree), returning]
         whole = try_block(body, [self._noting()], [as_statement(leaving)])
         # A frame that an exception has left keeps the line of its last handler, and programs count on its having one.
