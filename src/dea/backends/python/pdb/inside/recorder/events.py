@@ -120,7 +120,7 @@ class Recorder:
         return self.value(site, value)
 
     end_call = leave
-    """The same after a `finally`. By this name, `inside.flow` knows that no statement starts there."""
+    """The same past the last statement. By this name, `inside.flow` knows that no statement starts there."""
 
     def arrive(self, value: None) -> None:
         """A lambda begins. That has no event, but it may be the first that a thread runs."""

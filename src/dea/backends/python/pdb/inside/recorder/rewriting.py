@@ -368,10 +368,10 @@ class _Statements:
         # Without a `return` of its own, the end would have the line of the last statement, whether or not that ran.
         returning = placed(ast.Return(None), end.tree)
         if function.returns_at_once:
-            body += [as_statement(table.log(end, "leave", LEAVES).tree), returning]
+            body += [as_statement(table.log(end, "end_call", LEAVES).tree), returning]
             return [as_statement(enter), try_block(body, [self._noting(function.line, LEAVES)], [])]
         leaving = table.log(Rewritten(self._place()[0], table.add("mark", at, text="")), "end_call", LEAVES).tree
-        body += [as_statement(table.log(end).tree), returning]
+        body += [as_statement(table.log(end, "end_call").tree), returning]
         whole = try_block(body, [self._noting()], [as_statement(leaving)])
         # A frame that an exception has left keeps the line of its last handler, and programs count on its having one.
         return [as_statement(enter), try_block([whole], [passing_handler(placed(ast.Tuple([], ast.Load()), at))], [])]
