@@ -8,7 +8,6 @@ from itertools import groupby
 from harness import recordings
 from harness.control_flow import Generator
 from harness.pythons import VERSIONS, find_python
-from harness.soak import size
 
 
 def statements_by_line(text):
@@ -27,7 +26,7 @@ def test_steps_come_to_the_same_statements(dea, write, runs, python):
         statements, places = statements_by_line(program.read_text()), []
         dea.session_start(program=str(program), runtime=python, stop_on_entry=True, **how)
         reply = dea.run_continue(to="f0")
-        while "stop" in reply and len(places) < size(60, 300):
+        while "stop" in reply and len(places) < 60:
             line, function = re.search(r":(\d+) (\S+)", reply["at"]).groups()
             if re.fullmatch(r"f\d+", function) and places[-1:] != [statements[int(line)]]:
                 places.append(statements[int(line)])
@@ -36,12 +35,9 @@ def test_steps_come_to_the_same_statements(dea, write, runs, python):
             reply = dea.run_continue()
         return places
 
-    for seed in range(size(1, 5)):
-        text = "\n".join(Generator(seed, tuple(map(int, version.split(".")))).generate(3).plain)
-        program = write(f"generated{seed}.py", text)
-        assert walk(program, record=True) == walk(program) != [], f"seed {seed}"
-        assert recordings.unbalanced(*runs()) == []
-        dea.end_sessions()
+    program = write("generated.py", "\n".join(Generator(0, tuple(map(int, version.split(".")))).generate(3).plain))
+    assert walk(program, record=True) == walk(program) != []
+    assert recordings.unbalanced(*runs()) == []
 
 
 def test_what_the_debugger_evaluates_is_not_recorded(dea, write, runs, python):

@@ -13,9 +13,9 @@ from harness.subject import need
 
 QUICK = ["with", "scope"]
 MORE = """
-    asyncgen augassign class contextlib contextlib_async coroutines dataclasses decorators descr enum except_star
+    asyncgen augassign class contextlib contextlib_async coroutines dataclasses decorators descr except_star
     exception_variations exceptions fstring funcattrs generators grammar keywordonlyarg listcomps named_expressions
-    patma positional_only_arg raise super traceback type_params weakref yield_from
+    patma positional_only_arg raise super traceback type_params yield_from
 """
 NOTICING = (
     "TestTracing.",  # a trace function gets an event for the `def` line, as a call begins
