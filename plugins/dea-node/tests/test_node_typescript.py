@@ -7,8 +7,6 @@ import subprocess
 import pytest
 
 BUNDLE = "esbuild src/main.ts --bundle --minify --sourcemap --platform=node --log-level=error --outfile=out/main.js"
-SWC = "node -e \"for (const f of ['main', 'order', 'tax']) fs.writeFileSync(`swc/${f}.js`, require('@swc/core')"
-SWC += ".transformFileSync(`src/${f}.ts`, {sourceMaps: 'inline', module: {type: 'commonjs'}}).code)\""
 
 
 def follow_an_order(dea, **start):
@@ -43,7 +41,7 @@ def test_stops_names_steps_and_crashes_are_in_the_original(shop, command):
         "npx tsx src/main.ts",
         "pnpm start",
         "yarn start",
-        f"mkdir -p swc; {SWC}; node swc/main.js",
+        "node swc.cjs && node swc/main.js",
     ],
 )
 def test_the_same_through_other_tools(soak, shop, command):

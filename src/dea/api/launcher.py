@@ -116,7 +116,10 @@ class Launcher(Protocol):
         """
 
     async def listen(self, accept: Callable[[Connection], None]) -> str:
-        """Returns the path of a Unix socket in a `private_folder` of its own, which the backend may use too."""
+        """Returns the path of a Unix socket in a `private_folder` of its own, which the backend may use too.
+
+        On Windows, it is the name of a pipe that only this user's processes can join on.
+        """
 
     def private_folder(self) -> Path:
         """Makes an empty folder that only this user can open, and that goes with the session.

@@ -11,8 +11,9 @@ import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from dea.api import Connection, DeaError, Exited
+from dea.api import Connection, Exited
 from dea.process.spawning import LINE_LIMIT
 
 _PLAIN_FOLDER = re.compile(r"[\w/.+-]{1,59}", re.ASCII)
@@ -55,7 +56,7 @@ class Peer(asyncio.StreamReaderProtocol):
         self.writer.close()
 
     def _connected(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self.writer, self.pid = writer, _pid_of(writer.get_extra_info("socket"))
+        self.writer, self.pid = writer, _pid_of(writer)
         self._open_peers.add(self)
         self._accept(self)
 
@@ -73,7 +74,7 @@ def private_folder(cleanup: contextlib.ExitStack) -> Path:
 async def listen(accept: Callable[[Connection], None], cleanup: contextlib.ExitStack) -> str:
     """Returns the socket's path. `cleanup` removes it, and closes every connection."""
     if sys.platform == "win32":
-        raise DeaError("unsupported", "Processes cannot join a session on Windows", "Pass program, or run dea in WSL")
+        return await _listen_on_pipe(accept, cleanup)
     bound = cleanup.enter_context(socket.socket(socket.AF_UNIX))
     bound.bind(path := str(private_folder(cleanup) / "socket"))
     await serve(bound, accept, cleanup)
@@ -84,15 +85,39 @@ async def serve(bound: socket.socket, accept: Callable[[Connection], None], clea
     """Accepts connections on a socket that has its path, until `cleanup` closes it and them."""
     peers = set[Peer]()
     server = await asyncio.get_running_loop().create_server(lambda: Peer(accept, peers), sock=bound, backlog=BACKLOG)
-
-    @cleanup.callback
-    def close() -> None:
-        server.close()
-        for peer in peers:
-            peer.writer.transport.abort()
+    cleanup.callback(_abort, peers)
+    cleanup.callback(server.close)
 
 
-def _pid_of(connection: socket.socket) -> int:
+def _abort(peers: set[Peer]) -> None:
+    for peer in peers:
+        peer.writer.transport.abort()
+
+
+async def _listen_on_pipe(accept: Callable[[Connection], None], cleanup: contextlib.ExitStack) -> str:
+    """Any user may open a named pipe for reading, so each process is checked to be this user's."""
+    import psutil  # slow to import
+
+    def accept_own(peer: Connection) -> None:
+        with contextlib.suppress(psutil.Error):
+            if psutil.Process(peer.pid).username() == psutil.Process().username():
+                return accept(peer)
+        return peer.close()
+
+    name, peers = rf"\\.\pipe\dea-{os.urandom(16).hex()}", set[Peer]()
+    loop: Any = asyncio.get_running_loop()
+    cleanup.callback(_abort, peers)
+    for server in await loop.start_serving_pipe(lambda: Peer(accept_own, peers), name):
+        cleanup.callback(server.close)
+    return name
+
+
+def _pid_of(writer: asyncio.StreamWriter) -> int:
+    if sys.platform == "win32":
+        import win32pipe
+
+        return int(win32pipe.GetNamedPipeClientProcessId(writer.get_extra_info("pipe").handle))
+    connection: socket.socket = writer.get_extra_info("socket")
     if sys.platform == "linux":
         credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
         return int(struct.unpack_from("i", credentials)[0])

@@ -33,5 +33,5 @@ def options(backend: Backend) -> dict[str, Option]:
 
 
 def _of(backend: Backend) -> set[Feature]:
-    """On Windows, dea has no terminal to give, and no listener."""
+    """On Windows, dea has no terminal to give, and no shell for a command."""
     return set(backend.features) - ({Feature.TTY, Feature.COMMAND, Feature.VIA} if sys.platform == "win32" else set())

@@ -9,6 +9,7 @@ from dea_node.inspector import Json, Remote
 from dea_node.scripts import OURS, Origin, Scripts
 
 _EXPORT_GETTER = re.compile(r"\(\)\s*(=>\s*[\w$]+\s*[,}\n]|\{\s*(try\s*\{\s*)?return [\w$.]+;?\s*\})")
+"""Matches the function through which a compiler exports a name. Its map may lead to that name's declaration."""
 
 
 class Frames:
@@ -42,8 +43,11 @@ class Frames:
         """Returns None for a library's frame, and for one in code that a compiler has added."""
         script = self._scripts.at(call["location"])
         origin = None if script.is_library else script.origin(call["location"])
-        is_inner = origin and script.map and not origin.function and "functionLocation" in call
-        return None if is_inner and _EXPORT_GETTER.match(script.text_from(call["functionLocation"], 200)) else origin
+        if not (origin and script.map and "functionLocation" in call):
+            return origin
+        body = origin.function.child_by_field_name("body") if origin.function else None
+        in_body = body and body.start_byte <= origin.offset
+        return origin if in_body or not _EXPORT_GETTER.match(script.text_from(call["functionLocation"], 200)) else None
 
     def is_users(self, call: Json) -> bool:
         script = self._scripts.at(call["location"])

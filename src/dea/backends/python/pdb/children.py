@@ -55,6 +55,8 @@ class Children:
 
     async def listen(self) -> Path:
         """Returns the folder that has to be on their PYTHONPATH."""
+        if os.name == "nt":
+            raise DeaError("unsupported", "Python processes cannot join a session on Windows", "Run dea in WSL")
         site = Path(await self._host.launcher.listen(self.accept)).parent
         (site / "sitecustomize.py").symlink_to(commands.SITE / "sitecustomize.py")
         return site
