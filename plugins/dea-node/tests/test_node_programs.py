@@ -415,7 +415,7 @@ def test_an_assignment_that_cannot_work_is_refused(node, start):
 def test_the_children_of_a_program_run_free_unless_they_are_followed(node, start):
     (node.project / "child.js").write_text("console.log('child')")
     code = """
-        require("node:child_process").fork("child.js").on("exit", () => {
+        require("node:child_process").fork("child.js", { env: {} }).on("exit", () => {
           console.log("done");
         });
     """

@@ -21,12 +21,32 @@ function start(socket) {
     if (/yarn[^/]*$/.test(entry) && require("node:fs").existsSync(wrapper)) process.execPath = wrapper;
     return;
   }
-  if (!env.DEA_NODE_FOLLOW) delete env.DEA_NODE_SOCKET;
+  if (env.DEA_NODE_FOLLOW) followChildren(socket);
+  else delete env.DEA_NODE_SOCKET;
 
   const hooked = /--(import|(experimental-)?loader)\b/.test(`${execArgv} ${env.NODE_OPTIONS}`);
   require("./join.cjs").join(socket, { entry, hooked }).untilBegun();
   // Else `return total` may be compiled into the return alone, where V8 has dropped the variables of every block.
   require("node:v8").setFlagsFromString("--no-ignition-reo");
+}
+
+/** Lets a Node child join that is given an environment of its own. */
+function followChildren(socket) {
+  const option = `--require ${JSON.stringify(__filename)}`;
+  require("node:diagnostics_channel").subscribe("child_process", ({ process: child }) => {
+    const spawn = function (options) {
+      delete child.spawn;
+      const pairs = options.envPairs ?? [];
+      const given = pairs.find((it) => it.startsWith("NODE_OPTIONS="))?.slice("NODE_OPTIONS=".length) ?? "";
+      if (options.file === process.execPath) {
+        const ours = { DEA_NODE_SOCKET: socket, DEA_NODE_FOLLOW: 1, NODE_OPTIONS: given.includes(option) ? given : `${option} ${given}` };
+        const others = pairs.filter((it) => !Object.hasOwn(ours, it.split("=", 1)[0]));
+        options.envPairs = [...others, ...Object.entries(ours).map((it) => it.join("="))];
+      }
+      return child.spawn(options);
+    };
+    Object.defineProperty(child, "spawn", { configurable: true, writable: true, value: spawn });
+  });
 }
 
 /** Whether this is the process of `node --test` or `node --watch` that starts the others. */

@@ -18,6 +18,7 @@ import psutil
 from dea.api import (
     Connection,
     Covered,
+    DeaError,
     Debuggee,
     Event,
     Function,
