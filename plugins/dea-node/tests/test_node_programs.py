@@ -424,6 +424,18 @@ def test_the_children_of_a_program_run_free_unless_they_are_followed(node, start
     assert start("parent.js", code, breakpoints=["child.js:1"], options=["follow=true"])["at"] == "child.js:1 (module)"
 
 
+def test_no_hit_is_lost_while_workers_stop_each_other(node, start):
+    code = """
+        const { Worker, isMainThread } = require("node:worker_threads");
+        if (isMainThread) [1, 2].map(() => new Worker(__filename));
+        for (let turn = 0; turn < 25; turn++) {
+          Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, turn % 5);
+        }
+    """
+    assert start("turns.js", code, breakpoints=["turns.js:4 capture turn"], timeout=100)["captured"] == 75
+    assert node.trace_query(where="turn == 7")["total"] == 3
+
+
 def test_a_runtime_that_is_missing_or_refuses_to_start(node):
     (node.project / "empty.js").touch()
     node.refuses("unavailable", "session_start", program="empty.js", runtime="no-such-node")

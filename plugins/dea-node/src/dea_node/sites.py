@@ -20,6 +20,9 @@ class Site:
     at: tuple[int, int]
     condition: str
 
+    def is_at(self, location: Json) -> bool:
+        return self.at == _at(location)
+
 
 class Sites:
     """Holds the breakpoints of one thread. Each also holds in later copies of its script, as Jest loads them."""

@@ -206,7 +206,7 @@ class NodeThread:
         """Returns the stop; or None, if it has gone on with a step."""
         top, has_loaded = self.calls[0], self._bound < len(self.scripts.named)
         sites = self._sites.hit(pause)
-        if interrupted and _line_of(top) == _line_of(self._origin):
+        if interrupted and not any(site.is_at(top["location"]) for site in sites):
             sites, pause["hitBreakpoints"] = [], []  # V8 names those of a statement that it was already in
         was_held = has_loaded and await self.inspector.call("takeHold") if self._move.frame else has_loaded
         was_held = was_held or pause["reason"] == "Break on start"
@@ -362,7 +362,3 @@ class NodeThread:
             if not self.calls:
                 self.inspector.prompt("wake")
             await asyncio.sleep(PAUSE_DELAY)
-
-
-def _line_of(call: Json) -> object:
-    return (location := call.get("location")) and (location["scriptId"], location["lineNumber"])

@@ -20,11 +20,10 @@ function captured(closure, name) {
   return read(closure, (list, subject) => {
     const scopes = list(subject).internalProperties.find((it) => it.name === "[[Scopes]]");
     const { result } = list(scopes.value, false);
-    return result.flatMap((scope) => (scope.value?.description === "Global" ? [] : named(list, scope, name)));
+    const closures = result.filter(({ value }) => value?.objectId && value.description !== "Global");
+    return closures.flatMap(({ value }) => list(value).result).filter((it) => it.name === name);
   }).get(name);
 }
-
-const named = (list, scope, name) => (scope.value?.objectId ? list(scope.value).result : []).filter((it) => it.name === name);
 
 /** Brings back the values of the properties that `choose` finds, starting from a value. */
 function read(value, choose) {

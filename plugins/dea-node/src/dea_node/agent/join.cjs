@@ -30,7 +30,8 @@ function join(socket, facts) {
     while (!Atomics.load(flag, 0) && turns--) Atomics.wait(flag, 0, 0, 20);
   };
   process[Symbol.for("dea.relay")] = {
-    interruptibly: interruptibly.bind(null, evaluation),
+    // On Windows, the signal would end the process.
+    interruptibly: process.platform === "win32" ? undefined : interruptibly.bind(null, evaluation),
     /** With a session still open, Node would say on stderr that it waits for the debugger. */
     leave() {
       relay.postMessage("Dea.leave");

@@ -39,7 +39,8 @@ function followChildren(socket) {
       const pairs = options.envPairs ?? [];
       const given = pairs.find((it) => it.startsWith("NODE_OPTIONS="))?.slice("NODE_OPTIONS=".length) ?? "";
       if (options.file === process.execPath) {
-        const ours = { DEA_NODE_SOCKET: socket, DEA_NODE_FOLLOW: 1, NODE_OPTIONS: given.includes(option) ? given : `${option} ${given}` };
+        const NODE_OPTIONS = given.includes(option) ? given : `${option} ${given}`;
+        const ours = { DEA_NODE_SOCKET: socket, DEA_NODE_FOLLOW: 1, NODE_OPTIONS };
         const others = pairs.filter((it) => !Object.hasOwn(ours, it.split("=", 1)[0]));
         options.envPairs = [...others, ...Object.entries(ours).map((it) => it.join("="))];
       }

@@ -34,13 +34,16 @@ function receive({ id, method, params }) {
     own[method](params);
     send({ id, result: {} });
   } else if (!Atomics.load(left, 0)) {
-    session.post(method, params, (error, result) => send(error ? { id, error: { message: error.message } } : { id, result }));
+    session.post(method, params, (error, result) => {
+      send(error ? { id, error: { message: error.message } } : { id, result });
+    });
   }
 }
 
 /** A process loads a great many scripts, and dea reads only these fields. */
 function brief({ scriptId, url, hash, isModule, startLine, startColumn, sourceMapURL }) {
-  return { scriptId, url, hash, isModule, startLine, startColumn, sourceMapURL: url.includes("node_modules") ? "" : sourceMapURL };
+  const fields = { scriptId, url, hash, isModule, startLine, startColumn };
+  return url.includes("node_modules") ? fields : { ...fields, sourceMapURL };
 }
 
 send(facts);

@@ -67,7 +67,8 @@ function named(receiver, originals, undeclared, ...scopes) {
 function headline(error) {
   const isError = isObject(error) && classes(error).some((it) => nameOf(it) === "Error");
   const message = isError && !host.types.isProxy(error) && own(error, "message")?.value;
-  return typeof message === "string" ? `${typeOf(error)}: ${message.slice(0, 4000).replace(COLOUR, "").slice(0, 2000)}` : preview(error, 200).text;
+  if (typeof message !== "string") return preview(error, 200).text;
+  return `${typeOf(error)}: ${message.slice(0, 4000).replace(COLOUR, "").slice(0, 2000)}`;
 }
 
 module.exports = {
@@ -90,7 +91,8 @@ module.exports = {
   /** Describes the result of an async function, which V8 may have put in its promise already. */
   outcome(value, width) {
     const slots = host.types.isPromise(value) && internals(value);
-    return describe(slots && slots.get("[[PromiseState]]") === "fulfilled" ? slots.get("[[PromiseResult]]") : value, width);
+    const fulfilled = slots && slots.get("[[PromiseState]]") === "fulfilled";
+    return describe(fulfilled ? slots.get("[[PromiseResult]]") : value, width);
   },
   resultOf: (promise) => internals(promise).get("[[PromiseResult]]"),
 
