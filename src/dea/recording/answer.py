@@ -43,9 +43,10 @@ def entries(recording: Recording, run: Run, subject: Subject, shown: Statement |
 def _ranked(run: Run, goals: list[Goal], symptom: ranking.Symptom, distance: float = 0) -> list[_Ranked]:
     search = Search(run.flow, run.branches)
     found = [it for it in search.run(goals, distance) if it.moment.node.line]
+    scores = ranking.scores(found, run.flow, goals[0].moment, symptom) if found else []
     for text, name in search.named.items():
         mask().value(name, Shown(repr(text), "str"))  # which learns a credential
-    return [_Ranked(score, it, run) for score, it in zip(ranking.scores(found, run.flow, symptom), found, strict=True)]
+    return [_Ranked(score, it, run) for score, it in zip(scores, found, strict=True)]
 
 
 def _in_workers(recording: Recording, run: Run, found: list[_Ranked], symptom: ranking.Symptom) -> Iterator[_Ranked]:

@@ -35,7 +35,7 @@ SHARES = {
     "gone": 2,
     "unknown": 3,
     "regs": 3,
-    "why": 3,
+    "why": 12,
     "src": 80,
     "type": 40,
     "vars": 3,

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 LIBRARIES = ("markdown_it", "pycparser", "sqlglot", "networkx", "tabulate", "jinja2")
@@ -23,19 +23,28 @@ def project_for(library, python, folder):
     return folder
 
 
-def run(python, folder, *arguments):
-    done = subprocess.run(
-        [python, *arguments], cwd=folder, env=os.environ | ENV, capture_output=True, text=True, check=True
-    )
-    return done.stdout
+def run(python, folder, *arguments, timeout=None):
+    env = os.environ | ENV
+    return subprocess.check_output([python, *arguments], cwd=folder, env=env, text=True, timeout=timeout)
 
 
 def faults(library, python, folder, seed, count):
-    return [json.loads(it) for it in run(python, folder, "choose.py", library, str(seed), str(count)).splitlines()]
+    """Yields each with the first result that it makes wrong, and the right one.
+
+    One that shows only in the chooser's fork, or with which the program does not end, gives way to the next.
+    """
+    right = results(library, python, folder)
+    for fault in map(json.loads, run(python, folder, "choose.py", library, str(seed), str(count + 1)).splitlines()):
+        pairs = []
+        with with_fault(folder, fault), suppress(subprocess.SubprocessError):
+            pairs = [it for it in zip(results(library, python, folder), right, strict=False) if it[0] != it[1]]
+        if pairs and count:
+            count -= 1
+            yield fault, *pairs[0]
 
 
 def results(library, python, folder):
-    return re.split(r"\n(?=\d+: )", run(python, folder, "main.py", library).rstrip("\n"))
+    return re.split(r"\n(?=\d+: )", run(python, folder, "main.py", library, timeout=60).rstrip("\n"))
 
 
 @contextmanager

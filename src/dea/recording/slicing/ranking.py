@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dea.recording.copies.flow import Flow
+from dea.recording.files.moments import Moment
 from dea.recording.files.units import Node, Scope, Statement
 from dea.recording.slicing.focus import words_of
 from dea.recording.slicing.rounds import Presence, Rounds
@@ -24,7 +25,9 @@ class Signs(NamedTuple):
     often: float
     """The same for how often it has contributed."""
     rare: float
-    """The same for the rounds of the work around it, against those in which it ran."""
+    """The same for the other results or tests, against those for which it ran too."""
+    rare_within: float
+    """The same for the rounds of some work that only this result has needed."""
     along: float
     """From 0 to 1: how well it has run in just those rounds whose output has the same wrong characters."""
     skips_expected: float
@@ -36,14 +39,16 @@ class Signs(NamedTuple):
     asks: float
     """It only tests the truth of what something else has worked out."""
     hands_on: float
+    is_stored: float
+    steps: float
     fell_back: float
     again: float
-    """Its line is listed already, for the other outcome."""
+    """Its line or its condition is listed already."""
 
 
 WEIGHTS = Signs(
-    far=-1.2, often=-0.25, rare=0.5, along=2.5, skips_expected=1.1, near_expected=0.8,
-    plain=-2.0, asks=-1.2, hands_on=-2.7, fell_back=1.5, again=-0.7,
+    far=-1.2, often=-0.25, rare=0.5, rare_within=0.3, along=2.5, skips_expected=1.1, near_expected=0.8,
+    plain=-2.0, asks=-1.2, hands_on=-2.7, is_stored=0, steps=0, fell_back=1.5, again=-0.7,
 )  # fmt: skip
 
 
@@ -56,8 +61,8 @@ class Symptom(NamedTuple):
     """The positions of the writes to the output that have the same wrong characters."""
 
 
-def scores(entries: Sequence[Entry], flow: Flow, symptom: Symptom) -> list[float]:
-    return [float(np.dot(WEIGHTS, it)) for it in signs(entries, flow, symptom)]
+def scores(entries: Sequence[Entry], flow: Flow, subject: Moment, symptom: Symptom) -> list[float]:
+    return [float(np.dot(WEIGHTS, it)) for it in signs(entries, flow, subject, symptom)]
 
 
 def maker(entries: Sequence[Entry], *, or_writer: bool) -> Entry | None:
@@ -68,8 +73,8 @@ def maker(entries: Sequence[Entry], *, or_writer: bool) -> Entry | None:
     )
 
 
-def signs(entries: Sequence[Entry], flow: Flow, symptom: Symptom) -> list[Signs]:
-    presences, alike = Rounds(flow).presences([it.moment for it in entries]), np.asarray(symptom.alike)
+def signs(entries: Sequence[Entry], flow: Flow, subject: Moment, symptom: Symptom) -> list[Signs]:
+    presences, alike = Rounds(flow).presences([it.moment for it in entries], subject), np.asarray(symptom.alike)
     expected, found, listed = _Expected(symptom.missing), [], set()
     for entry, presence in zip(entries, presences, strict=True):
         node = entry.moment.node
@@ -80,22 +85,27 @@ def signs(entries: Sequence[Entry], flow: Flow, symptom: Symptom) -> list[Signs]
         )
         has_literal = any(it.op == "constant" and it.detail is not None and not it.is_a_name for it in on_line)
         outcome = flow.moments.outcome(flow.moments.condition_of(entry.moment)) if node.op == "test" else None
+        rare = log2((len(presence.present) + 1) / (presence.present.sum() + 1)) if presence else 0
+        is_among_peers = bool(presence and presence.are_peers)
         found.append(
             Signs(
                 far=log2(1 + entry.distance),
                 often=log2(entry.count),
-                rare=log2((len(presence.present) + 1) / (presence.present.sum() + 1)) if presence else 0,
-                along=_along(presence, alike) if presence else 0,
+                rare=rare * is_among_peers,
+                rare_within=rare * (not is_among_peers),
+                along=_along(presence, alike) if presence and is_among_peers else 0,
                 skips_expected=log2(1 + len(expected.past(node, outcome))) if outcome is not None else 0,
                 near_expected=log2(1 + sum(map(str.isalpha, expected.in_function(node.scope.host)))),
-                plain=0 if computes or has_literal or entry.note else 0.5 if entry.role in ("stored", "removed") else 1,
+                plain=0 if computes or has_literal or entry.note not in ("", "given") else 0.5 if entry.role in ("stored", "removed") else 1,
                 asks=node.op == "test" and not computes,
                 hands_on=entry.role == "copied",
+                is_stored=entry.role in ('stored','removed'),
+                steps=entry.distance,
                 fell_back=entry.note == "default" and node.op == "call",
-                again=(node.unit, node.line) in listed,
+                again=(node.parent if node.op == "test" else node.line, node.unit) in listed,
             )
         )
-        listed.add((node.unit, node.line))
+        listed.add((node.parent if node.op == "test" else node.line, node.unit))
     return found
 
 

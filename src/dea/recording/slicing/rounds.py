@@ -36,6 +36,8 @@ class Presence(NamedTuple):
     starts: Positions
     ends: Positions
     present: NDArray[np.bool_]
+    are_peers: bool
+    """Whether what was asked about has a round of its own in that work, as one result or one test among others."""
 
 
 class Rounds:
@@ -44,11 +46,12 @@ class Rounds:
         self._outside: dict[Call, Work | None] = {}
         self._works: dict[Hashable, Work] = {}
 
-    def presences(self, moments: Sequence[Moment]) -> list[Presence | None]:
-        """A moment that is in no repeated work has none."""
+    def presences(self, moments: Sequence[Moment], subject: Moment) -> list[Presence | None]:
+        """A moment that is in no repeated work has none. Nor has a module's top level, wherever that was imported."""
+        peers = self._work_at(subject)
         events, groups = self._events, defaultdict(list)
         for index, moment in enumerate(moments):
-            if moment.at < events.count and (work := self._work_at(moment.call, moment.at)):
+            if work := self._work_at(moment):
                 groups[work.identity].append(index)
         found: list[Presence | None] = [None] * len(moments)
         chosen = sorted(groups, key=lambda it: -len(groups[it]))[:MAX_WORKS]
@@ -57,7 +60,7 @@ class Rounds:
             starts, ends, table = self._look(self._works[identity], keys, MAX_EVENTS * len(keys) // len(moments))
             for index, present in zip(groups[identity], table.T, strict=True):
                 others = (starts > moments[index].at) | (ends <= moments[index].at)
-                found[index] = Presence(starts[others], ends[others], present[others])
+                found[index] = Presence(starts[others], ends[others], present[others], bool(peers and peers.identity == identity))
         return found
 
     def _look(self, work: Work, keys: Positions, most: int) -> tuple[Positions, Positions, NDArray[np.bool_]]:
@@ -74,8 +77,11 @@ class Rounds:
             row[numbers.take(self._events.keys(slice(start, min(end, start + MAX_EVENTS // ENOUGH))))] = True
         return starts, ends, table[:, columns + 1]
 
-    def _work_at(self, call: Call, position: int) -> Work | None:
-        return _best([self._work_around(call), *self._loops(call, position)])
+    def _work_at(self, moment: Moment) -> Work | None:
+        call, node, at, _ = moment
+        position = at if moment.has_event else call.previous(at + 1)
+        around = self._work_around(call) if node.scope.host.has_calls else None
+        return _best([around, *self._loops(call, position)]) if at < self._events.count else around
 
     def _work_around(self, call: Call) -> Work | None:
         stack: list[Call] = []

@@ -12,12 +12,15 @@ from dea.sessions.states import State
 from dea.sessions.traces.filters import Filter, UntestableError
 from dea.source import locations
 from dea.source.patterns import Pattern
-from dea.wire.reply import Reply, entries
+from dea.wire.previews import clip
+from dea.wire.reply import Reply, entries, words
 
 if TYPE_CHECKING:
     from dea.recording.call_lists import CallRow
     from dea.recording.run import Recording
     from dea.recording.subjects import Place
+
+EXCEPTION_WIDTH = 64
 
 
 @dataclass(frozen=True)
@@ -100,7 +103,9 @@ async def first_answer(process: DebuggedProcess) -> Reply | None:
 
 
 def add_answer(reply: Reply, answer: Reply, warn: Callable[[str], None]) -> None:
-    """Puts it ahead of the variables."""
+    """Puts it ahead of the variables. Of an exception, such as a test's long comparison, only the start is kept."""
+    if exception := reply.fields.get("exception") if "why" in answer.fields else None:
+        reply.add(exception=words(clip(exception.text.partition("\n")[0], EXCEPTION_WIDTH)))
     for warning in answer.fields.pop("warn").items if "warn" in answer.fields else ():
         warn(warning)
     later = {name: reply.fields.pop(name) for name in ("callers", "vars") if name in reply.fields}
