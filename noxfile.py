@@ -98,6 +98,14 @@ def bench(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def faults(session: nox.Session) -> None:
+    """Seeds faults into real libraries, and counts those that `why` names."""
+    install(session, "test")
+    session.install("jinja2", "markdown-it-py", "networkx", "pycparser", "sqlglot", "tabulate")
+    session.run("python", "-m", "benchmarks.faults", *session.posargs, env={**CACHED, "PYTHONPATH": "tests"})
+
+
+@nox.session(default=False)
 def soak(session: nox.Session) -> None:
     """The long runs. They print their figures."""
     install(session, "test")
@@ -105,6 +113,7 @@ def soak(session: nox.Session) -> None:
         session.run("npm", "install", "--silent", "--no-package-lock", "--prefix", folder, *NODE_TOOLS, external=True)
     long = (
         "tests/soak",
+        "tests/recording",
         "plugins/dea-node/tests/test_node_runners.py",
         "plugins/dea-node/tests/test_node_typescript.py",
         "plugins/dea-delve/tests/test_delve_commands.py",
