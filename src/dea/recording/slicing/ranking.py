@@ -20,14 +20,12 @@ from dea.recording.slicing.search import Entry
 
 
 class Signs(NamedTuple):
-    far: float
-    """How many steps lie between it and the value, as a logarithm."""
+    steps: float
+    """How many lie between it and the value."""
     often: float
-    """The same for how often it has contributed."""
+    """How often it has contributed, as a logarithm."""
     rare: float
-    """The same for the other results or tests, against those for which it ran too."""
-    rare_within: float
-    """The same for the rounds of some work that only this result has needed."""
+    """The same for the rounds of the work around it, against those in which it ran."""
     along: float
     """From 0 to 1: how well it has run in just those rounds whose output has the same wrong characters."""
     skips_expected: float
@@ -39,16 +37,14 @@ class Signs(NamedTuple):
     asks: float
     """It only tests the truth of what something else has worked out."""
     hands_on: float
-    is_stored: float
-    steps: float
     fell_back: float
     again: float
     """Its line or its condition is listed already."""
 
 
 WEIGHTS = Signs(
-    far=-1.2, often=-0.25, rare=0.5, rare_within=0.3, along=2.5, skips_expected=1.1, near_expected=0.8,
-    plain=-2.0, asks=-1.2, hands_on=-2.7, is_stored=0, steps=0, fell_back=1.5, again=-0.7,
+    steps=-0.3, often=-0.25, rare=0.55, along=2.2, skips_expected=1.2, near_expected=1.2,
+    plain=-2.5, asks=-1.4, hands_on=-3.2, fell_back=1.5, again=-0.5,
 )  # fmt: skip
 
 
@@ -85,22 +81,17 @@ def signs(entries: Sequence[Entry], flow: Flow, subject: Moment, symptom: Sympto
         )
         has_literal = any(it.op == "constant" and it.detail is not None and not it.is_a_name for it in on_line)
         outcome = flow.moments.outcome(flow.moments.condition_of(entry.moment)) if node.op == "test" else None
-        rare = log2((len(presence.present) + 1) / (presence.present.sum() + 1)) if presence else 0
-        is_among_peers = bool(presence and presence.are_peers)
         found.append(
             Signs(
-                far=log2(1 + entry.distance),
+                steps=entry.distance,
                 often=log2(entry.count),
-                rare=rare * is_among_peers,
-                rare_within=rare * (not is_among_peers),
-                along=_along(presence, alike) if presence and is_among_peers else 0,
+                rare=log2((len(presence.present) + 1) / (presence.present.sum() + 1)) if presence else 0,
+                along=_along(presence, alike) if presence and presence.are_peers else 0,
                 skips_expected=log2(1 + len(expected.past(node, outcome))) if outcome is not None else 0,
                 near_expected=log2(1 + sum(map(str.isalpha, expected.in_function(node.scope.host)))),
                 plain=0 if computes or has_literal or entry.note not in ("", "given") else 0.5 if entry.role in ("stored", "removed") else 1,
                 asks=node.op == "test" and not computes,
                 hands_on=entry.role == "copied",
-                is_stored=entry.role in ('stored','removed'),
-                steps=entry.distance,
                 fell_back=entry.note == "default" and node.op == "call",
                 again=(node.parent if node.op == "test" else node.line, node.unit) in listed,
             )
