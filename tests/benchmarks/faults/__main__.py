@@ -18,7 +18,10 @@ arguments = parser.parse_args()
 
 def replies(dea, library, wrong, right):
     """Gives the entries of the first two. They have only the command, the first wrong result and the right one."""
-    command, env = shlex.join([arguments.python, "main.py", library]), [f"{name}={it}" for name, it in trials.ENV.items()]
+    command, env = (
+        shlex.join([arguments.python, "main.py", library]),
+        [f"{name}={it}" for name, it in trials.ENV.items()],
+    )
     first = dea.session_start(command=command, why=wrong, expected=right, env=env, timeout=300)
     second = dea.state_page(cursor=first["cursor"]) if "cursor" in first else {}
     dea.end_sessions()
@@ -37,5 +40,6 @@ with tempfile.TemporaryDirectory() as scratch:
                 place = f"{fault['file']}:{fault['line']}"
                 rank = next((at for at, it in enumerate(entries, 1) if it.startswith(f"{place} ")), None)
                 found.append(bool(rank))
-                print(f"{rank or '-'} of {len(entries)}  {place}  {fault['source'].splitlines()[fault['line'] - 1].strip()}", flush=True)
+                line = fault["source"].splitlines()[fault["line"] - 1].strip()
+                print(f"{rank or '-'} of {len(entries)}  {place}  {line}", flush=True)
 print(f"Seed {arguments.seed}: {sum(found)} of {len(found)} faulty lines were in the first two replies")

@@ -89,7 +89,11 @@ def signs(entries: Sequence[Entry], flow: Flow, subject: Moment, symptom: Sympto
                 along=_along(presence, alike) if presence and presence.are_peers else 0,
                 skips_expected=log2(1 + len(expected.past(node, outcome))) if outcome is not None else 0,
                 near_expected=log2(1 + sum(map(str.isalpha, expected.in_function(node.scope.host)))),
-                plain=0 if computes or has_literal or entry.note not in ("", "given") else 0.5 if entry.role in ("stored", "removed") else 1,
+                plain=0
+                if computes or has_literal or entry.note not in ("", "given")
+                else 0.5
+                if entry.role in ("stored", "removed")
+                else 1,
                 asks=node.op == "test" and not computes,
                 hands_on=entry.role == "copied",
                 fell_back=entry.note == "default" and node.op == "call",

@@ -60,7 +60,9 @@ class Rounds:
             starts, ends, table = self._look(self._works[identity], keys, MAX_EVENTS * len(keys) // len(moments))
             for index, present in zip(groups[identity], table.T, strict=True):
                 others = (starts > moments[index].at) | (ends <= moments[index].at)
-                found[index] = Presence(starts[others], ends[others], present[others], bool(peers and peers.identity == identity))
+                found[index] = Presence(
+                    starts[others], ends[others], present[others], bool(peers and peers.identity == identity)
+                )
         return found
 
     def _look(self, work: Work, keys: Positions, most: int) -> tuple[Positions, Positions, NDArray[np.bool_]]:
