@@ -82,3 +82,24 @@ def test_a_session_without_a_recording_says_how_to_get_one(shared):
     shared.session_start(program="plain.py")
     assert "record=true" in shared.refuses("wrong_state", "trace_calls")["hint"]
     shared.end_sessions()
+
+
+def test_caught_exceptions_closed_generators_and_recursion(shared, record):
+    record("""
+        class Reader:
+            def __init__(self, text):
+                try:
+                    self.number = int(text)
+                except ValueError:
+                    self.number = 0
+        def ones():
+            yield 1
+        def down(n):
+            return down(n - 1) if n else 0
+        Reader("x"), next(ones()), down(5)
+        """)
+    found = shared.trace_calls(call="Reader#1")["lines"]
+    assert lines(found) == [4, 5, 6]
+    assert "raised ValueError" in found[0]
+    assert shared.trace_calls(function="ones")["calls"] == ["ones#1 () was closed"]
+    assert "if n → False" in str(shared.trace_diff(a="down#-1")["only"])

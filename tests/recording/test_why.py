@@ -181,3 +181,60 @@ def test_credentials_are_masked(shared, record):
     )
     assert "hunter2Xq93" not in str(answers)
     assert all("<secret" in str(it) for it in answers)
+
+
+def test_a_part_of_printed_data_is_followed_alone(shared, record):
+    write(shared.project / "limits.py", "MOST = 10\ndef load():\n    global MOST\n    MOST = 100\n")
+    record("""
+        import json, logging, limits
+        from limits import MOST
+        size = len("abc") + 2
+        count = len("ab") * 2
+        report = {"size": size, "parts": [{"count": count}]}
+        print("plain:", report)
+        print(json.dumps(report, indent=1))
+        logging.warning("%s of %d done", size, count)
+        limits.load()
+        """)
+    for question in (
+        {"output": "plain", "expected": "{'size': 5, 'parts': [{'count': 9}]}"},
+        {"output": '"count": 4'},
+        {"value": '"count": 4'},
+        {"value": "4", "expected": "5"},
+        {"output": "done", "expected": "5 of 9 done"},
+    ):
+        found = lines(shared.trace_why(**question)["why"])
+        assert (found[0], 3 in found) == (4, False), question
+    stale = shared.trace_why(expr="MOST")["why"]
+    assert (lines(stale), 4 in lines(stale, "limits.py")) == ([2], True)
+    assert "is not there" in shared.trace_why(expr="report['other']")["message"]
+
+
+def test_what_did_not_happen_is_led_back_to_the_test_that_kept_it_from_that(shared, record):
+    reply = record(
+        """
+        import unittest
+        class Gate:
+            def check(self, n):
+                self.__last = n + 1
+                match n:
+                    case int():
+                        pass
+                    case 0:
+                        print("zero")
+                if n < 0:
+                    raise ValueError(n)
+                if n > 5:
+                    word = "many"
+                return word if n else None
+        with unittest.TestCase().assertRaises(UnboundLocalError):
+            Gate().check(1)
+        with unittest.TestCase().assertRaises(ValueError):
+            Gate().check(0)
+        """,
+        why="?",
+    )
+    assert reply["why"][0] == "app.py:10 check#2 if n < 0 → False; n=0"
+    assert lines(shared.trace_why(line="app.py:9")["why"])[0] == 6
+    assert {12, 14} <= set(lines(shared.trace_why(call="check#1")["why"]))
+    assert lines(shared.trace_why(expr="self.__last", call="check#1")["why"])[0] == 4

@@ -32,9 +32,14 @@ def entries(recording: Recording, run: Run, subject: Subject, shown: Statement |
     """`shown` is a statement that the reply names already."""
     found = _ranked(run, subject.goals, subject.symptom)
     found = [it for it in found if it.entry.moment.node.statement is not shown or it.entry.note] or found
+    if not found:  # such as the name of a function
+        origins = (run.flow.origin(it.moment).source for it in subject.goals if it.role == "made")
+        return Entries([Wording(recording, run).entry(it) for it in origins if it and it.node.line][:1])
     values = (run.flow.value(it.moment) for it in subject.goals if not it.path)
     by_writer = any(not it.moment.node.line for it in subject.goals) or any(it and it.is_mutable for it in values)
     first = ranking.maker([it.entry for it in found], or_writer=by_writer)
+    if subject.goals[0].role != "made":  # it is about why a line ran, so the test nearest to that comes first
+        first = found[0].entry
     found = _folded([*found, *_in_workers(recording, run, found, subject.symptom)])
     found.sort(key=lambda it: (it.entry is not first, -it.score))
     return Entries(Lazy(found[:MAX_ENTRIES], lambda it: _worded(Wording(recording, it.run), it.entry)))
@@ -65,16 +70,27 @@ def _in_workers(recording: Recording, run: Run, found: list[_Ranked], symptom: r
 
 
 def _folded(found: list[_Ranked]) -> list[_Ranked]:
-    """Joins the entries that several processes have for one line."""
-    joined: dict[object, _Ranked] = {}
+    """Joins the entries that several processes have for one line, and those for the head of one loop."""
+    joined: dict[tuple[str, int, bool | None], _Ranked] = {}
     for it in found:
         node = it.entry.moment.node
         if (known := joined.setdefault((node.unit.path, node.line, it.entry.outcome), it)) is not it:
             known.entry.count += it.entry.count
+            known.entry.elsewhere += it.entry.times
+    for (path, line, outcome), it in list(joined.items()):
+        loop = joined.get((path, line, False)) if outcome is None else None
+        if loop and loop.entry.moment.node.op == "done" and _is_loop_itself(it.entry):
+            joined[path, line, False] = loop._replace(score=max(loop.score, it.score))
+            del joined[path, line, outcome]
     return list(joined.values())
 
 
+def _is_loop_itself(entry: Entry) -> bool:
+    """Says whether an entry for the head of a loop tells no more than how many rounds that had."""
+    return not (entry.note or entry.is_direct) and (entry.times > 1 or entry.moment.node.op not in ("element", "part"))
+
+
 def _worded(wording: Wording, entry: Entry) -> str:
-    count = f" ×{entry.count}{'' if entry.is_count_whole else '+'}" if entry.count > 1 else ""
-    is_brief = entry.count > 3 and entry.role == "made"
+    count = f" ×{entry.times}{'' if entry.is_count_whole else '+'}" if entry.times > 1 else ""
+    is_brief = entry.times > 3 and entry.role == "made" and not entry.note
     return wording.entry(entry.moment, note=entry.note, ending=count + " ?" * (not entry.sure), brief=is_brief)

@@ -1,7 +1,7 @@
 """Answers `trace_calls` with the lines of one call: what each changed, and whom it called."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
@@ -12,9 +12,7 @@ from dea.recording.files.moments import Moment
 from dea.recording.files.units import Node, Statement
 from dea.recording.naming import find_call
 from dea.recording.run import Recording, Run
-from dea.recording.wording import OPERAND_WIDTH, RESULT_WIDTH, Wording
-from dea.wire.masks import mask
-from dea.wire.previews import clip
+from dea.recording.wording import OPERAND_WIDTH, Wording
 from dea.wire.reply import Entries, Lazy, Reply
 
 MAX_NAMED = 3
@@ -25,7 +23,7 @@ MAX_CALLEES = 100_000
 def lines_of(recording: Recording, name: str) -> Reply:
     run, call = find_call(recording, name)
     lines = _Lines(recording, run, call)
-    entries = Lazy([*lines.passes(), *filter(None, [run.flow.moments.raised(call)])], lines.worded)
+    entries = Lazy(lines.passes(), lines.worded)
     return Reply.of(call=worded_call(recording, CallRow(run, call.number)), lines=Entries(entries))
 
 
@@ -41,30 +39,36 @@ class _Lines:
                 self._callees[statement][int(calls.numbers[row])] = None
 
     def passes(self) -> list[Positions]:
-        """Each statement stands once, where it first ran; a branch, once for each way that it went."""
-        found: dict[tuple[Statement, bool | None], list[Positions]] = defaultdict(list)
+        """Each statement stands once, where it first ran; again for its exceptions, and a branch for its other way."""
+        found: dict[Hashable, list[Positions]] = defaultdict(list)
+        for position in self._call.exceptions:
+            if not self._flow.moments.is_closing(position) and not self._is_passed_on(position):
+                found[self._events.payload[position]].append(np.array([position]))
         for site, listed in self._call.by_site.items():
             node, positions = self._events.node(site), np.asarray(listed)
             for truth in (0, 1) if node.op == "test" else ():
                 if node.detail[truth] is not None and len(some := positions[self._events.payloads[positions] == truth]):
                     found[node.statement, node.detail[truth]].append(some)
-            if node is _telling(node.statement):
+            if node is _telling(node.statement) and not node.statement.is_raise:
                 found[node.statement, None].append(positions)
         return sorted((np.sort(np.concatenate(it)) for it in found.values()), key=lambda it: it[0])
 
-    def worded(self, passes: Positions | Moment) -> str:
+    def _is_passed_on(self, position: int) -> bool:
+        """Says whether an exception has come again, because no handler took it."""
+        before, preview = self._call.previous(position), self._events.preview
+        return before >= 0 and self._events.node_at(before).op == "raised" and preview(before) == preview(position)
+
+    def worded(self, passes: Positions) -> str:
         """It shows the last pass, and the value that the first had."""
-        if isinstance(passes, Moment):
-            return self._failure(passes)
         first, last = (self._flow.moments.at(int(passes[it])) for it in (0, -1))
-        statement, value, ending = last.node.statement, self._flow.value(first), ""
-        if len(passes) > 1:
-            has_changed = value and last.node.op != "test" and not value.equals(self._flow.value(last))
-            ending = f" ×{len(passes)}" + (
-                f", first {self._wording.spelled(statement.text, value, OPERAND_WIDTH)}"
-                if value and has_changed
-                else ""
-            )
+        statement, ending = last.node.statement, f" ×{len(passes)}" * (len(passes) > 1)
+        if last.node.op == "raised":
+            return self._failure(last) + ending
+        if last.node.op == "handler":  # the entry before it has the exception
+            return f"{self._wording.place(last.node)} {statement.text}{ending}"
+        value, final = self._flow.value(first), self._flow.value(last)
+        if value and final and last.node.op != "test" and value.spelling != final.spelling:
+            ending += f", first {self._wording.spelled(statement.text, value, OPERAND_WIDTH)}"
         subject = last if last.node.op in ("test", "element") else self._flow.moments.around(last, statement.roots[-1])
         is_brief = subject.node.op != "test" and (subject.node.logged or subject.node.op != "call")
         return self._wording.entry(subject, ending=ending, label=False, brief=is_brief) + self._called(
@@ -78,7 +82,7 @@ class _Lines:
             for it in (statement.roots[-1:] if statement else ())
         )
         place = next((self._wording.entry(it, label=False) for it in roots), self._wording.place(raised.node))
-        return f"{place} raised {clip(mask().text(self._events.preview(raised.at) or ''), RESULT_WIDTH * 2)}"
+        return f"{place} raised {self._wording.exception(raised.at)}"
 
     def _statement_at(self, position: int) -> Statement | None:
         """Gives the statement during which a callee began. A call whose result is unused has no event after it."""

@@ -100,8 +100,10 @@ def worded_call(recording: Recording, row: CallRow, *, timed: bool = False) -> s
     arguments = ", ".join(f"{name}={wording.spelled(name, it, OPERAND_WIDTH * 2)}" for name, it in shown)
     if returned := row.returned:
         outcome = f"→ {wording.spelled(call.scope.short_name, returned, RESULT_WIDTH * 2)}"
+    elif call.exceptions and row.run.flow.moments.is_closing(call.exceptions[-1]):
+        outcome = "was closed"
     elif exception := row.exception:
         outcome = f"raised {clip(mask().text(exception), RESULT_WIDTH * 2)}"
     else:
         outcome = "has not returned"
-    return f"{recording.label(row.run, call)} ({arguments}) {outcome}" + f" {row.ms:g} ms" * timed
+    return f"{recording.label(row.run, call)} ({arguments}) {outcome}" + f" in {row.ms:g} ms" * timed

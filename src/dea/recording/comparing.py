@@ -152,12 +152,16 @@ def _first_other_value(a: Side, b: Side) -> Reply:
 def only(recording: Recording, name: str) -> Reply:
     run, call = find_call(recording, name)
     assert call.scope
-    events, mine = run.events, _extent(run, call)
+    others, extent = _others(recording, run, call), _extent
+    if apart := [(it, number) for it, number in others if it is not run or not _are_nested(run, call, number)]:
+        others = apart
+    else:  # all are one recursion, so their callees would make them alike
+        extent = _own
+    events, mine = run.events, extent(run, call)
     keys, firsts = np.unique(events.keys(mine), return_index=True)
-    others = _others(recording, run, call)
     counts = np.zeros(len(keys), np.intp)
     for other_run, number in others:
-        theirs = other_run.events.keys(_extent(other_run, other_run.flow.calls.numbered(number, keep=False)))
+        theirs = other_run.events.keys(extent(other_run, other_run.flow.calls.numbered(number, keep=False)))
         counts += np.isin(_as_in(keys, run, other_run), theirs, kind="table")
     moments = run.flow.moments
     found: dict[Statement, tuple[int, bool, int]] = {}
@@ -172,20 +176,20 @@ def only(recording: Recording, name: str) -> Reply:
     def worded(entry: tuple[int, bool, int]) -> str:
         return wording.entry(moments.at(entry[2]), ending=f" (also in {entry[0]})" * (entry[0] > 0))
 
-    return Reply.of(others=len(others), only=Entries(Lazy(sorted(found.values()), worded)))
+    message = None if found else Words("Its lines are all common. Pass b to compare its values with another call's")
+    return Reply.of(others=len(others), only=Entries(Lazy(sorted(found.values()), worded)), message=message)
+
+
+def _own(run: Run, call: Call) -> Positions:
+    return np.asarray(call.own, np.intp)
 
 
 def _others(recording: Recording, run: Run, call: Call) -> list[tuple[Run, int]]:
-    """Leaves out the calls that this one is within, or that are within it."""
     assert call.scope
     listed = recording.calls((call.scope.unit.path, call.scope.name))
     stride = max(1, sum(len(it) for _, it in listed) // MAX_OTHERS)
     found = ((it, number) for it, numbers in listed for number in numbers[::stride].tolist())
-    others = [
-        (it, number)
-        for it, number in found
-        if it is not run or (number != call.number and not _are_nested(run, call, number))
-    ]
+    others = [(it, number) for it, number in found if it is not run or number != call.number]
     if not others:
         raise DeaError(
             "not_found",

@@ -21,7 +21,8 @@ def find_function(recording: Recording, text: str) -> Function:
             for it in known
             if not file or f"/{it[0]}".replace("\\", "/").endswith(f"/{file}") or recording.name_file(it[0]) == file
         ]
-        return [it for it in in_file if it[1] == name] or [it for it in in_file if it[1].endswith(f".{name}")]
+        endings = f".{name}", f".{name}.__init__"
+        return [it for it in in_file if it[1] == name] or [it for it in in_file if f".{it[1]}".endswith(endings)]
 
     found = [it for it, label in functions.items() if label == text] or fitting(list(functions))
     if len(found) > 1:

@@ -11,7 +11,7 @@ from dea.recording.subjects import Place, Subject, stop, value
 from dea.recording.subjects.line import Line
 from dea.recording.subjects.output import Finder, Output, last_line
 from dea.recording.subjects.reloads import before_reloads
-from dea.wire.reply import Entries, Reply
+from dea.wire.reply import Entries, Reply, Words
 
 
 @dataclass(frozen=True)
@@ -69,8 +69,18 @@ def _at_stop(recording: Recording, question: Question, place: Place) -> Reply:
     call, statement, at, _ = found
     if question.expr:
         subject = stop.of_expression(run.flow, question.expr, call, statement.scope, at, question.expected)
-        return Reply.of(why=entries(recording, run, subject))
-    return Reply.of(why=entries(recording, run, stop.of_statement(run.flow, found, question.expected), statement))
+        return _answer(recording, run, subject)
+    subject = stop.of_statement(run.flow, run.branches, found, question.expected)
+    return Reply.of(why=entries(recording, run, subject, statement))
+
+
+def _answer(recording: Recording, run: Run, subject: Subject) -> Reply:
+    """An `expr` has no line in the answer, so a message says if it was never there."""
+    asked = subject.goals[0].moment
+    link = None if asked.node.line else run.flow.link(asked)
+    is_absent = link and link.note == "absent" and not link.via
+    message = Words(f"{asked.node.text} is not there, and nothing has removed it") if is_absent else None
+    return Reply.of(message=message, why=entries(recording, run, subject))
 
 
 def _of_call(recording: Recording, question: Question) -> Reply:
@@ -91,7 +101,7 @@ def _of_call(recording: Recording, question: Question) -> Reply:
         subject = value.of_moment(flow, result, question.expected, end)
     else:
         raise DeaError("wrong_state", f"{question.call} has not returned", "Pass expr for one of its variables")
-    return Reply.of(why=entries(recording, run, subject))
+    return _answer(recording, run, subject)
 
 
 def _of_line(recording: Recording, question: Question, file: str, number: int) -> Reply:
@@ -108,13 +118,5 @@ def _of_line(recording: Recording, question: Question, file: str, number: int) -
         message = f"{name}:{number} has no statement" if units else f"{name} was never imported, or is not recorded"
         raise DeaError("not_found", message, "Give a line of code that the program has loaded")
     run, line = max(lines, key=lambda it: (it[1].ran, bool(it[1].goals())))
-    found, scope = entries(recording, run, Subject(line.goals())), line.statement.scope
-    was_called = not scope.has_calls or run.events.total(scope.enter)
-    cause = (
-        "no test stands before it"
-        if line.ran
-        else "the program has not come so far"
-        if was_called
-        else f"{scope.name} was not called"
-    )
-    return Reply.of(ran=line.ran, why=found if found.size else Entries([f"{name}:{number} {cause}"]))
+    found = entries(recording, run, Subject(line.goals()))
+    return Reply.of(ran=line.ran, why=found if found.size else Entries([f"{name}:{number} {line.cause()}"]))

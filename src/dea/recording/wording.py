@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dea.api import Value as Shown
+from dea.recording.copies.history import within
 from dea.recording.files.moments import Moment
 from dea.recording.files.units import Node
 from dea.recording.files.values import Value
@@ -23,6 +24,10 @@ NOTES = {
     "given": "passed by code that is not recorded",
     "raised": "raised",
     "elsewhere": "from other processes",
+    "cached": "from a cache",
+    "consumed": "took from it first",
+    "stale": "changed there since",
+    "near": "a similar key",
 }
 _READS = ("variable", "field", "item", "call")
 _HEADS = ("test", "condition", "element", "done", "part", "comprehension")
@@ -55,7 +60,7 @@ class Wording:
             call,
             clip(mask().code(code), CODE_WIDTH),
             result and f"→ {result}",
-            note and f"({NOTES[note]})",
+            note and self._note(moment, note),
         )
         operands = [] if brief else [f"{name}={text}" for name, text in self.operands(subject, result)]
         return " ".join(filter(None, pieces)) + "; " * bool(operands) + " ".join(operands) + ending
@@ -66,27 +71,41 @@ class Wording:
         shown = mask().value(name, Shown(text.removesuffix("…"), value.kind.name, value.size, cut=text.endswith("…")))
         return clip(shown.text + "…" * shown.cut, width)
 
+    def exception(self, raised: int, width: int = RESULT_WIDTH * 2) -> str:
+        return clip(mask().text(self._flow.events.preview(raised) or ""), width)
+
+    def _note(self, moment: Moment, note: str) -> str:
+        arrival = moment.call.next_exception(moment.at - 1) if note == "raised" else self._flow.events.count
+        has_exception = arrival < self._flow.events.count
+        return f"(raised {self.exception(arrival, RESULT_WIDTH)})" if has_exception else f"({NOTES[note]})"
+
     # The code and its result.
 
     def _subject(self, moment: Moment) -> Subject:
         node, statement, flow = moment.node, moment.node.statement, self._flow
         if node.op == "test":
             return self._test(moment)
+        if statement.is_implied:
+            return Subject(moment, "ends with no return", "None")
         if node.op == "done":
             element = next(it for it in statement.nodes if it.op == "element")
             rounds = moment.call.between(element.site, flow.moments.children(moment)[0].at, moment.at)
             return Subject(moment, statement.text, f"{len(rounds)} rounds")
         if node.op == "handler":
-            arrivals = [flow.events.preview(it) for it in moment.call.exceptions if it < moment.at]
-            return Subject(
-                moment, statement.text, clip(mask().text(arrivals[-1] or ""), RESULT_WIDTH * 2) if arrivals else None
-            )
+            arrivals = within(moment.call.exceptions, -1, moment.at)
+            return Subject(moment, statement.text, self.exception(arrivals[-1]) if arrivals else None)
         top, code = _widest(node)
         subject = flow.moments.around(moment, top)
         valued = flow.moments.child(subject, top.children[1]) if top.op == "store" else subject
         value = flow.value(valued) if top.logged or top.op != "call" else None
         is_written_out = all(it.op in ("constant", "sequence", "mapping") for it in valued.node.walk())
-        if not value or is_written_out or (value.family in ("object", "generator") and not value.preview):
+        is_iterable = top.parent is not None and top.parent.op in ("element", "done") and code == statement.text
+        if (
+            not value
+            or is_written_out
+            or is_iterable
+            or (value.family in ("object", "generator") and not value.preview)
+        ):
             return Subject(subject, code, None)
         result = self.spelled(named[1] if (named := _TARGET.match(code)) else top.text, value, RESULT_WIDTH)
         return Subject(subject, code, None if len(result) > 5 and code.endswith(result) else result)
@@ -108,12 +127,15 @@ class Wording:
     # Operands.
 
     def operands(self, subject: Moment, result: str | None = None) -> list[tuple[str, str]]:
-        found: dict[str, str] = {}
+        """A container of which only the size is known is shown if it is empty, or if nothing else is."""
+        found, sized = dict[str, str](), dict[str, str]()
         for read in self._reads(subject, is_top=subject.node.op in _READS):
             if sum(map(len, (*found, *found.values()))) >= OPERANDS_WIDTH:
                 break
             if (value := self._flow.value(read)) and self._tells(read, value):
-                found.setdefault(mask().code(_name(read.node)), self.spelled(read.node.text, value, OPERAND_WIDTH))
+                kept = sized if value.is_identified and value.size and not value.preview else found
+                kept.setdefault(mask().code(_name(read.node)), self.spelled(read.node.text, value, OPERAND_WIDTH))
+        found = found or ({} if result else dict(list(sized.items())[:1]))
         return [(name, text) for name, text in found.items() if name != text and (text != result or len(found) > 1)]
 
     def _tells(self, read: Moment, value: Value) -> bool:
@@ -123,7 +145,8 @@ class Wording:
         if value.is_identified and not read.has_event:
             link = self._flow.link(read)
             return not self._flow.histories.of(value).between(link.source.at if link and link.source else -1, read.at)
-        return not (value.family == "spelled" and read.node.text.endswith(value.data))
+        is_evident = read.node.op == "call" and value.spelling.startswith("range(")
+        return not (value.family == "spelled" and (is_evident or read.node.text.endswith(value.data)))
 
     def _reads(self, moment: Moment, *, is_top: bool = False) -> Iterator[Moment]:
         """Yields what an expression has read: its outermost variables, fields, items and calls, and their arguments."""

@@ -457,6 +457,107 @@ def case_recursion_and_walrus():
         return depth(n)
 
 
+def weight(row):
+    return row[1] * 2  # yes
+
+
+def case_element_after_a_sort():
+    rows = [("a", ZERO + 2), ("b", ZERO + 1)]
+    rows.sort(key=weight)  # yes
+    other = [3, 2]
+    other.sort()  # no
+    return rows[0]
+
+
+def case_the_greatest_was_picked():
+    names = ["a", "b"]
+    best = max(names)  # yes
+    return best + ""
+
+
+def case_tuple_from_a_heap():
+    heap = []
+    heapq.heappush(heap, (ZERO + 1, "a"))  # yes
+    _, name = heapq.heappop(heap)
+    return name
+
+
+def case_iterator_that_was_used_up():
+    numbers = map(int, "123")
+    max(numbers)  # yes
+    return sum(numbers)
+
+
+def case_generator_that_was_used_up():
+    numbers = (it for it in [1, 2])
+    for _ in numbers:  # yes
+        pass
+    return sum(numbers)
+
+
+def case_append_that_an_exception_skipped():
+    kept = []
+    for text in ("1", "x"):
+        try:
+            number = int(text)  # yes
+            kept.append(number)
+        except ValueError:
+            continue
+    return len(kept)
+
+
+def case_exception_that_skipped_no_write():
+    number = ZERO + 1  # yes
+    try:
+        int("x")  # no
+    except ValueError:
+        int("1")
+    result = number + 1
+    number = 0
+    return result
+
+
+def case_key_in_another_form():
+    table = {}
+    table["other"] = 1  # no
+    table[str(ZERO)] = 1  # yes
+    return table.get(ZERO, 1)
+
+
+@functools.cache
+def doubled():
+    return len("ab") * 2  # guess
+
+
+def case_result_from_a_cache():
+    doubled()
+    return doubled()  # yes
+
+
+def echo():
+    while True:
+        yield (yield) + 0
+
+
+def case_value_that_was_sent():
+    generator = echo()
+    next(generator)
+    number = ZERO + 1  # yes
+    return generator.send(number)
+
+
+@dataclasses.dataclass
+class Size:
+    width: int
+    height: int
+
+
+def case_field_that_a_copy_has_kept():
+    width = ZERO + 1  # yes
+    height = ZERO + 1  # no
+    return dataclasses.replace(Size(width, 0), height=height).width
+
+
 for _name, _case in list(globals().items()):
     if _name.startswith("case_"):
         _case()

@@ -40,6 +40,15 @@ class Arguments:
                 return link
         return None if has_default and first is ABSENT else self._among_operands(parameter, seen)
 
+    def sent(self, received: Moment) -> Link | None:
+        """Gives the argument of the `send` that has resumed a generator."""
+        outer = self._calls.caller(received.call, received.at) if received.node.scope.kind == "generator" else None
+        call = outer and self._moments.under_way(outer, self._calls.began(received.call, received.at))
+        if not call or call.node.detail[0] != "send" or len(call.node.children) != 2:
+            return None
+        link = Link(self._moments.children(call)[1])
+        return link if self._flow.agrees(link, self._moments.recorded(received)) else None
+
     def starred(self, parameter: Moment) -> list[tuple[str | None, Moment]] | None:
         """Gives the arguments that a parameter with stars has collected. Any may be a spread."""
         stars, scope = parameter.node.detail[2], parameter.node.scope

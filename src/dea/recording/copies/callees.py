@@ -10,6 +10,8 @@ from dea.recording.files.values import Value
 
 MAX_PRODUCED = 20_000
 MAX_DEPTH = 5000
+MAX_CACHED = 300
+"""How many earlier calls are searched for the one that has filled a cache."""
 LAST_FEW = 4
 """The callee is among the last to run: a destructor or the like may follow it."""
 
@@ -35,6 +37,33 @@ class Callees:
                 return Link(result)
         inline = self._inline(moment, how, after, before) if how in ("returns", "yields") else None
         return Link(inline) if inline and self._flow.agrees(Link(inline), seen) else None
+
+    def cached_for(self, moment: Moment, seen: Value | None) -> Link | None:
+        """Gives an equal result of an earlier call, where a recorded function was asked for and has not run."""
+        name = moment.node.detail[0] if moment.node.op == "call" else moment.node.detail
+        scopes = [it for it in self._events.functions_named(name) if it.kind == "function" and self._names(moment, it)]
+        if not (seen and scopes) or self._moments.callees(moment):
+            return None
+        given = [it for it in map(self._flow.value, self._moments.children(moment)[1:]) if it]
+        numbers = self._calls.of(scopes[-1])
+        for number in numbers[: numbers.searchsorted(moment.at)][::-1][:MAX_CACHED].tolist():
+            call = self._calls.numbered(number, keep=False)
+            taken = [self._events.value(at) for it in scopes[-1].parameters if (at := call.first(it.site)) >= 0]
+            if all(any(map(it.equals, taken)) for it in given):
+                result = self._moments.ending(self._calls.numbered(number))
+                if result and result.at < moment.at and seen.equals(self._flow.value(result)):
+                    return Link(result, sure=seen.is_identified, note="cached")
+        return None
+
+    def _names(self, moment: Moment, function: Scope) -> bool:
+        """Says whether a call or a field with a function's name means that function."""
+        node = moment.node
+        if node.op == "call" and not node.detail[1]:
+            return node.children[0].op == "variable" and node.children[0].is_a_name
+        holder = self._flow.value(self._moments.child(moment, node.children[0]))
+        if holder and holder.family == "module":
+            return node.op == "call" and function.unit.name.endswith(holder.data)
+        return bool(holder and function.outer and function.outer.name in holder.kind.bases)
 
     def _is_generator(self, element: Moment) -> bool:
         value = self._flow.value(self._moments.children(element)[0]) if element.node.op == "element" else None

@@ -96,6 +96,13 @@ class Flow:
         key = self.key(self.moments.child(read, read.node.children[1]))
         return Step("value" if key is ... else "key", key, at)
 
+    def rebinding(self, imported: Moment, before: int) -> Moment | None:
+        """Gives the write by which a module's variable has taken another value, since its value was imported."""
+        module, name = imported.node.detail
+        last = link.source if module and (link := self._of_module(name, module, before, None)) else None
+        value = last and last.at > imported.at and self.value(last)
+        return last if value and value.differs(self.moments.recorded(imported)) else None
+
     # By the kind of node.
 
     def _link_variable(self, read: Moment) -> Link:
@@ -103,7 +110,7 @@ class Flow:
         seen, write = self.moments.recorded(read), self.variables.last_write(variable, owner, read.at)
         missing = DROPPED if self.events.dropped and not write else UNSEEN
         if variable.scope.kind not in ("module", "class"):
-            return Link(write) if write else missing
+            return Link(write) if write else ABSENT if owner and not self.events.dropped else missing
         module = variable.scope.unit.name
         own = self._of_module(variable.name, module, read.at, seen, write)
         return own or self._of_module(variable.name, "", read.at, seen) or missing
@@ -155,7 +162,11 @@ class Flow:
         if computed := self.callees.result_for(read, seen, "reads"):
             return computed
         is_member = seen and seen.family == "spelled" and seen.data == read.node.detail  # of an enumeration
-        return None if is_member or self._is_atom(holder) else self.follow(holder, (self.step_of(read),), seen)
+        if is_member or self._is_atom(holder):
+            return None
+        link = self.follow(holder, (self.step_of(read),), seen)
+        is_found = link.source and not link.path
+        return link if is_found or read.node.op != "field" else self.callees.cached_for(read, seen) or link
 
     _link_item = _link_field
 
@@ -194,6 +205,8 @@ class Flow:
         if awaited and (value := self.value(awaited)) and value.family == "generator":
             results = [it for it in self.callees.produced(self.origin(awaited).source or awaited) if it.at < moment.at]
             return Link(results[-1]) if results and self.agrees(Link(results[-1]), seen) else None
+        if sent := self.arguments.sent(moment):
+            return sent
         entered = self.callees.result_for(moment, seen, "yields")
         return entered or (self._member(awaited, moment.at, seen) if awaited else None)
 
@@ -211,7 +224,7 @@ class Flow:
             return next(equal, None) or self._member(arguments[0], call.at, seen)
         if effect == "unknown" and not self.moments.callees(call):
             return self._member([*arguments, receiver][0], call.at, seen)
-        return None
+        return None if effect else self.callees.cached_for(call, seen)
 
     def _member(self, holder: Moment, at: int, seen: Value | None) -> Link | None:
         link = self.follow(holder, (Step("value", None, at),), seen) if seen else None

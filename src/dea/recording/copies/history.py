@@ -112,6 +112,18 @@ class History:
             found[self._histories.key(position, action)][way].append(position)
         return found
 
+    def puts_like(self, key: Hashable) -> Sequence[int]:
+        """Gives the positions of what puts a key that differs from this one only in type, case or spaces."""
+        alike = (it for it in self._by_spelling.get(_loosely(key), ()) if it != key)
+        return sorted(at for it in alike for way in ("puts", "default") for at in self.keys[it].get(way, ()))
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, list[Hashable]]:
+        found = defaultdict(list)
+        for key in self.keys:
+            found[_loosely(key)].append(key)
+        return found
+
     @cached_property
     def wholesale(self) -> Sequence[int]:
         """For a map or a set: the changes that may concern any key."""
@@ -122,6 +134,10 @@ class History:
     @cached_property
     def not_appends(self) -> Sequence[int]:
         return self._where(lambda it: it.effect != "append")
+
+    @cached_property
+    def reorderings(self) -> Sequence[int]:
+        return self._where(lambda it: it.effect == "reorder")
 
     @cached_property
     def moving(self) -> Sequence[int]:
@@ -272,6 +288,10 @@ def within(positions: Sequence[int], after: int, before: int) -> Sequence[int]:
 
 def backwards(positions: Sequence[int], after: int, before: int) -> Iterator[int]:
     return (positions[it] for it in range(bisect_left(positions, before) - 1, bisect_right(positions, after) - 1, -1))
+
+
+def _loosely(key: Hashable) -> str:
+    return str(key).strip().lower()
 
 
 def _lookup(index: tuple[Positions, Positions], identity: int) -> Positions:

@@ -10,6 +10,8 @@ from dea.recording.files.units import Node
 MAX_KEYS = 20_000
 COPYING = ("copy", "slice", "select")
 """The effects of calls that make a container of what another holds at that moment."""
+_REPLACING = ("replace", "_replace", "evolve")
+"""These copy a record, but for the fields that they are given."""
 
 
 def initial(flow: Following, made: Moment, path: Path) -> Link | None:
@@ -139,6 +141,9 @@ def _of_call(flow: Following, made: Moment, step: Step, rest: Path) -> Link | No
     if value and name in fields and made.node.detail[0] in (value.kind.name, "cls"):
         link = of_sequence(flow, positional, fields.index(name))
         return link._replace(path=link.path + rest) if link and link.source else None
+    if name in fields and made.node.detail[0] in _REPLACING and all(keyword != "**" for keyword, _ in arguments):
+        original = positional[0] if positional else flow.moments.child(made, made.node.children[0])
+        return Link(original, (step._replace(at=made.at), *rest))
     is_method = made.node.detail[1] and (not positional or made.node.effect == "slice")
     sources = [flow.moments.child(made, made.node.children[0])] if is_method else positional
     step = step._replace(at=made.at) if made.node.effect in COPYING else step

@@ -45,7 +45,7 @@ class Link(NamedTuple):
     """The statements that stored it on the way, the last first; or the one that removed it."""
     sure: bool = True
     """False if only equal values show it."""
-    note: Literal["", "absent", "unseen", "dropped"] = ""
+    note: Literal["", "absent", "unseen", "dropped", "cached"] = ""
 
 
 class Moments:
@@ -179,6 +179,10 @@ class Moments:
         """Gives the event of the exception that has ended a call."""
         has_failed = call.end < self.events.count and not self.ending(call)
         return self.at(call.exceptions[-1]) if has_failed and call.exceptions else None
+
+    def is_closing(self, raised: int) -> bool:
+        """Says whether an exception only ends a generator that nobody asks any more."""
+        return self.events.preview(raised) == "GeneratorExit()"
 
     def recorded(self, moment: Moment) -> Value | None:
         """Gives the value that a moment's own event or node holds."""

@@ -81,6 +81,15 @@ class Statement:
     nodes: list[Node] = field(default_factory=list)
     roots: list[Node] = field(default_factory=list)
 
+    @property
+    def is_raise(self) -> bool:
+        return self.text.partition(" ")[0] == "raise"
+
+    @property
+    def is_implied(self) -> bool:
+        """Whether it stands for the end of a function that has no `return` there."""
+        return self.text == "(no return)"
+
 
 @dataclass(eq=False, slots=True)
 class Node:
@@ -224,6 +233,31 @@ class Unit:
         return found
 
     @cached_property
+    def arrivals(self) -> dict[Scope, list[Node]]:
+        """For each function or module, the nodes whose events say that an exception has come to it."""
+        found = defaultdict(list)
+        for node in (it for it in self.nodes if it.op == "raised"):
+            found[node.scope.host].append(node)
+        return dict(found)
+
+    @cached_property
+    def readers(self) -> dict[Node, list[Node]]:
+        """For each node that gives a variable its value, the reads of that variable."""
+        reads = defaultdict(list)
+        for node in (it for it in self.nodes if it.op == "variable"):
+            reads[node.detail].append(node)
+        return {writer: found for number, found in reads.items() for writer in self.variables[number].writers}
+
+    @cached_property
+    def cases(self) -> dict[Node, list[Node]]:
+        """For each subject of a `match`, the conditions of its cases."""
+        found = defaultdict(list)
+        for node in (it for it in self.nodes if it.op == "condition"):
+            if (subject := node.children[0].children[0]).statement is not node.statement:
+                found[subject].append(node)
+        return dict(found)
+
+    @cached_property
     def changing(self) -> list[int]:
         """The numbers of the nodes whose values their statements change."""
         return [number for number, role in enumerate(self.stored.roles) if role != "0" and int(role, 16) & CHANGES]
@@ -251,7 +285,7 @@ class Unit:
     def statement_at(self, line: int, host: Scope | None = None) -> Statement | None:
         """Gives the statement that a line is part of. With a host, only one that runs in that scope itself."""
         found = (it for it in self.statements if it.line <= line <= it.last_line and it.scope.kind != "inline")
-        listed = [it for it in found if it.scope is (host or it.scope) and it.text != "(no return)"]
+        listed = [it for it in found if it.scope is (host or it.scope) and not it.is_implied]
         return next((it for it in listed if it.roots), listed[0] if listed else None)
 
     def deciders(self, statement: Statement) -> list[Node]:

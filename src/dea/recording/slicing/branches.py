@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
+from math import inf
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dea.recording.copies.flow import Flow
 from dea.recording.files.calls import Call
-from dea.recording.files.moments import Moment
+from dea.recording.files.moments import Moment, Moments
 from dea.recording.files.units import Node, Statement, Unit, Variable
 from dea.recording.files.values import Value
 
@@ -24,12 +25,24 @@ class Detours:
         self.by_key: dict[int, list[Node]] = defaultdict(list)
         """By `Events.key`, the nodes that are then not reached."""
         for node in nodes:
-            for key in {
-                it for branch, outcome in node.unit.needs(node.statement) for it in keys_of(branch, not outcome)
-            }:
+            keys = {it for branch, outcome in node.unit.needs(node.statement) for it in keys_of(branch, not outcome)}
+            for key in keys.union(it.site * 2 for it in node.unit.arrivals.get(node.scope.host, ())):
                 self.by_key[key].append(node)
         self.sites = sorted({key // 2 for key in self.by_key})
         self._site_count = site_count
+
+    def skipped(self, moments: Moments, position: int) -> list[Node]:
+        """Gives the nodes that an event has led past. An exception skips the lines from its own to its handler's."""
+        events = moments.events
+        nodes = self.by_key.get(events.key(position), [])
+        if not nodes or events.node_at(position).op != "raised":
+            return nodes
+        if moments.is_closing(position):
+            return []
+        following = moments.calls.at(position).next(position)
+        after = events.node_at(following) if following < events.count else None
+        end = after.line if after and after.op == "handler" else inf
+        return [it for it in nodes if events.payload[position] <= it.statement.last_line < end]
 
     @cached_property
     def table(self) -> NDArray[np.bool_]:
@@ -41,7 +54,10 @@ class Detours:
 def keys_of(branch: Node, outcome: bool) -> list[int]:
     """Gives `Events.key` for each event by which a branch has this outcome."""
     if branch.op == "condition":
-        return [it.site * 2 + truth for it in branch.children for truth in (0, 1) if it.detail[truth] is outcome]
+        keys = [it.site * 2 + truth for it in branch.children for truth in (0, 1) if it.detail[truth] is outcome]
+        # A pattern that fails has no event, so another case of the same subject tells.
+        rivals = () if outcome else branch.unit.cases.get(branch.children[0].children[0], ())
+        return keys + [key for it in rivals if it is not branch for key in keys_of(it, True)]
     if outcome:
         return [branch.site * 2]
     return [branch.unit.nodes[branch.detail].site * 2] if branch.op == "element" and branch.detail else []
@@ -70,7 +86,7 @@ class Branches:
             found: Iterable[int] = (at for site in detours.sites for at in owner.between(site, after, before))
         else:
             found = self._scanned(detours, after, before)
-        return sorted(at for at in found if self._events.key(at) in detours.by_key)
+        return sorted(at for at in found if detours.skipped(self._moments, at))
 
     def past_field(self, holder: Value, name: str, after: int, before: int) -> list[int]:
         return self._past(
@@ -82,11 +98,20 @@ class Branches:
         known = (self._known(("", it), lambda it=it: self._holders.get(("", it), ())) for it in set(names))  # type: ignore[misc]
         return sorted({at for detours in known for at in self._past(holder, detours, after, before)})
 
+    def past_raises(self, after: int, before: int) -> list[int]:
+        """The same for the `raise` statements of the functions that were called between two positions."""
+        starts = self._moments.calls.starts
+        sites = np.unique(self._events.sites[starts[starts.searchsorted(after) : starts.searchsorted(before)]])
+        scopes = {self._events.scope_of(it) for it in sites.tolist()}
+        statements = (it for unit in {it.unit for it in scopes} for it in unit.statements if it.scope in scopes)
+        detours = Detours((node for it in statements if it.is_raise for node in it.roots), self._events.site_count)
+        return self._scanned(detours, after, before)
+
     def _past(self, holder: Value, detours: Detours, after: int, before: int, most: int = 60) -> list[int]:
         found = []
         for position in self._scanned(detours, after, before)[-most:] if detours.sites else ():
             call = self._moments.calls.at(position)
-            skipped = {it.text: it for it in detours.by_key.get(self._events.key(position), ())}
+            skipped = {it.text: it for it in detours.skipped(self._moments, position)}
             if any(holder.equals(self._flow.value(Moment(call, it, position, position))) for it in skipped.values()):
                 found.append(position)
         return found

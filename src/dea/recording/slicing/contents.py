@@ -8,7 +8,7 @@ from dea.portable.recording import SIZE_SHIFT
 from dea.recording.copies.history import REMOVING, Change, Life, within
 from dea.recording.files.moments import Moment, Step
 from dea.recording.files.values import Value
-from dea.recording.slicing import control
+from dea.recording.slicing import control, libraries
 from dea.recording.slicing.branches import last_name
 from dea.recording.slicing.focus import Want
 from dea.recording.slicing.goals import Context, Finding, Goal, Leads, guarded, stores
@@ -24,6 +24,7 @@ def of_part(context: Context, goal: Goal) -> Leads:
     link = parts.follow(holder, (step,))
     yield from control.past_part(context, holder, step, link)
     yield Goal(holder, "holder", "identity")
+    yield from libraries.ordering(context, holder, step.at, "key")
     if link.source and not link.path:
         yield from stores(context.flow, link, aside=bool(rest))
         yield Goal(link.source, "copy", goal.want, tuple(rest), goal.at, sure=link.sure)

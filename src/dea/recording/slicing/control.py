@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
-from dea.recording.copies.history import within
+from dea.recording.copies.history import Life, within
 from dea.recording.files.moments import Link, Moment, Step
 from dea.recording.slicing.branches import last_name
 from dea.recording.slicing.goals import Context, Finding, Goal, Lead, Leads, Role, guarded
@@ -65,10 +66,10 @@ def skips(context: Context, positions: Sequence[int], lead: Lead = "skip") -> Le
             yield Goal(context.flow.moments.at(position), lead, role="passed by", sampled=is_sampled)
 
 
-def past_variable(context: Context, read: Moment, write: Moment) -> Leads:
+def past_variable(context: Context, read: Moment, written: int) -> Leads:
     variable, owner = context.flow.variables.read_by(read)
     if context.is_new("past", variable, owner, read.at):
-        yield from skips(context, context.branches.past_variable(variable, owner, write.at, read.at))
+        yield from skips(context, context.branches.past_variable(variable, owner, written, read.at))
 
 
 def past_part(context: Context, holder: Moment, step: Step, link: Link) -> Leads:
@@ -92,6 +93,16 @@ def past_part(context: Context, holder: Moment, step: Step, link: Link) -> Leads
     else:
         found = context.branches.past_changes(value, names_of(holder, link.via[:1]), after, step.at)
         yield from skips(context, found, "inside" if value.family == "list" else "skip")
+        if link.note == "absent" and not link.via and value.family != "list":
+            yield from _near_miss(context, context.flow.parts.life(holder, value, step.at), step)
+
+
+def _near_miss(context: Context, life: Life, step: Step) -> Leads:
+    """Yields the store that has put a missing key there in another form, such as `'2'` for `2`."""
+    for change, store in islice(life.history.done(life.history.puts_like(step.key), life.known, step.at), 1):
+        assert change.action.key
+        yield Finding(store, "stored", "near")
+        yield Goal(context.flow.moments.child(store, change.action.key), "key")
 
 
 def names_of(holder: Moment, changes: Iterable[Moment]) -> set[str]:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import accumulate, islice
 from typing import Literal, NamedTuple
 
 from dea.recording.files.moments import Path, Step
@@ -12,6 +13,8 @@ from dea.recording.files.values import Value
 
 MAX_ALIGNED = 3000
 """The most words that are aligned one by one."""
+ALIKE = 0.4
+_OPENINGS = {"list": r"\[", "tuple": r"[\[(]", "map": r"\{", "set": r"\{", "object": r"\{"}
 _WORDS = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
 
 
@@ -31,8 +34,11 @@ class Span(NamedTuple):
         return start < self.start < end if self.start == self.end else start <= self.start and self.end <= end
 
 
-Want = Span | Literal["whole", "shape", "identity"]
-"""How much of a value matters. A container's shape is which parts it has, and not what they are."""
+Want = Span | Literal["whole", "shape", "identity", "order"]
+"""How much of a value matters. A container's shape is which parts it has, and not what they are.
+
+`order` is for a call that sorts or picks: what it went by.
+"""
 
 
 class Focus(NamedTuple):
@@ -54,14 +60,18 @@ def difference(actual: str, expected: str) -> Span | None:
 
 
 def closest_difference(text: str, ranges: list[tuple[int, int]], expected: str) -> tuple[int, int] | None:
-    """Compares what was expected with whichever of some parts of a text is most like it."""
+    """Compares what was expected with whichever of some parts of a text is most like it; if none is, the first."""
+    expected = expected.rstrip("\n")
 
     def likeness(part: tuple[int, int]) -> float:
-        matcher = SequenceMatcher(None, text[part[0] : part[1]].rstrip("\n"), expected.rstrip("\n"))
+        matcher = SequenceMatcher(None, text[part[0] : part[1]].rstrip("\n"), expected)
         return matcher.real_quick_ratio() if matcher.real_quick_ratio() < 0.2 else matcher.quick_ratio()
 
-    start, end = max(ranges, key=likeness)
-    span = difference(text[start:end].rstrip("\n"), expected.rstrip("\n"))
+    start, end = best if likeness(best := max(ranges, key=likeness)) >= ALIKE else ranges[0]
+    opening = text.find("".join(_WORDS.findall(expected)[:3]), start, end)
+    if opening > start and not text.startswith(expected, opening):  # it leaves out a prefix, such as a log's time
+        start = opening
+    span = difference(text[start:end].rstrip("\n"), expected)
     return span and (start + span.start, start + span.end)
 
 
@@ -114,24 +124,35 @@ def between(actual: str, expected: str, at: int) -> Focus:
 
 def part_at(span: Span, at: int) -> Focus:
     """Takes characters in the spelling of a container or an object, and leads to the innermost part that holds them."""
-    text, path = span.text.rstrip(), list[Step]()
-    offsets = [0]
-    for line in text.encode("utf-8", "replace").splitlines(keepends=True):
-        offsets.append(offsets[-1] + len(line))
-    start, end = (len(text[:it].encode("utf-8", "replace")) for it in (span.start, span.end))
+    encoded, path = span.text.rstrip().encode("utf-8", "replace"), list[Step]()
+    offsets = [0, *accumulate(map(len, encoded.splitlines(keepends=True)))]
+    start, end = (len(span.text[:it].encode("utf-8", "replace")) for it in (span.start, span.end))
 
-    def holds(tree: ast.expr) -> bool:
-        first, last = (
-            offsets[tree.lineno - 1] + tree.col_offset,
-            offsets[(tree.end_lineno or 1) - 1] + (tree.end_col_offset or 0),
-        )
-        return first <= start and end <= last
+    def holding(tree: ast.expr) -> tuple[Step, ast.expr] | None:
+        """A part's text begins after the one before it, and so has its key."""
+        after = offsets[tree.lineno - 1] + tree.col_offset + 1
+        for step, part in (_parts(tree, at) or {}).items():
+            last = offsets[(part.end_lineno or 1) - 1] + (part.end_col_offset or 0)
+            if after <= start < last + (start == end):
+                return None if encoded[last:end].strip(b", \r\n") else (step, part)
+            after = last
+        return None
 
-    tree = _parsed(text)
-    while tree and (inner := next(((step, it) for step, it in (_parts(tree, at) or {}).items() if holds(it)), None)):
+    tree = _parsed(span.text.rstrip())
+    while tree and (inner := holding(tree)):
         path.append(inner[0])
         tree = inner[1]
     return Focus(tuple(path))
+
+
+def spelled_at(text: str, value: Value) -> tuple[int, int] | None:
+    """Finds a container or an object whose spelling was not recorded, by its brackets."""
+    openings = re.finditer(rf"\b{re.escape(value.kind.name)}\(|{_OPENINGS[value.family]}", text)
+    for found in islice(openings, 3):
+        end = text.rfind({"(": ")", "[": "]", "{": "}"}[found[0][-1]]) + 1
+        if (tree := _parsed(text[found.start() : end])) and _parts(tree, 0) is not None:
+            return found.start(), end
+    return None
 
 
 def located(span: Span, pieces: Sequence[Value | None]) -> list[tuple[int, int] | None]:

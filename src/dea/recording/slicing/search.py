@@ -50,8 +50,19 @@ class Entry:
     sampled: bool = False
     passes: set[tuple[int, int]] = field(default_factory=set)
     """Each is a site and a position."""
+    noted: set[int] = field(default_factory=set)
+    """The positions of those that the note is about."""
     count: int = 1
     is_count_whole: bool = True
+    elsewhere: int = 0
+    """How many of those counted were in other processes."""
+
+    @property
+    def times(self) -> int:
+        """How many passes were like the one that is shown. Another part of its line may have had more."""
+        if self.sampled or not self.is_count_whole:
+            return self.count
+        return self.elsewhere + (len(self.noted) or sum(site == self.moment.node.site for site, _ in self.passes))
 
 
 class Search:
@@ -162,6 +173,8 @@ class Search:
             entry.moment, entry.role, entry.is_direct = moment, finding.role, is_direct
         if finding.note and not entry.note:
             entry.moment, entry.note = moment, finding.note
+        if finding.note and finding.note == entry.note:
+            entry.noted.add(moment.at)
         entry.distance = min(entry.distance, distance)
         entry.sure |= finding.sure
         entry.sampled |= finding.sampled

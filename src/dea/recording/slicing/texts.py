@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from dea.recording.files.moments import Link, Moment, Step
-from dea.recording.files.values import Value
+from dea.recording.files.values import CONTAINERS, Value
 from dea.recording.slicing import control
-from dea.recording.slicing.focus import Focus, Span, located, part_at, realigned
+from dea.recording.slicing.focus import Focus, Span, located, part_at, realigned, spelled_at
 from dea.recording.slicing.goals import Context, Finding, Goal, Leads, guarded, stores
 
 MAX_PIECES = 3000
+_SPELLED = (*CONTAINERS, "object")
 
 Place = tuple[int, int] | None
 
@@ -18,6 +19,9 @@ def of_span(context: Context, moment: Moment, span: Span) -> Leads:
     pieces = list(islice(_pieces(context, moment), MAX_PIECES))
     values = [context.flow.value(it.source) if it.source else None for it in pieces]
     places = located(span, values)
+    unplaced = [index for index, it in enumerate(values) if it and it.family in _SPELLED and not places[index]]
+    if len(unplaced) == 1 and (sole := values[unplaced[0]]):
+        places[unplaced[0]] = spelled_at(span.text, sole)
     covering = next((index for index, it in enumerate(places) if it and span.is_inside(*it)), None)
     is_copy = covering is not None and pieces[covering].source.node.op != "constant"  # type: ignore[union-attr]
     yield Finding(moment, "copied" if is_copy else "made")
@@ -77,7 +81,10 @@ def _pieces(context: Context, moment: Moment) -> Iterator[Link]:
         yield from [Link(children[0])] * (node.children[0].op != "constant")
         return
     yield from map(Link, flow.callees.produced(moment) if node.op == "call" else ())
-    for child in [*children[1:], *children[:1]] if node.op == "call" else children:
+    if node.op == "call":  # a receiver that is only written to, as a logger is, gives none of the text
+        receiver, *arguments = children
+        children = arguments if arguments and not node.logged else [*arguments, receiver]
+    for child in children:
         if child.node.op == "sequence" or (child.node.operator in ("+", "%", "text") and not child.node.logged):
             yield from _pieces(context, child)
         elif not child.node.is_a_name:

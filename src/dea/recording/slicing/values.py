@@ -8,7 +8,7 @@ from dea.recording.copies.accumulations import accumulation, reads_itself
 from dea.recording.copies.flow import LOOKUPS
 from dea.recording.copies.initial import elements
 from dea.recording.files.moments import Link, Moment, Step
-from dea.recording.slicing import contents, control, texts
+from dea.recording.slicing import contents, control, libraries, texts
 from dea.recording.slicing.focus import Span, Want
 from dea.recording.slicing.goals import Context, Finding, Goal, Leads, guarded, stores
 from dea.recording.slicing.samples import MANY
@@ -24,7 +24,12 @@ class Values:
 
     def of(self, goal: Goal) -> Leads:
         moment, want, at = goal.moment, goal.want, goal.at or goal.moment.at
+        if want == "order":
+            yield from libraries.of_order(self._context, moment)
+            return
         value, link = self._flow.value(moment), self._flow.link(moment)
+        if value and value.is_identified and want != "identity":
+            yield from libraries.earlier_use(self._context, moment, value)
         if value and value.is_mutable and want in ("whole", "shape"):
             is_covered = yield from contents.of_whole(self._context, moment, value, at, want)
             want = "identity" if is_covered else want
@@ -49,7 +54,13 @@ class Values:
             )
             return
         is_lookup = node.op == "item" or node.effect in LOOKUPS
-        yield from [Finding(moment, "looked up")] * (is_lookup or bool(link.path))
+        if link.note == "cached":
+            yield Finding(moment, "looked up", link.note)
+        elif is_lookup or link.path:
+            yield Finding(moment, "looked up")
+        elif node.op == "imported" and (later := self._flow.rebinding(moment, at)):
+            yield Finding(moment, "stored", "stale")
+            yield Finding(later, "passed by")
         if link.path:  # all that is known is which call of a library made its holder
             inner: Want = want if isinstance(want, Span) and link.source.node.op == "call" else "whole"
             yield from (
@@ -61,19 +72,25 @@ class Values:
     def _choice(self, moment: Moment, link: Link) -> Leads:
         """Yields what has decided which value a moment copies."""
         node, flow = moment.node, self._flow
-        if node.op == "variable" and link.source:
-            yield from control.past_variable(self._context, moment, link.source)
+        if node.op == "variable" and (link.source or link.note == "absent"):
+            yield from control.past_variable(self._context, moment, link.source.at if link.source else -1)
         elif node.op == "choice":
             yield Goal(self._moments.evaluated(self._moments.children(moment)[0])[-1], "guard", role="chose")
         elif node.op == "first" and (earlier := self._moments.evaluated(moment)[:-1]):
             yield Finding(moment, "chose")
             yield from (Goal(it, "guard", "shape") for it in earlier)
         elif node.op == "element":
-            yield Goal(self._moments.children(moment)[0], "holder", "identity")
+            yield Goal(iterable := self._moments.children(moment)[0], "holder", "identity")
+            yield from libraries.ordering(self._context, iterable, moment.at, "holder")
+        elif node.op == "part" and node.children[0].effect:  # a library has chosen the whole
+            yield Goal(self._moments.children(moment)[0], "key", "identity")
+        elif node.effect in ("pick", "unknown"):
+            yield Goal(moment, "key", "order")
         elif node.op in ("field", "item") or node.effect in LOOKUPS:
             holder, *keys = self._moments.children(moment)[node.effect == "get_field" :]
             yield Goal(holder, "holder" if link.source else "key", "identity")
             yield from (Goal(it, "key") for it in keys[:1])
+            yield from libraries.ordering(self._context, holder, moment.at, "key")
             if node.op != "call" or keys:
                 step = flow.step_of(moment) if node.op != "call" else Step("key", flow.key(keys[0]), moment.at)
                 yield from control.past_part(self._context, holder, step, link)
@@ -104,7 +121,16 @@ class Values:
             if want != "identity":
                 yield from self._made_from(moment, "whole" if isinstance(want, Span) else want, at)
             elif node.op == "call" and not node.detail[1] and not node.children[0].is_a_name:  # what chose its class
-                yield Goal(self._moments.child(moment, node.children[0]), "operand", "identity")
+                callee = self._moments.child(moment, node.children[0])
+                yield from [] if self._is_class_name(callee) else [Goal(callee, "operand", "identity")]
+
+    def _is_class_name(self, callee: Moment) -> bool:
+        """Says whether it names a class that a library has made, such as a named tuple, and never anything else."""
+        if callee.node.op != "variable" or not callee.node.is_called:
+            return False
+        variable, value = callee.node.unit.variables[callee.node.detail], self._flow.value(callee)
+        is_constant = variable.scope.kind == "module" and len(variable.writers) == 1
+        return bool(is_constant and value and value.family == "class" and value.spelling == variable.name)
 
     def _made_from(self, moment: Moment, want: Want, at: int) -> Leads:
         node = moment.node
@@ -143,7 +169,7 @@ class Values:
             return
         is_summed = yield from self._accumulation(moment)
         for operand in self._moments.children(moment):
-            if not (is_summed and reads_itself(node, operand.node)):
+            if not (is_summed and reads_itself(node, operand.node)) and not self._is_class_name(operand):
                 is_object = (value := self._moments.recorded(operand)) is not None and value.family == "object"
                 yield Goal(operand, "inside" if is_object else "operand", want, at=moment.at)
 
@@ -176,7 +202,8 @@ class Values:
     def _given(self, parameter: Moment, want: Want, at: int) -> Leads:
         """Takes a parameter that is no copy of one argument."""
         call, (stars, has_default) = self._flow.arguments.caller_of(parameter), parameter.node.detail[2:]
-        if want == "identity":
+        is_shared = call and has_default and (value := self._moments.recorded(parameter)) and value.is_mutable
+        if want == "identity" and not is_shared:
             return
         if stars and call:
             given = self._flow.starred(parameter)

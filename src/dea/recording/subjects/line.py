@@ -6,6 +6,7 @@ import numpy as np
 
 from dea.recording.copies.flow import Flow
 from dea.recording.files.calls import Call
+from dea.recording.files.events import Positions
 from dea.recording.files.units import Statement
 from dea.recording.slicing.branches import keys_of
 from dea.recording.slicing.goals import Goal
@@ -38,8 +39,7 @@ class Line:
         if found := self._past(self.statement):
             return [Goal(at(it), role="passed by") for it in found[::-1]]
         scope = self.statement.scope
-        calls = self._flow.calls.of(scope) if scope.has_calls else np.empty(0, np.intp)
-        if len(calls := calls[(calls >= self._start) & (calls < self._stop)]):  # an exception has come first
+        if len(calls := self._calls()):  # an exception has come first
             return [Goal(at(it), role="chose") for it in self._flow.calls.numbered(int(calls[-1])).exceptions[-1:]]
         units = (it for it in self._events.units if scope.short_name in it.called)
         callers = (it for unit in units for it in unit.nodes if it.op == "call" and it.detail[0] == scope.short_name)
@@ -48,6 +48,22 @@ class Line:
             for it in islice(callers, MAX_CALLERS)
             for last in self._past(it.statement)[-1:]
         ]
+
+    def cause(self) -> str:
+        """Words the answer where no branch is one."""
+        scope = self.statement.scope
+        if self.ran:
+            return "no test stands before it"
+        if scope.has_calls and not len(self._calls()):
+            return f"{scope.name} was not called" + " in that call" * bool(self._within)
+        if (need := next(scope.unit.needs(self.statement), None)) and need[0].op == "handler":
+            return f"no exception came to {need[0].statement.text}"
+        return "the program has not come so far"
+
+    def _calls(self) -> Positions:
+        scope = self.statement.scope
+        calls = self._flow.calls.of(scope) if scope.has_calls else np.empty(0, np.intp)
+        return calls[(calls >= self._start) & (calls < self._stop)]
 
     def _past(self, statement: Statement) -> list[int]:
         """Gives the events of the innermost branch that has led past a statement."""

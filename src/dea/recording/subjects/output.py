@@ -17,6 +17,7 @@ from dea.recording.subjects import Subject
 MAX_WRITES = 400_000
 """How many of the last writes are searched."""
 MAX_CALLS, MAX_ALIKE = 200, 20_000
+LONG_LINE = 200
 
 Finder = Callable[[str], tuple[int, int] | None]
 """Gives where the last match in a text starts and ends."""
@@ -39,17 +40,18 @@ class Output:
         self._starts = [0, *accumulate(len(known[it]) for it in payloads)]
 
     def subject(self, find: Finder, expected: str | None, *, lines: bool) -> Subject | None:
-        """With `lines`, it is about the whole lines that hold the match."""
+        """With `lines`, it is about the whole lines that hold the match, unless those are long."""
         text = self._text
         if not (found := find(text)):
             return None
         last = max(found[0], found[1] - 1)
         line = text.rfind("\n", 0, found[0]) + 1, (text.find("\n", last) + 1 or len(text) + 1) - 1
         printed = self._starts[self._of_call(found[0]).start], self._starts[self._of_call(last).stop]
-        wrong = (
-            closest_difference(text, [found, line, printed, (0, len(text))], expected) if expected is not None else None
-        )
-        start, end = wrong or (line if lines else found)
+        asked = line if lines and line[1] - line[0] <= LONG_LINE else found
+        is_anchor = text[found[0] : found[1]] in (expected or "")  # it only says which line is meant
+        ranges = [*[asked, found] * (not is_anchor), line, printed, (0, len(text))]
+        wrong = closest_difference(text, ranges, expected) if expected is not None else None
+        start, end = wrong or asked
         goals, offset, position = list[Goal](), start, 0
         while offset < len(text) and (offset == start or offset < end) and len(goals) < MAX_CALLS:
             writes = self._of_call(offset)

@@ -12,13 +12,16 @@ from dea.recording.files.calls import Call
 from dea.recording.files.moments import Moment
 from dea.recording.files.units import Node, Scope, Statement
 from dea.recording.files.values import Value
+from dea.recording.slicing.branches import Branches
+from dea.recording.slicing.control import MAX_SKIPS
 from dea.recording.slicing.focus import key_of
-from dea.recording.slicing.goals import guarded
+from dea.recording.slicing.goals import Goal, guarded
 from dea.recording.subjects import Place, Subject
 from dea.recording.subjects.reloads import before_reloads
 from dea.recording.subjects.value import of_moment
 
 _LITERALS = ("constant", "sequence", "mapping")
+_EXPECTS_EXCEPTION = re.compile(r"\b(raises|assertRaises\w*)\(")
 
 
 class Stop(NamedTuple):
@@ -69,16 +72,27 @@ def _calls(flow: Flow, scope: Scope) -> Iterator[Call]:
     return iter([calls.at(last)] if last >= 0 else [])
 
 
-def of_statement(flow: Flow, stop: Stop, expected: str | None) -> Subject:
+def of_statement(flow: Flow, branches: Branches, stop: Stop, expected: str | None) -> Subject:
     call, statement, at, has_begun = stop
+    if has_begun and _EXPECTS_EXCEPTION.search(statement.text) and (unraised := _of_unraised(flow, branches, stop)):
+        return Subject(unraised)
     roots = [flow.moments.unfinished(call, it, at) if has_begun else Moment(call, it, at, at) for it in statement.roots]
     if has_begun and (compared := next(filter(None, (_of_check(flow, it) for it in roots)), None)):
         return compared
     goals = [goal for root in roots for it in _operands(flow, root) for goal in of_moment(flow, it, expected, at).goals]
     guard = guarded(Moment(call, Node(0, "mark", statement, statement.line, "", [], None, False), at, at))
-    if statement.text.startswith("raise"):  # what an exception was made of says less than why it was raised
+    if statement.is_raise:  # what an exception was made of says less than why it was raised
         return Subject([guard, *(it._replace(lead="holder", is_direct=False) for it in goals)])
     return Subject([*goals, guard._replace(lead="aside")])
+
+
+def _of_unraised(flow: Flow, branches: Branches, stop: Stop) -> list[Goal]:
+    """Takes a test that has waited for an exception in vain. Gives what led past a `raise`, or else the results."""
+    began = stop.call.latest(stop.statement.nodes, stop.at)
+    if passed := branches.past_raises(began, stop.at)[-MAX_SKIPS:]:
+        return [Goal(flow.moments.at(it), role="passed by") for it in passed[::-1]]
+    stretches = map(flow.calls.stretch, flow.calls.rows(stop.call, began, stop.at)[-MAX_SKIPS:])
+    return [Goal(result) for it in stretches if (result := flow.moments.result(it))]
 
 
 def _operands(flow: Flow, moment: Moment) -> Iterator[Moment]:
@@ -149,7 +163,7 @@ def _node(flow: Flow, tree: ast.expr, statement: Statement) -> Node:
                 "not_found", f"{statement.scope.name} has no variable {name}", "call=FUNCTION#N chooses another call"
             )
         case ast.Attribute(holder, name):
-            return node("field", [holder], name)
+            return node("field", [holder], _mangled(name, statement.scope))
         case ast.Subscript(holder, key) if not isinstance(key, ast.Slice):
             return node("item", [holder, key])
         case ast.Tuple(elements):
@@ -158,3 +172,11 @@ def _node(flow: Flow, tree: ast.expr, statement: Statement) -> Node:
             return node("constant", [], value)
     hint = "Ask for one of its operands, or pass its result as value"
     raise DeaError("bad_argument", f"expr is no variable, field or element: {statement.text}", hint)
+
+
+def _mangled(name: str, scope: Scope | None) -> str:
+    """Gives the name under which a class keeps a private field."""
+    while scope and scope.kind != "class":
+        scope = scope.outer
+    is_private = name.startswith("__") and not name.endswith("__")
+    return f"_{scope.short_name.lstrip('_')}{name}" if scope and is_private else name
