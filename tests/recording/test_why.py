@@ -1,5 +1,6 @@
 """What `trace_why` is asked about, and what its first page then says."""
 
+from dea.testing import serve
 from harness.answers import lines, write
 
 PAYROLL = """
@@ -238,3 +239,23 @@ def test_what_did_not_happen_is_led_back_to_the_test_that_kept_it_from_that(shar
     assert lines(shared.trace_why(line="app.py:9")["why"])[0] == 6
     assert {12, 14} <= set(lines(shared.trace_why(call="check#1")["why"]))
     assert lines(shared.trace_why(expr="self.__last", call="check#1")["why"])[0] == 4
+
+
+def test_a_stop_in_a_call_whose_beginning_is_dropped(tmp_path):
+    write(
+        tmp_path / "app.py",
+        """
+        def main(first):
+            total = 0
+            for n in range(60_000):
+                total += n % 7
+            assert total == first
+        main(4)
+        """,
+    )
+    with serve(tmp_path, env={"DEA_MAX_RECORDING": "1000000"}) as dea:
+        found = dea.whole(dea.session_start(program="app.py", why="?"))["why"]
+        assert 4 in lines(found)
+        assert "+ rounds" in str(found)
+        assert "dropped" in dea.trace_why(expr="first")["message"]
+        assert "is kept" in dea.refuses("not_found", "trace_calls", function="main")["message"]

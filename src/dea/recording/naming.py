@@ -29,6 +29,9 @@ def find_function(recording: Recording, text: str) -> Function:
         names = ", ".join(sorted(functions[it] for it in found)[:6])
         raise DeaError("ambiguous", f"{len(found)} functions are named {name}", f"Pass one of {names}")
     if not found and fitting([(it.unit.path, it.name) for run in recording.runs for it in run.functions()]):
+        if any(it.events.dropped for it in recording.runs):
+            message = f"No call of {text} began in the part of the recording that is kept"
+            raise DeaError("not_found", message, "DEA_MAX_RECORDING keeps more")
         raise DeaError("not_found", f"{text} was never called", "trace_why(line=FILE:LINE) for a line of it says why")
     if not found:
         nearest = get_close_matches(name, functions.values(), n=3, cutoff=0.5)

@@ -11,7 +11,14 @@ from dea.recording.subjects import Place, Subject, stop, value
 from dea.recording.subjects.line import Line
 from dea.recording.subjects.output import Finder, Output, last_line
 from dea.recording.subjects.reloads import before_reloads
+from dea.recording.wording import NOTES
 from dea.wire.reply import Entries, Reply, Words
+
+_UNSET = {
+    "absent": "is not there, and nothing has removed it",
+    "unseen": f"was {NOTES['unseen']}",
+    "dropped": f"was {NOTES['dropped']}",
+}
 
 
 @dataclass(frozen=True)
@@ -75,11 +82,11 @@ def _at_stop(recording: Recording, question: Question, place: Place) -> Reply:
 
 
 def _answer(recording: Recording, run: Run, subject: Subject) -> Reply:
-    """An `expr` has no line in the answer, so a message says if it was never there."""
+    """An `expr` has no line in the answer, so a message says if no recorded statement has set it."""
     asked = subject.goals[0].moment
     link = None if asked.node.line else run.flow.link(asked)
-    is_absent = link and link.note == "absent" and not link.via
-    message = Words(f"{asked.node.text} is not there, and nothing has removed it") if is_absent else None
+    fate = _UNSET.get(link.note) if link and not link.via else None
+    message = Words(f"{asked.node.text} {fate}") if fate else None
     return Reply.of(message=message, why=entries(recording, run, subject))
 
 

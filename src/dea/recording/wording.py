@@ -89,8 +89,10 @@ class Wording:
             return Subject(moment, "ends with no return", "None")
         if node.op == "done":
             element = next(it for it in statement.nodes if it.op == "element")
-            rounds = moment.call.between(element.site, flow.moments.children(moment)[0].at, moment.at)
-            return Subject(moment, statement.text, f"{len(rounds)} rounds")
+            iterable = flow.moments.children(moment)[0]
+            is_cut = iterable.since is not None  # its beginning is dropped
+            rounds = moment.call.between(element.site, -1 if is_cut else iterable.at, moment.at)
+            return Subject(moment, statement.text, f"{len(rounds)}{'+' * is_cut} rounds")
         if node.op == "handler":
             arrivals = within(moment.call.exceptions, -1, moment.at)
             return Subject(moment, statement.text, self.exception(arrivals[-1]) if arrivals else None)

@@ -489,10 +489,11 @@ def case_iterator_that_was_used_up():
 
 
 def case_generator_that_was_used_up():
-    numbers = (it for it in [1, 2])
+    box = Money(it for it in [1, 2])
+    numbers = box.amount
     for _ in numbers:  # yes
         pass
-    return sum(numbers)
+    return sum(box.amount)
 
 
 def case_append_that_an_exception_skipped():

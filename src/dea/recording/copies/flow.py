@@ -107,13 +107,18 @@ class Flow:
 
     def _link_variable(self, read: Moment) -> Link:
         variable, owner = self.variables.read_by(read)
-        seen, write = self.moments.recorded(read), self.variables.last_write(variable, owner, read.at)
+        seen, write = self._seen(read), self.variables.last_write(variable, owner, read.at)
         missing = DROPPED if self.events.dropped and not write else UNSEEN
         if variable.scope.kind not in ("module", "class"):
             return Link(write) if write else ABSENT if owner and not self.events.dropped else missing
         module = variable.scope.unit.name
         own = self._of_module(variable.name, module, read.at, seen, write)
         return own or self._of_module(variable.name, "", read.at, seen) or missing
+
+    def _seen(self, read: Moment) -> Value | None:
+        """Gives a read's value, to check its link by. A generator is none: it loses its identity as it ends."""
+        value = self.moments.recorded(read)
+        return value if value and value.family != "generator" else None
 
     def _link_imported(self, moment: Moment) -> Link | None:
         module, name = moment.node.detail
@@ -158,7 +163,7 @@ class Flow:
         return self.callees.result_for(moment, value, "operates") if value and value.family == "object" else None
 
     def _link_field(self, read: Moment) -> Link | None:
-        holder, seen = self.moments.child(read, read.node.children[0]), self.moments.recorded(read)
+        holder, seen = self.moments.child(read, read.node.children[0]), self._seen(read)
         if computed := self.callees.result_for(read, seen, "reads"):
             return computed
         is_member = seen and seen.family == "spelled" and seen.data == read.node.detail  # of an enumeration

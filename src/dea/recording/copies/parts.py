@@ -3,7 +3,7 @@
 from itertools import islice
 
 from dea.recording.copies.callees import Callees
-from dea.recording.copies.following import ABSENT, UNSEEN, Following
+from dea.recording.copies.following import ABSENT, DROPPED, UNSEEN, Following
 from dea.recording.copies.history import Change, Life, within
 from dea.recording.copies.initial import COPYING, initial
 from dea.recording.copies.members import Members
@@ -69,7 +69,7 @@ class Parts:
         if wanted and not self._flow.agrees(link, wanted):
             matched = None if step.by == "field" and link else self.members.matching(holder, step.at, wanted)
             return matched or (UNSEEN if link and link.source else None)
-        return link
+        return link or (DROPPED if origin.note == "dropped" else None)
 
     # Changes.
 

@@ -16,6 +16,8 @@ from dea.recording.files.values import Value
 
 MAX_SCANNED = 100_000
 """How many events before a read are searched for branches that passed a write by."""
+MAX_CHECKED = 60
+"""Of how many of those it is asked which holder the write was to."""
 
 
 class Detours:
@@ -29,6 +31,8 @@ class Detours:
             for key in keys.union(it.site * 2 for it in node.unit.arrivals.get(node.scope.host, ())):
                 self.by_key[key].append(node)
         self.sites = sorted({key // 2 for key in self.by_key})
+        self.spared: dict[int, set[Hashable]] = {}
+        """By position, what `Branches` has found of the nodes' values."""
         self._site_count = site_count
 
     def skipped(self, moments: Moments, position: int) -> list[Node]:
@@ -48,6 +52,12 @@ class Detours:
     def table(self) -> NDArray[np.bool_]:
         table = np.zeros(self._site_count, np.bool_)
         table[self.sites] = True
+        return table
+
+    @cached_property
+    def key_table(self) -> NDArray[np.bool_]:
+        table = np.zeros(self._site_count * 2, np.bool_)
+        table[list(self.by_key)] = True
         return table
 
 
@@ -107,19 +117,24 @@ class Branches:
         detours = Detours((node for it in statements if it.is_raise for node in it.roots), self._events.site_count)
         return self._scanned(detours, after, before)
 
-    def _past(self, holder: Value, detours: Detours, after: int, before: int, most: int = 60) -> list[int]:
-        found = []
-        for position in self._scanned(detours, after, before)[-most:] if detours.sites else ():
+    def _past(self, holder: Value, detours: Detours, after: int, before: int) -> list[int]:
+        found, key = self._scanned(detours, after, before)[-MAX_CHECKED:] if detours.sites else [], holder.key
+        return [it for it in found if key in self._spared(detours, it)]
+
+    def _spared(self, detours: Detours, position: int) -> set[Hashable]:
+        """Gives `Value.key` for the holders that would have been changed, but for an event."""
+        if position not in detours.spared:
             call = self._moments.calls.at(position)
             skipped = {it.text: it for it in detours.skipped(self._moments, position)}
-            if any(holder.equals(self._flow.value(Moment(call, it, position, position))) for it in skipped.values()):
-                found.append(position)
-        return found
+            values = (self._flow.value(Moment(call, it, position, position)) for it in skipped.values())
+            detours.spared[position] = {it.key for it in values if it}
+        return detours.spared[position]
 
     def _scanned(self, detours: Detours, after: int, before: int) -> list[int]:
         start = max(after + 1, before - MAX_SCANNED)
-        found = np.flatnonzero(detours.table.take(self._events.sites[start:before])) + start
-        return [it for it in found[-2000:].tolist() if self._events.key(it) in detours.by_key]
+        found = np.flatnonzero(detours.table.take(self._events.sites[start:before]))[-2000:] + start
+        listed: list[int] = found[detours.key_table.take(self._events.keys(found))].tolist()
+        return listed
 
     def _known(self, key: Hashable, nodes: Callable[[], Iterable[Node | tuple[Unit, int]]]) -> Detours:
         if key not in self._detours:

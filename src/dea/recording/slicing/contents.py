@@ -55,6 +55,8 @@ def of_whole(
     changes = life.history.between(life.known, at)
     if not context.is_new("contents", value.key, want, changes[-1] if changes else life.known):
         return False
+    if len(changes) > MANY and not context.is_new("sampled", value.key, want, len(changes).bit_length()):
+        return False  # about the same changes have been sampled already, as a queue's are in each round
     if value.family == "object":
         yield from _of_object(context, holder, life, at, want)
     if value.family not in ("list", "map", "set"):

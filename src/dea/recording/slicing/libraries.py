@@ -49,8 +49,9 @@ def earlier_use(context: Context, read: Moment, value: Value) -> Leads:
         return
     flow, events = context.flow, context.flow.events
     made = flow.origin(read).source
+    identity = first.data if made and (first := flow.value(made)) else value.data  # an ended generator has lost it
     start = max(made.at if made else 0, read.at - MAX_SCANNED)
-    positions = np.flatnonzero(events.payloads[start : read.at] & IDENTITY == value.data)[-MAX_SKIPS:] + start
+    positions = np.flatnonzero(events.payloads[start : read.at] & IDENTITY == identity)[-MAX_SKIPS:] + start
     holders = (flow.moments.at(it) for it in positions.tolist() if events.site[it] >= FIRST_SITE)
     uses = (it for holder in holders for it in _uses(flow, holder, read))
     if last := max(uses, key=lambda it: it.at, default=None):
@@ -64,7 +65,7 @@ def _uses(flow: Flow, holder: Moment, read: Moment) -> Iterator[Moment]:
         position = holder.call.latest(node.statement.nodes, read.at)
         if node.statement is not read.node.statement and position >= holder.at:
             use = flow.moments.at(position)
-            if (seen := flow.value(flow.moments.child(use, node))) and seen.equals(flow.value(read)):
+            if flow.origin(flow.moments.child(use, node)) == flow.origin(read):
                 yield use if use.node.op in ("element", "done") else flow.moments.around(use, node.parent or node)
 
 

@@ -50,8 +50,8 @@ class Entry:
     sampled: bool = False
     passes: set[tuple[int, int]] = field(default_factory=set)
     """Each is a site and a position."""
-    noted: set[int] = field(default_factory=set)
-    """The positions of those that the note is about."""
+    noted: set[tuple[int, int]] = field(default_factory=set)
+    """Those that the note is about."""
     count: int = 1
     is_count_whole: bool = True
     elsewhere: int = 0
@@ -60,9 +60,9 @@ class Entry:
     @property
     def times(self) -> int:
         """How many passes were like the one that is shown. Another part of its line may have had more."""
-        if self.sampled or not self.is_count_whole:
+        if self.note != "raised" and (self.sampled or not self.is_count_whole):
             return self.count
-        return self.elsewhere + (len(self.noted) or sum(site == self.moment.node.site for site, _ in self.passes))
+        return self.elsewhere + sum(site == self.moment.node.site for site, _ in self.noted or self.passes)
 
 
 class Search:
@@ -174,7 +174,7 @@ class Search:
         if finding.note and not entry.note:
             entry.moment, entry.note = moment, finding.note
         if finding.note and finding.note == entry.note:
-            entry.noted.add(moment.at)
+            entry.noted.add((node.site, moment.at))
         entry.distance = min(entry.distance, distance)
         entry.sure |= finding.sure
         entry.sampled |= finding.sampled

@@ -54,6 +54,8 @@ class Line:
         scope = self.statement.scope
         if self.ran:
             return "no test stands before it"
+        if self._events.dropped and not self._within:
+            return "did not run in the part that is kept"
         if scope.has_calls and not len(self._calls()):
             return f"{scope.name} was not called" + " in that call" * bool(self._within)
         if (need := next(scope.unit.needs(self.statement), None)) and need[0].op == "handler":

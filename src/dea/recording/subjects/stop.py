@@ -43,6 +43,8 @@ def find(flow: Flow, place: Place) -> Stop | None:
 
     recent = _calls(flow, statement.scope)
     call = next((it for it in recent if it.end >= now or failure(it) is not None), None)
+    if not call and flow.events.dropped:  # its beginning is gone
+        call = _last_to_run(flow, statement.scope) or flow.calls.outermost()
     call = call or next(_calls(flow, statement.scope), None if statement.scope.has_calls else flow.calls.outermost())
     return Stop(flow.calls.numbered(call.number), statement, failure(call) or now, place.has_begun) if call else None
 
@@ -63,13 +65,15 @@ def _statement_at(flow: Flow, place: Place) -> Statement | None:
 
 def _calls(flow: Flow, scope: Scope) -> Iterator[Call]:
     """Yields those that have run a scope, the last first. A module or a class runs within one."""
-    events, calls = flow.events, flow.calls
     if scope.has_calls:
-        return (calls.numbered(it, keep=False) for it in calls.of(scope)[::-1].data)
-    last = max(
-        (events.last(it.site, events.count) for it in scope.unit.nodes if it.logged and it.scope is scope), default=-1
-    )
-    return iter([calls.at(last)] if last >= 0 else [])
+        return (flow.calls.numbered(it, keep=False) for it in flow.calls.of(scope)[::-1].data)
+    return filter(None, [_last_to_run(flow, scope)])
+
+
+def _last_to_run(flow: Flow, scope: Scope) -> Call | None:
+    sites = (it.site for it in scope.unit.nodes if it.logged and it.scope is scope)
+    last = max((flow.events.last(it, flow.events.count) for it in sites), default=-1)
+    return flow.calls.at(last) if last >= 0 else None
 
 
 def of_statement(flow: Flow, branches: Branches, stop: Stop, expected: str | None) -> Subject:
@@ -144,7 +148,7 @@ def of_expression(flow: Flow, text: str, call: Call, scope: Scope, at: int, expe
         raise DeaError("bad_argument", f"expr cannot be parsed: {text}", "For example, order.items[0]") from None
     moment = Moment(call, _node(flow, tree, Statement(scope, 0, 0, text, 0)), at, at)
     link = flow.link(moment)
-    if link and not (link.source or link.via) and moment.node.op == "variable":
+    if link and not (link.source or link.via) and moment.node.op == "variable" and link.note != "dropped":
         raise DeaError("not_found", f"No recorded statement has set {text}", "state_inspect lists the variables")
     return of_moment(flow, moment, expected)
 
