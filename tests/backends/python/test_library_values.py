@@ -71,7 +71,7 @@ def test_a_table_is_read_whole_and_summarised_by_column(dea, start):
     assert dea.value("frame") == "DataFrame (2, 1)\n'qty'\n1\n2"
     by_column = dea.whole(dea.state_inspect(path="wide", stats=True))
     assert by_column["len"] == 2
-    assert by_column["stats"] == {
+    assert by_column["stats"] == {"nulls": 0, "nans": 25} | {
         f"wide['week_{n}']": {"type": "float64", "nulls": 0, "nans": 1}
         | dict.fromkeys(("min", "max"), f"{500 + n}.0")
         | {"mean": str(500 + n)}

@@ -13,6 +13,8 @@ from dea.wire.reply import Fetch, Pairs, Reply, entries
 from dea.wire.views import by_path, statistics
 
 COLUMNS_AT_ONCE = 5
+SMALL_COLUMNS, SMALL_CELLS = 200, 1_000_000
+"""A table within both is read at once, and its stats start with its nulls and NaNs in all."""
 _OF_A_COLUMN = ("nans", "duplicates", "min", "max", "mean")
 
 
@@ -63,12 +65,14 @@ async def summarise(process: DebuggedProcess, path: str, frame: int | None, thre
 
 
 async def _by_column(process: DebuggedProcess, stop: Stop, handle: int, table: Summary) -> Reply:
-    """Summarises a table's columns as pages need them, since each may have millions of cells."""
+    """Summarises a table's columns. Those of a large one are read as pages need them."""
     types = table.column_types or ()
+    is_small = len(types) <= SMALL_COLUMNS and table.examined * len(types) <= SMALL_CELLS
+    at_once = len(types) if is_small else COLUMNS_AT_ONCE
 
     async def columns(start: int) -> list[tuple[str, dict[str, Any]]]:
         listed = []
-        for place, column in enumerate(await process.debuggee.children(handle, start, COLUMNS_AT_ONCE), start):
+        for place, column in enumerate(await process.debuggee.children(handle, start, at_once), start):
             summary = await process.debuggee.summarise(column.handle) if column.handle else Summary(0)
             fields = statistics(summary, [column.path] * 2)
             brief = {name: fields[name] for name in _OF_A_COLUMN if fields.get(name)}
@@ -77,11 +81,12 @@ async def _by_column(process: DebuggedProcess, stop: Stop, handle: int, table: S
         return listed
 
     first = await columns(0)
-    stats = Pairs(first, unfetched=len(types) - len(first), fetch=_while_at(process, stop, columns))
-    reply = Reply.of(len=table.examined, stats=stats)
-    return reply.lacks(
-        "only the first rows were examined" * any("of_first" in it for _, it in first), "stats", sound=False
-    )
+    partly = "only the first rows were examined" * any("of_first" in it for _, it in first)
+    totalled = ("nulls", "nans") if is_small and not partly else ()
+    totals = [(name, sum(it.get(name) or 0 for _, it in first)) for name in totalled]
+    fetch = None if is_small else _while_at(process, stop, columns)
+    stats = Pairs([*totals, *first], unfetched=len(types) - len(first), fetch=fetch)
+    return Reply.of(len=table.examined, stats=stats).lacks(partly, "stats", sound=False)
 
 
 def _while_at(process: DebuggedProcess, stop: Stop, fetch: Fetch) -> Fetch:
