@@ -5,7 +5,10 @@ import json
 import pytest
 
 from dea.api import Value, Variable
+from dea.plans.expectations import Truth, judge
+from dea.plans.replies import unpacked
 from dea.wire.budget import ReplyBudget
+from dea.wire.previews import preview
 from dea.wire.reply import Entries, Reply
 from dea.wire.tables import Rows
 
@@ -44,3 +47,11 @@ def test_rows_that_all_fit_are_whole():
 def test_a_page_holds_twice_the_rows():
     texts = [f"Order(id={id}, status='open', currency='EUR', rate=1.21)" for id in range(40)]
     assert len(first_page(texts)) >= 2 * len(first_page(texts, Entries))
+
+
+def test_a_plan_may_expect_a_row_whole_or_in_either_short_form():
+    first, later = (preview(Value(f"Order(status='open', currency='EUR', city='Lisbon', id={id})")) for id in (1, 2))
+    (cell,) = unpacked(Rows([[first], [later]]))[1]
+    assert later.tight != later.roomy
+    assert {judge(it, cell) for it in (later.roomy, later.tight, "Order(id=2, …)")} == {Truth.YES}
+    assert judge(first.roomy, cell) is Truth.NO

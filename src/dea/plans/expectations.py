@@ -97,7 +97,7 @@ def _equals(expected: Any, actual: Any, more: bool, compare: Callable[[Any, Any]
 
 
 def _is_same(expected: Any, actual: Any) -> bool:
-    if spell(expected) in (spell(actual), actual.tight if isinstance(actual, Abridged) else None):
+    if spell(expected) in (spell(actual), *(actual.shorter if isinstance(actual, Abridged) else ())):
         return True
     if isinstance(expected, bool) or isinstance(actual, bool):  # each language spells them in its own way
         return spell(expected).lower() == spell(actual).lower()

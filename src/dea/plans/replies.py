@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from dea.api import DeaError
 from dea.source.expressions import QUOTED
 from dea.wire.previews import ELLIPSIS, Preview
 from dea.wire.reply import Entries, Field, Tail, Words
+from dea.wire.tables import Rows
 
 MAX_FETCHED = 100_000
 
@@ -17,8 +19,8 @@ _ELISION = re.compile(rf"{QUOTED}|(\.\.\.|…)")
 class Abridged(str):
     """A text that may leave something out: a preview, a message, or the newest output."""
 
-    tight: str | None = None
-    """The shorter form that a reply may have shown."""
+    shorter: tuple[str, ...] = ()
+    """The forms that a reply may have shown."""
     whole = True
 
     @property
@@ -36,6 +38,12 @@ def unpacked(part: Any) -> Any:
             return _abridged(text, ELLIPSIS not in text)
         case Tail(_, total):
             return _abridged(part.shown(part.size), part.size == total)
+        case Rows():
+            plain, narrowed = unpacked(Entries.shown(part, part.size)), unpacked(part.shown(part.size))
+            for cell, other in zip(chain(*plain), chain(*narrowed), strict=True):
+                if isinstance(cell, Abridged):
+                    cell.shorter += other.shorter
+            return plain
         case Field():
             return unpacked(part.shown(part.size))
         case dict():
@@ -58,7 +66,7 @@ async def fetched(name: str, part: Any) -> Any:
     return replace(part, items=items, unfetched=0, fetch=None)
 
 
-def _abridged(text: str, whole: bool, tight: str | None = None) -> Abridged:
+def _abridged(text: str, whole: bool, *shorter: str) -> Abridged:
     abridged = Abridged(text)
-    abridged.whole, abridged.tight = whole, tight
+    abridged.whole, abridged.shorter = whole, shorter
     return abridged
