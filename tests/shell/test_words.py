@@ -48,6 +48,10 @@ def read(line, folder=Path("/"), root=Path("/")):
         ("run 'cd api && make | tail'", "session_start", {"command": "cd api && make | tail"}),
         ("run --why -- pytest", "session_start", {"why": "?", "command": "pytest"}),
         ("run --why -3 --record app", "session_start", {"why": "-3", "record": "true", "command": "app"}),
+        ("run 'pytest -q' --why -39.0", "session_start", {"why": "-39.0", "command": "pytest -q"}),
+        ("run 'pytest -q' 'a b.py'", "session_start", {"command": "pytest -q 'a b.py'"}),
+        ("run --why true -- app", "session_start", {"why": "true", "command": "app"}),
+        ("why -inf", "trace_why", {"value": "-inf"}),
         ("why total is -3", "trace_why", {"value": "total is -3"}),
         ("run program=app.py", "session_start", {"program": "app.py"}),
     ],
@@ -66,6 +70,10 @@ def test_words_become_arguments(line, tool, arguments):
         ("run --break -- app", "--break takes a value"),
         ("eval a expr=b", "expr is given twice"),
         ("pause now", "Unexpected word now"),
+        ("run -b a.py:3 pytest", "--breakpoints"),
+        ("stack -n 3", "Unknown flag -n"),
+        ("run --why pytest -q", "`dea run --why -- pytest -q`"),
+        ("run --why python app.py", "`dea run --why -- python app.py`"),
         ("eval --all", "Unknown flag --all"),
     ],
 )
@@ -73,6 +81,14 @@ def test_bad_words_are_refused_with_the_fix(line, says):
     with pytest.raises(DeaError) as refusal:
         read(line)
     assert says in f"{refusal.value.message} {refusal.value.hint}"
+
+
+def test_a_flag_of_deas_after_the_command_is_pointed_out():
+    def warnings(line):
+        return words.read(line.split(), Path("/"), Path("/")).warnings
+
+    assert warnings("run pytest --why 3") == ["--why went to the command: dea's flags come before it"]
+    assert warnings("run -- app --why 3") == []
 
 
 @posix_only

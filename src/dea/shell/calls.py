@@ -58,6 +58,7 @@ class Command:
     def __post_init__(self) -> None:
         try:
             self.call = words.read(self.request.words, Path(self.request.folder), self.workspace.root)
+            self.notices += self.call.warnings
         except DeaError as error:
             self.call = error
 

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -21,6 +22,9 @@ PAGES, HELP, ALL = "pages", "help", "all"
 """The switches that are the shell's own."""
 _TOOLS = {name: tool for tool in TOOLS for name in (SHORT_NAMES[tool.name], tool.name)}
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(?!=)(.*)", re.DOTALL)
+_SHORT_FLAG = re.compile(r"-[A-Za-z][\w-]*")
+_OWN_FLAGS = ("--why", "--break", "--breakpoints")
+"""Those that are more likely dea's than a command's."""
 
 
 @dataclass
@@ -28,6 +32,7 @@ class ShellCall:
     tool: Tool
     arguments: dict[str, Any] = field(default_factory=dict)
     switches: set[str] = field(default_factory=set)
+    warnings: list[str] = field(default_factory=list)
 
 
 def read(words: Sequence[str], folder: Path, root: Path) -> ShellCall:
@@ -51,8 +56,9 @@ class _Reader:
         self._help = f"`dea {SHORT_NAMES[tool.name]} --help` lists its arguments"
 
     def read(self, words: deque[str]) -> ShellCall:
-        """A command to debug takes all the words after its first, which have their own flags."""
+        """A command to debug takes all the words after its first, which have their own flags, unless it is quoted."""
         takes_command, unnamed = short_forms.starts_session(self._call.tool), list[str]()
+        takes_name = any(it in short_forms.NAMES for it in short_forms.unnamed(self._call.tool))
         while words:
             named = _ASSIGNMENT.fullmatch(word := words.popleft())
             if word == "--":
@@ -61,9 +67,15 @@ class _Reader:
                 self._flag("--help" if word == "-h" else word, words)
             elif named and (named[1] in self._types or (not takes_command and self._is_misspelt(named[1]))):
                 self._set(named[1], named[2])
+            elif takes_name and not unnamed and _SHORT_FLAG.fullmatch(word):
+                meant = [flag(it) for it in self._types if it.startswith(word[1:].replace("-", "_"))]
+                hint = f"Did you mean {' or '.join(meant)}?" if meant else self._help
+                raise DeaError("bad_argument", f"Unknown flag {word}", hint)
             else:
                 unnamed.append(word)
-                if takes_command:
+                if takes_command and not _is_line(word, self._folder):
+                    late = (it for it in words if it.partition("=")[0] in _OWN_FLAGS)
+                    self._call.warnings += (f"{it} went to the command: dea's flags come before it" for it in late)
                     break
         unnamed += words
         if takes_command and unnamed:
@@ -83,8 +95,21 @@ class _Reader:
             self._set(name, short_forms.BARE_FLAGS[name])
         elif not rest or rest[0] == "--":
             raise DeaError("bad_argument", f"{word} takes a value", self._help)
+        elif name in short_forms.BARE_FLAGS and self._starts_command(rest):
+            hint = f"`dea run {word} -- {shlex.join(rest)}` asks about its failure; for a value, write {word}=VALUE"
+            raise DeaError("bad_argument", f"{word} would take the command's first word, {rest[0]}, as a value", hint)
         else:
             self._set(name, rest.popleft())
+
+    def _starts_command(self, rest: deque[str]) -> bool:
+        """Says whether the first of these words is a program, or the others could be no command without it."""
+        if "--" in rest or any(it.startswith(("--program", "--module", "--command")) or "=" in it for it in rest):
+            return False
+        following = rest[1] if len(rest) > 1 else ""
+        if _SHORT_FLAG.fullmatch(following) and rest[0][:1].isalpha():
+            return True
+        is_command = shutil.which(following) or following.startswith("--") or _is_line(following, self._folder)
+        return bool(shutil.which(rest[0]) and not is_command)
 
     def _flag_name(self, spelled: str, word: str) -> str:
         """The start of a name will do, if no other begins so."""
@@ -130,10 +155,15 @@ def flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
+def _is_line(word: str, folder: Path) -> bool:
+    """Says whether a word is a command line in quotes, and neither a path nor a variable's value."""
+    return " " in word and not (_ASSIGNMENT.fullmatch(word) or os.path.exists(folder / word))
+
+
 def _command_line(words: Sequence[str], folder: Path) -> str:
-    """Each word stays one word. But one alone is a whole line, which may have pipes and the like."""
-    if len(words) == 1 and not os.path.exists(folder / words[0]):
-        return words[0]
+    """Each word stays one word. But one alone, or a first with spaces, is a line, which may have pipes and the like."""
+    if _is_line(words[0], folder) or (len(words) == 1 and not os.path.exists(folder / words[0])):
+        return " ".join([words[0], *map(shlex.quote, words[1:])])
     spelled: list[str] = []
     while words and (named := _ASSIGNMENT.fullmatch(words[0])):
         spelled, words = [*spelled, f"{named[1]}={shlex.quote(named[2])}"], words[1:]

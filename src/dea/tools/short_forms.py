@@ -25,6 +25,8 @@ _UNNAMED = {
 }
 BARE_FLAGS = {"why": "?"}
 """What a flag means that is given no value."""
+NAMES = ("command", "sid", "thread", "function", "a", "cursor", "file", "kind", "plan", "at")
+"""The unnamed arguments that never start with `-`, as a value or an expression may."""
 PATHS = ("cwd", "program", "core", "build", "plan", "file")
 """The arguments that may name a file or a folder."""
 

@@ -120,12 +120,16 @@ class Diff(Arguments):
     def sessions(self, registry: SessionRegistry) -> dict[str, DebuggedProcess]:
         if self.is_of_calls:
             return {"sid": registry.find_recorded(self.sid).main}
+        if unknown := next((it for it in (self.a, self.b) if it and not registry.named(it)), None):
+            hint = "session_list shows them. A call is FUNCTION#N, as trace_calls lists it"
+            raise DeaError("no_session", f"No session {unknown}", hint)
         a, b = (registry.find(sid).main if sid else None for sid in (self.a, self.b))
         others = [main for main in registry if main not in (a, b)]
         capturing = [it for it in others if it.session.trace.breakpoints]
         others = capturing if len(capturing) >= (a, b).count(None) else [it for it in others if it.session.recorded]
         if len(others) < (a, b).count(None):
             hint = "Run the other case in a session of its own, or session_restart, before session_terminate"
+            hint += ". Or name two calls as FUNCTION#N" * any(it.session.recorded for it in registry)
             raise DeaError("not_found", "trace_diff needs two sessions with capture breakpoints or recordings", hint)
         b = b or others.pop()
         return {"a": a or others.pop(), "b": b}

@@ -21,7 +21,7 @@ async def require_thread(process: DebuggedProcess, thread: int) -> None:
     """Accepts a task's id too."""
     ids = [known.id for known in await process.debuggee.threads()]
     if thread not in ids and not await _is_task(process, thread):
-        message = f"No thread {thread}: there are {', '.join(map(str, ids))}"
+        message = f"No thread {thread}: the program has thread{'s' * (len(ids) > 1)} {', '.join(map(str, ids))}"
         raise DeaError("not_found", message, 'state_stack(thread="all") shows where each is')
 
 

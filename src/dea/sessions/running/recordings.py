@@ -1,5 +1,6 @@
 """Puts questions to a session's recording: where a value came from, which calls were made, and how two differ."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from dea.recording.subjects import Place
 
 EXCEPTION_WIDTH = 64
+_NAME = re.compile(r"[A-Za-z_][\w.\[\]']{0,60}")
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,12 @@ async def why(process: DebuggedProcess, asked: Why) -> Reply:
             why.Question(asked.value, asked.expr, search, line, asked.call, asked.expected, stop and _place(*stop)),
         )
 
-    return _warned(await kept.ask(answer), process.session.unrecorded.take())
+    try:
+        return _warned(await kept.ask(answer), process.session.unrecorded.take())
+    except DeaError as error:
+        if error.code == "not_found" and _NAME.fullmatch(asked.value or ""):
+            error.hint += f'. For a variable: trace_why(expr="{asked.value}")'
+        raise
 
 
 def _warned(reply: Reply, warnings: Sequence[str]) -> Reply:
