@@ -99,7 +99,7 @@ class Start(Arguments):
         if len(clashing) > 1:
             raise DeaError("bad_argument", f"{clashing[0]} does not go with {clashing[1]}", "Leave one out")
         if not (ways or (self.command or "").strip() or self.program or self.module or self.build):
-            hint = "Give command, program, module, attach, connect or core"
+            hint = 'session_start(command="LINE") runs one. Or give program, module, attach, connect or core'
             raise DeaError("bad_argument", "There is nothing to debug", hint)
 
 
@@ -110,7 +110,7 @@ async def session_start(workspace: Workspace, args: Start) -> Reply:
     catalog, registry = workspace.catalog, workspace.sessions
     wait = waiting.Wait.of(args.timeout, args.wait_for)
     requests = dict(enumerate(map(locations.parse, args.breakpoints), 1))
-    target = args.target(workspace.root)
+    target = replace(args.target(workspace.root), options=dict(it.partition("=")[::2] for it in args.options))
     if process := registry.attached_to(target.attach):
         for request in requests.values():
             await setting_breakpoints.set_breakpoint(process, request)

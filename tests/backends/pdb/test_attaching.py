@@ -9,6 +9,8 @@ import time
 import psutil
 import pytest
 
+from dea.api import Target
+from dea.sessions.starting.catalog import Catalog
 from dea.testing.scenarios.lifetime import kill_a_busy_server
 from harness.pythons import find_python
 from harness.subject import need
@@ -77,6 +79,8 @@ SERVICE = """
 def test_a_blocked_program_is_debugged_and_left_as_it_was(dea, write, python, folder):
     program = write(SERVICE)
     with running(dea, program, python) as process:
+        mapped = Target(root=folder, cwd=folder, attach=process.pid, options={"source_map": "/app=."})
+        assert not Catalog().named("pdb").suits(mapped)  # which leaves it to debugpy
         stop = dea.session_start(attach=process.pid, stop_on_entry=True, timeout=60)
         assert (stop["reason"], program.is_at(stop, "read")) == ("entry", True)
         assert dea.session_list()["sessions"][0]["backend"] == "pdb"

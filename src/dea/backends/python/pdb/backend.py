@@ -88,7 +88,7 @@ class Pdb(Backend):
         if target.attach:
             from dea.backends.python.pdb import attaching  # it needs psutil, which is slow to import
 
-            return 40 if attaching.is_within_reach(target.attach) else 0
+            return 40 if "source_map" not in target.options and attaching.is_within_reach(target.attach) else 0
         return 20 if target.launches and (is_python(target) or is_notebook(target)) else 0
 
     async def start(self, target: Target, host: Host) -> Debuggee:
