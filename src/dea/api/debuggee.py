@@ -63,6 +63,10 @@ class Debuggee(ABC):
         If its task is cancelled, it interrupts the program's code as it would at the timeout. So does `assign`.
         """
 
+    async def only_reads(self, frame: Frame, expression: str) -> bool:
+        """Says whether evaluating it can change nothing. dea then saves the two snapshots for its delta."""
+        return False
+
     async def holds(self, frame: Frame, condition: str) -> bool:
         """Tests a condition. Raises `eval_failed` if it fails; or `not_found`, if a name is known to be unbound."""
         value = (await self.evaluate(frame, condition, whole=False, timeout=DEADLINE)).value

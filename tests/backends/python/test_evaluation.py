@@ -1,5 +1,11 @@
 """An expression means what it would on the stopped line, and one that is only looked at assigns nothing."""
 
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from dea.backends.python.inside.plain_reads import only_reads
+
 
 def test_names_mean_what_they_do_in_the_class_and_the_function(dea, debug):
     source = """
@@ -44,3 +50,68 @@ def test_names_mean_what_they_do_in_the_class_and_the_function(dea, debug):
     for capture in ("floor = 0", "(floor := 0)"):
         dea.refuses("bad_argument", "breakpoint_set", at=f"{program.source}:/return floor/", capture=[capture])
     assert dea.run_continue()["out"] == "4 1\n"
+
+
+def test_looking_sets_off_no_finalizer_and_a_path_that_runs_code_has_its_delta(dea, debug):
+    source = """
+        import collections, dataclasses, gc, threading
+        @dataclasses.dataclass
+        class Row:
+            name: str
+        class Lazy:
+            loads = 0
+            @property
+            def total(self):
+                self.loads += 1
+            def __repr__(self):
+                self.loads += 1
+                return "Lazy"
+        class Connection:
+            def __del__(self):
+                print("closed in", threading.current_thread().name)
+        def main():
+            rows, lazy = [Row(str(n)) for n in range(5000)], {"a": Lazy()}
+            seen, threshold = collections.defaultdict(int), gc.get_threshold()
+            gc.collect()
+            link = Connection(); link.own = link; del link
+            print("stopped")  # @stop
+            gc.collect()
+            print(gc.get_threshold() == threshold)
+        main()
+    """
+    debug(source)
+    for path, value in {"len(rows)": "5000", "rows[-1].name": "'4999'", "rows[:1]": "[Row(name='0')]"}.items():
+        assert dea.value(path) == value
+    assert dea.value("len(list(map(list, [()] * 50_000))), gc.isenabled()") == "(50000, True)"
+    assert dea.state_eval(expr="seen['x']")["new"] == {"seen['x']": "0"}
+    for path in ("lazy['a'].total", "lazy"):
+        reply = dea.state_eval(expr=path)
+        assert list(reply.get("changed") or reply["new"]) == ["lazy['a'].loads"]
+    assert dea.run_continue()["out"] == "stopped\nclosed in MainThread\nTrue\n"
+
+
+def test_only_what_runs_no_code_of_the_programs_is_spared_its_snapshots():
+    class Node:
+        __slots__ = ("next",)
+        size = property(id)
+
+    node, rows, counts, day = Node(), [{"a": (1, 2)}], defaultdict(list, a=[]), Path("monday")
+    node.next, steps = rows, iter([1])
+    plain = ("rows", "node.next[0]['a'][-1]", "len(rows[:5])", "list(counts)[0]", "counts['a']", "type(node)", "day")
+    plain += ("next(iter(counts.items()))", "counts.get('b')")
+    others = (
+        "next(steps)",
+        "next(iter(steps))",
+        "node.size",
+        "counts['b']",
+        "rows.pop()",
+        "counts[node]",
+        "len(node)",
+        "(n := 1)",
+        "rows += [1]",
+        "nope",
+    )
+    frame = sys._getframe()
+    assert [it for it in (*plain, *others) if only_reads(it, frame, {})] == list(plain)
+    assert not only_reads("len(rows)", frame, {"len": print})
+    assert (list(counts), len(rows), next(steps), day.name) == (["a"], 1, 1, "monday")

@@ -74,7 +74,8 @@ async def _answer(process: DebuggedProcess, question: Question, stop: Stop, *, e
     frame = await frame_at(process, stop, question.thread, question.frame)
     at, baseline = process.sources.label(frame.place), process.baselines.of(frame)
     shown = baseline if expected and baseline and baseline.stop == stop.number else None
-    before = shown or await _observe(process, frame, None)
+    only_reads = question.assign is None and await debuggee.only_reads(frame, question.expression)
+    before = None if only_reads else shown or await _observe(process, frame, None)
     if question.assign is None:
         work = debuggee.evaluate(frame, question.expression, whole=True, timeout=question.timeout)
     else:

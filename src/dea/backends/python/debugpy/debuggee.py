@@ -247,6 +247,9 @@ class DebugpyDebuggee(DapDebuggee):
     async def observe(self, frame: Frame, base: int | None, keep: Collection[int]) -> Observation:
         return await self.values.ask(Operations.observe, frame=await self.frame_id(frame), base=base, keep=list(keep))
 
+    async def only_reads(self, frame: Frame, expression: str) -> bool:
+        return await self.values.ask(Operations.only_reads, frame=await self.frame_id(frame), expression=expression)
+
     async def track(self, frame: Frame, id: int, expression: str) -> Delta:
         return await self.values.ask(Operations.track, frame=await self.frame_id(frame), id=id, expression=expression)
 

@@ -19,6 +19,7 @@ from dea.api import (
     DeaError,
     Escape,
     Forked,
+    Frame,
     Function,
     Growth,
     Host,
@@ -159,6 +160,9 @@ class PdbDebuggee(EmbeddedDebuggee[Operations]):
             return await asyncio.to_thread(sampler.sample, self._process.pid, interpreter, seconds, ended)
         finally:
             ended.set()
+
+    async def only_reads(self, frame: Frame, expression: str) -> bool:
+        return await self.ask(Operations.only_reads, **at(frame), expression=expression)
 
     async def heap(self) -> Sequence[Growth]:
         return await self.ask_within(HEAP_DEADLINE, Operations.heap)

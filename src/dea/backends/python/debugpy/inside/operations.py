@@ -16,7 +16,7 @@ from typing import Any, Callable
 
 from .....portable.values import Delta, Observation, Variable
 from ....messages import BindingInfo, Call, FrameInfo, RefusalError, Reply, answer
-from ...inside import evaluation, exceptions, failed_tests, jobs, program
+from ...inside import evaluation, exceptions, failed_tests, jobs, plain_reads, program
 from ...inside.exception_types import ExceptionFilter, is_fault
 from ...inside.expressions import Expression
 from ...inside.files import File, file_named, file_of, loaded_modules
@@ -192,6 +192,9 @@ class ProgramOperations(Inspector, Operations):
     def evaluate(self, frame: int, expression: str, whole: bool) -> Variable:
         tree = evaluation.parse(expression) if whole else evaluation.reading(expression)
         return self._run(tree, evaluation.as_path(expression), frame, whole)
+
+    def only_reads(self, frame: int, expression: str) -> bool:
+        return plain_reads.only_reads(expression, internals.frame_of(frame), {})
 
     def assign(self, frame: int, path: str, expression: str) -> Variable:
         return self._run(evaluation.assignment(path, expression), path, frame, whole=True)

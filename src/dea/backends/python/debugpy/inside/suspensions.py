@@ -9,6 +9,7 @@ from dis import findlinestarts, get_instructions
 from types import CodeType, FrameType, FunctionType, SimpleNamespace
 from typing import Any
 
+from ...inside.collector import collector
 from ...inside.files import file_of
 from ...inside.flow import COMPREHENSIONS
 from ...inside.outline import NOT_PYTHON, outline_of
@@ -69,6 +70,7 @@ def _wait(original: Any, db: Any, thread: Any, frame: FrameType, event: str, *ar
         end_step()
     _origins[get_ident()] = id(frame), frame.f_lineno
     _waiting[get_ident()] = thread
+    collector.hold()
     try:
         original(db, thread, frame, event, *arguments, **named)
     finally:
@@ -76,6 +78,8 @@ def _wait(original: Any, db: Any, thread: Any, frame: FrameType, event: str, *ar
         passed_lines.discard(get_ident())
         for caller in callers(frame):
             drop_locals_copy(caller)
+        if not _waiting:
+            collector.release()
 
 
 def _is_within_step(frame: FrameType, event: str) -> bool:

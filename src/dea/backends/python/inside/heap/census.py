@@ -54,13 +54,7 @@ class Census:
 
     def look(self, frames: list[FrameType], own: list[Any]) -> list[Growth]:
         """The program is stopped in these frames. No way leads through the `own` objects, which are dea's."""
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
-            return self._compare(_Heap(frames, own))
-        finally:
-            if collecting:
-                gc.enable()
+        return self._compare(_Heap(frames, own))
 
     def _compare(self, heap: _Heap) -> list[Growth]:
         now: dict[tuple[str, str], _Tally] = {}

@@ -9,7 +9,7 @@ from typing import Any
 
 from .....portable.values import Growth, Observation, Variable
 from ....messages import BindingInfo, FrameInfo, RefusalError, ThreadInfo
-from ...inside import evaluation, program
+from ...inside import evaluation, plain_reads, program
 from ...inside.files import file_named
 from ...inside.heap.census import Census
 from ...inside.inspector import Inspector
@@ -172,6 +172,10 @@ class AgentOperations(Inspector, Operations):
     def evaluate(self, thread: int, index: int, expression: str, whole: bool) -> Variable:
         tree = evaluation.parse(expression) if whole else evaluation.reading(expression)
         return self._run(tree, evaluation.as_path(expression), thread, index, whole)
+
+    def only_reads(self, thread: int, index: int, expression: str) -> bool:
+        frame = self._examine(thread, index)
+        return plain_reads.only_reads(expression, frame, state_of(frame).scratch)
 
     def assign(self, thread: int, index: int, path: str, expression: str) -> Variable:
         return self._run(evaluation.assignment(path, expression), path, thread, index, whole=True)

@@ -19,6 +19,7 @@ from typing import Any, Callable
 from ....inside.channel import Channel
 from ....messages import Call, ForkedEvent, StopInfo, answer
 from ...inside import failed_tests, files, program
+from ...inside.collector import collector
 from ...inside.descriptors import set_aside
 from ...inside.isolation import real_sys
 from ...inside.jobs import MAIN_THREAD, YIELD_TIME, Deadline, in_own_thread, own_threads
@@ -91,6 +92,7 @@ class Agent:
             self._install_hooks()
         self.tracer.engine.start()  # before the wait, in which the threads of a late joiner could pass a breakpoint
         self._threads.park(None, lambda: in_own_thread(self._serve))
+        collector.restore()
 
     def reconnect(self, connection: int, answer: str, in_test: bool) -> None:
         """Makes a forked child's copy of the agent its own, with no breakpoints yet. `start` follows."""
@@ -172,6 +174,7 @@ class Agent:
         self._channel.close()
         self.tracer.engine.stop()
         self._threads.abandoned = True
+        collector.release()
         if not self._forks_for_server:  # an evaluation would wait for a child that had stopped
             self.after_fork()
 

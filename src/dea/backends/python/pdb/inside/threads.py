@@ -13,6 +13,7 @@ from types import FrameType
 from typing import Any, Callable, NamedTuple
 
 from ....messages import ThreadInfo
+from ...inside.collector import collector
 from ...inside.jobs import MAIN_THREAD, Job, OverdueError, in_own_thread, own_threads
 from ...inside.scopes import drop_locals_copy
 from ...inside.stacks import StackEntry, live_stack, other_threads
@@ -116,6 +117,7 @@ class Threads:
         with self._lock:
             if self._must_wait():
                 return False
+            collector.hold()
             self.stopped, self.leader = True, get_ident()
             self.held = frozenset({*self.top_frames(), get_ident()} - own_threads)
             return True
@@ -173,6 +175,7 @@ class Threads:
         with self._lock:
             self.stopped, self.leader, self.held = False, None, self.frozen.difference(self.parked)
             self.exception, self._stacks = None, {}
+            collector.release()
             for parked in self.parked.values():
                 parked.jobs.put(None)
 
