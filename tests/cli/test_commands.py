@@ -88,7 +88,7 @@ def test_the_readme_shows_the_real_replies_at_the_demos_breakpoint():
         return list(map(int, re.findall(r"\[(\d+) tokens\]", text)))
 
     real = asyncio.run(by_breakpoint())
-    readme = (DEMOS.parent / "README.md").read_text("utf-8").partition("The demo finds")[2]
+    readme = (DEMOS.parent / "README.md").read_text("utf-8").partition("## What it costs")[2]
     assert len(exchange(real)) == 8
     assert exchange(readme) == exchange(real)
     assert counts(readme) == pytest.approx(counts(real), abs=1)  # a sid is two tokens or three
