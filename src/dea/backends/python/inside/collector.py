@@ -7,6 +7,7 @@ during a stop. If dea has then added much to the count, the threshold is as much
 from __future__ import annotations
 
 import gc
+from contextlib import suppress
 
 
 class Collector:
@@ -38,11 +39,12 @@ class Collector:
     def restore(self) -> None:
         """Puts the program's threshold back. The next new object may then set off a collection."""
         if self._room is None:
-            if self._raised and gc.get_threshold()[0] == self._raised:
+            with suppress(ValueError):  # a collection that starts just here removes it first
+                if gc.callbacks[-1:] == [self._on_collection]:  # else Python, if it is calling them, would skip one
+                    gc.callbacks.remove(self._on_collection)
+            raised, self._raised = self._raised, 0
+            if raised and gc.get_threshold()[0] == raised:
                 gc.set_threshold(self._own)
-            self._raised = 0
-            if gc.callbacks[-1:] == [self._on_collection]:  # else Python, which may be calling them, would skip one
-                gc.callbacks.pop()
 
     def _on_collection(self, phase: str, _: object) -> None:
         if phase == "stop":
