@@ -48,6 +48,7 @@ ANSWERS = {
     "dea stack": "app.py:9 balance",
     "dea step": '"changed":{"last":["1","-39"]}',
     "dea continue": '"exit_code":0',
+    "dea wait": '"state":"exited"',
     "dea --help": "eval",
     "dea stop --all": "ended",
 }
