@@ -1,4 +1,8 @@
+import logging
+
 import sqlglot
+
+logging.disable()
 
 ATOMS = ["a", "t.b", "1", "2.50", "'x''y'", "NULL", "TRUE", '"Q"', "COUNT(*)", "CURRENT_DATE"]
 FORMS = [
