@@ -15,7 +15,7 @@ from dea.recording.slicing.search import Entry, Search
 from dea.recording.subjects import Subject
 from dea.recording.wording import Wording
 from dea.wire.masks import mask
-from dea.wire.reply import Entries, Lazy
+from dea.wire.reply import Entries
 
 MAX_ENTRIES = 100
 MAX_WORKERS = 8
@@ -42,7 +42,7 @@ def entries(recording: Recording, run: Run, subject: Subject, shown: Statement |
         first = found[0].entry
     found = _folded([*found, *_in_workers(recording, run, found, subject.symptom)])
     found.sort(key=lambda it: (it.entry is not first, -it.score))
-    return Entries(Lazy(found[:MAX_ENTRIES], lambda it: _worded(Wording(recording, it.run), it.entry)))
+    return recording.listed(found[:MAX_ENTRIES], lambda it: _worded(Wording(recording, it.run), it.entry))
 
 
 def _ranked(run: Run, goals: list[Goal], symptom: ranking.Symptom, distance: float = 0) -> list[_Ranked]:

@@ -13,7 +13,7 @@ from dea.recording.files.units import Node, Statement
 from dea.recording.naming import find_call
 from dea.recording.run import Recording, Run
 from dea.recording.wording import OPERAND_WIDTH, Wording
-from dea.wire.reply import Entries, Lazy, Reply
+from dea.wire.reply import Reply
 
 MAX_NAMED = 3
 """How many functions an entry names, of those that its statement has called."""
@@ -23,8 +23,8 @@ MAX_CALLEES = 100_000
 def lines_of(recording: Recording, name: str) -> Reply:
     run, call = find_call(recording, name)
     lines = _Lines(recording, run, call)
-    entries = Lazy(lines.passes(), lines.worded)
-    return Reply.of(call=worded_call(recording, CallRow(run, call.number)), lines=Entries(entries))
+    entries = recording.listed(lines.passes(), lines.worded)
+    return Reply.of(call=worded_call(recording, CallRow(run, call.number)), lines=entries)
 
 
 class _Lines:

@@ -16,7 +16,7 @@ from dea.recording.run import Recording, Run
 from dea.recording.wording import OPERAND_WIDTH, RESULT_WIDTH, Wording
 from dea.wire.masks import mask
 from dea.wire.previews import clip
-from dea.wire.reply import Entries, Lazy, Reply
+from dea.wire.reply import Reply
 
 OWN_COLUMNS = ("returned", "exception", "ms")
 
@@ -81,7 +81,7 @@ def of_function(recording: Recording, name: str, matching: Filter | None, *, by_
         columns = [*dict.fromkeys(it.detail[0] for scope in scopes for it in scope.parameters), *OWN_COLUMNS]
         rows = [(it.run, it.number) for it in matching(columns, (CallRow(*it) for it in rows))]
     return Reply.of(
-        total=len(rows), calls=Entries(Lazy(rows, lambda it: worded_call(recording, CallRow(*it), timed=by_time)))
+        total=len(rows), calls=recording.listed(rows, lambda it: worded_call(recording, CallRow(*it), timed=by_time))
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from dea.recording.naming import Function
 from dea.recording.run import Recording, Run
-from dea.wire.reply import Entries, Lazy, Reply
+from dea.wire.reply import Reply
 
 
 @dataclass
@@ -46,7 +46,7 @@ def tree(recording: Recording) -> Reply:
             + (f" in {recording.functions().get(caller, caller[1])}" if caller else "")
         )
 
-    return Reply.of(total=sum(it.count for _, it in listed), calls=Entries(Lazy(listed, worded)))
+    return Reply.of(total=sum(it.count for _, it in listed), calls=recording.listed(listed, worded))
 
 
 def _edges(run: Run) -> Iterator[tuple[Function | None, Function, int, int, int]]:
@@ -80,12 +80,11 @@ def by_own_time(recording: Recording) -> Reply:
         sites, callers = events.sites[calls.numbers[rows]], calls.callers[rows]
         own = np.bincount(sites, whole, events.site_count)
         own -= np.bincount(events.sites[callers[callers >= 0]], whole[callers >= 0], events.site_count)
-        order = np.argsort(-whole, kind="stable")
-        for site, row in zip(*(it.tolist() for it in np.unique(sites[order], return_index=True)), strict=True):
-            function, longest = (
-                _function(run, site),
-                (float(whole[order[row]]), run, int(calls.numbers[rows[order[row]]])),
-            )
+        most = np.zeros(events.site_count)
+        np.maximum.at(most, sites, whole)
+        longest_rows = np.flatnonzero(whole == most[sites])
+        for site, row in dict(zip(sites[longest_rows].tolist(), longest_rows.tolist(), strict=True)).items():
+            function, longest = _function(run, site), (float(whole[row]), run, int(calls.numbers[rows[row]]))
             times[function] += own[site]
             slowest[function] = max(slowest.get(function, longest), longest, key=lambda it: it[0])
 
@@ -95,4 +94,4 @@ def by_own_time(recording: Recording) -> Reply:
         label = recording.label(run, run.flow.calls.numbered(number))
         return f"{label} {times[function]:.1f} ms" + f" in {count} calls" * (count > 1)
 
-    return Reply.of(total=len(times), calls=Entries(Lazy([it for it, _ in times.most_common()], worded)))
+    return Reply.of(total=len(times), calls=recording.listed([it for it, _ in times.most_common()], worded))

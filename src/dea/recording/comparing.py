@@ -15,7 +15,7 @@ from dea.recording.files.units import Statement
 from dea.recording.naming import find_call
 from dea.recording.run import Recording, Run
 from dea.recording.wording import OPERAND_WIDTH, Wording
-from dea.wire.reply import Entries, Lazy, Position, Reply, Words, pairs
+from dea.wire.reply import Position, Reply, Words, pairs
 
 MAX_OTHERS = 2000
 """How many other calls, evenly chosen, one is held against."""
@@ -177,7 +177,7 @@ def only(recording: Recording, name: str) -> Reply:
         return wording.entry(moments.at(entry[2]), ending=f" (also in {entry[0]})" * (entry[0] > 0))
 
     message = None if found else Words("Its lines are all common. Pass b to compare its values with another call's")
-    return Reply.of(others=len(others), only=Entries(Lazy(sorted(found.values()), worded)), message=message)
+    return Reply.of(others=len(others), only=recording.listed(sorted(found.values()), worded), message=message)
 
 
 def _own(run: Run, call: Call) -> Positions:

@@ -1,18 +1,23 @@
 """Opens the recording of a session: a run for each of its processes."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 
+from dea.api import DeaError
 from dea.recording.copies.flow import Flow
+from dea.recording.copies.following import Effort
 from dea.recording.files.calls import Call
 from dea.recording.files.events import Events, Positions, Segments
 from dea.recording.files.moments import Moments
 from dea.recording.files.units import Scope, UnitFile
 from dea.recording.slicing.branches import Branches
+from dea.wire.reply import Entries, Lazy
 
 
 class Run:
@@ -30,6 +35,14 @@ class Run:
     def branches(self) -> Branches:
         return Branches(self.flow)
 
+    def begin_question(self) -> None:
+        """Gives it the whole of its effort. What was found after the last one's had run out is forgotten."""
+        if flow := vars(self).get("flow"):
+            if flow.effort.left <= 0:
+                self.flow = Flow(flow.moments)
+                vars(self).pop("branches", None)
+            self.flow.effort = Effort()
+
     def functions(self) -> Iterator[Scope]:
         return (scope for unit in self.events.units for scope in unit.scopes if scope.has_calls)
 
@@ -46,6 +59,8 @@ class Recording:
         self._read = cache(lambda digest: UnitFile(folder / f"{digest}.unit"))
         self.runs: list[Run] = []
         """In the order in which they began."""
+        self._opened: WeakSet[Run] = WeakSet()
+        self._is_closed = False
         self._names: dict[tuple[str, str], str] = {}
         self._calls: dict[tuple[str, str], list[tuple[Run, Positions]]] = {}
 
@@ -57,8 +72,28 @@ class Recording:
             if not run or run.size != segments.counts:
                 run = None  # its memory is free before the new one is read
                 run, self._names, self._calls = Run(segments, self._read), {}, {}
+            run.begin_question()
             runs.append(run)
         self.runs = runs
+        self._opened.update(runs)
+
+    def listed(self, items: Sequence[Any], worded: Callable[[Any], str]) -> Entries:
+        """Makes entries that are each worded when a page first needs them."""
+
+        def make(item: Any) -> str:
+            if self._is_closed:
+                raise DeaError("stale", "That recording has gone with its session", "Record the run again")
+            return worded(item)
+
+        return Entries(Lazy(items, make))
+
+    def close(self) -> None:
+        """Frees the arrays, which a cursor would otherwise keep."""
+        self._is_closed = True
+        for run in self._opened:
+            for part in (run.flow.calls, run.flow) if "flow" in vars(run) else ():
+                vars(part).clear()
+            vars(run.events).clear()
 
     def warnings(self) -> list[str]:
         events = [it.events for it in self.runs]

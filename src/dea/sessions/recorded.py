@@ -73,5 +73,6 @@ class Recorded:
         return self._recording
 
     def close(self) -> None:
-        vars(self).pop("_recording", None)
+        if (recording := vars(self).pop("_recording", None)) and not self._lock.locked():
+            recording.close()
         self._cleanup.close()

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from dea.recording.copies.arguments import Arguments
 from dea.recording.copies.callees import Callees
-from dea.recording.copies.following import ABSENT, DROPPED, UNSEEN
+from dea.recording.copies.following import ABSENT, DROPPED, UNSEEN, Effort
 from dea.recording.copies.history import Histories
 from dea.recording.copies.parts import Parts
 from dea.recording.copies.variables import Variables
@@ -20,6 +20,7 @@ LOOKUPS = ("get", "pop", "shift", "default", "get_field")
 class Flow:
     def __init__(self, moments: Moments) -> None:
         self.moments, self.events, self.calls = moments, moments.events, moments.calls
+        self.effort = Effort()
         self.variables = Variables(moments)
         self.histories = Histories(moments, self.key)
         self.callees, self.arguments = Callees(self), Arguments(self)

@@ -8,10 +8,23 @@ from dea.recording.copies.variables import Variables
 from dea.recording.files.moments import Link, Moment, Moments, Path
 from dea.recording.files.values import Value
 
+MAX_EFFORT = 40_000
 ABSENT, UNSEEN, DROPPED = Link(None, note="absent"), Link(None, note="unseen"), Link(None, note="dropped")
 
 
+class Effort:
+    """Bounds the search within containers, in which one step can lead to thousands more."""
+
+    def __init__(self) -> None:
+        self.left = MAX_EFFORT
+
+    def spend(self) -> bool:
+        self.left -= 1
+        return self.left > 0
+
+
 class Following(Protocol):
+    effort: Effort
     moments: Moments
     variables: Variables
     histories: Histories

@@ -15,6 +15,8 @@ from dea.recording.files.moments import Link, Moment, Moments
 from dea.recording.files.units import Node
 from dea.recording.files.values import Value
 
+LONG = 500
+"""A history of more changes is cut to those around the moment in question."""
 KEYED = ("set", "delete", "pop", "remove", "default", "append")
 """The effects that concern one key of a map, or one member of a set."""
 REMOVING = ("delete", "delete_field", "pop", "shift", "remove", "clear")
@@ -74,6 +76,23 @@ class History:
         self._histories, self._events = histories, histories.moments.events
         self._all = positions
         self.positions = positions.data
+        self._parts: dict[tuple[int, int], History] = {}
+
+    def around(self, born: int, at: int) -> "History":
+        """Leaves out most of what other containers with this identity have had: each was empty at its first change."""
+        if len(self.positions) <= LONG:
+            return self
+        empty, index = self._when_empty, bisect_left(self.positions, at)
+        following = int(empty.searchsorted(index))
+        start = max(bisect_right(self.positions, born), int(empty[following - 1]) - 1 if following else 0)
+        stop = int(empty[following]) if following < len(empty) else len(self.positions)
+        if (start, stop) not in self._parts:
+            self._parts[start, stop] = History(self._histories, self._all[start:stop])
+        return self._parts[start, stop]
+
+    @cached_property
+    def _when_empty(self) -> Positions:
+        return np.flatnonzero(self._events.payloads[self._all] >> SIZE_SHIFT == 0)
 
     def change(self, position: int) -> Change:
         events = self._events

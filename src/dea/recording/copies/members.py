@@ -40,6 +40,8 @@ class Members:
         index: dict[Hashable, list[Link]] = defaultdict(list)
         is_whole = True
         for link in islice(self.of(holder, at), MAX_MEMBERS):
+            if not self._flow.effort.spend():
+                return index, False
             if link.source and (found := self._flow.value(link.source)):
                 index[found.family, found.key].append(link)
             else:

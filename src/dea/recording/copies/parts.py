@@ -8,9 +8,9 @@ from dea.recording.copies.history import Change, Life, within
 from dea.recording.copies.initial import COPYING, initial
 from dea.recording.copies.members import Members
 from dea.recording.files.moments import Link, Moment, Path, Step
-from dea.recording.files.values import Value
+from dea.recording.files.values import CONTAINERS, Value
 
-MAX_HOPS = 200
+MAX_HOPS, MAX_UPDATES = 200, 50
 MAX_MOVES = 5000
 """How many insertions and removals an element of a list is followed back through, before its value has to tell."""
 _MAKING = ("sequence", "mapping", "comprehension", "compute")
@@ -25,7 +25,7 @@ class Parts:
         """`wanted` is what the part was seen to be. A link to any other value is never given."""
         link = Link(holder, path)
         for _ in range(MAX_HOPS):
-            if not (link.source and link.path):
+            if not (link.source and link.path) or not self._flow.effort.spend():
                 break
             holder, (step, *rest) = link.source, link.path
             found = self._step(holder, step, None if rest else wanted)
@@ -37,6 +37,10 @@ class Parts:
         return link
 
     def life(self, holder: Moment, value: Value, at: int) -> Life:
+        life = self._life(holder, value, at)
+        return life._replace(history=life.history.around(life.born, at)) if value.family in CONTAINERS else life
+
+    def _life(self, holder: Moment, value: Value, at: int) -> Life:
         made, path, *_ = self._flow.origin(holder)
         history, born = self._histories.of(value), self._histories.created(value, at)
         if not made or not value.is_identified:
@@ -113,7 +117,7 @@ class Parts:
         history, ways = life.history, life.history.keys.get(step.key, {})
         put = next(history.done(ways.get("puts", ()), life.born, step.at), None)
         after, found = (put[0].position, self._put(*put)) if put else (life.born, step)
-        for change, moment in islice(history.done(history.wholesale, after, step.at), MAX_HOPS):
+        for change, moment in islice(history.done(history.wholesale, after, step.at), MAX_UPDATES):
             if change.action.effect == "clear":
                 after, found = change.position, ABSENT._replace(via=(moment,))
                 break

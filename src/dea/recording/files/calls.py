@@ -257,29 +257,33 @@ class Calls:
         if (self._functions[sites[left[left >= 0]]] != self._functions[sites[~enters][left >= 0]]).any():
             steps = _repaired(self._functions[sites].tolist(), enters.tolist())
             current = _innermost(steps, enters)
-        row_of = np.zeros(len(bounds) + 1, np.intp)
+        row_of = np.zeros(len(bounds) + 1, np.int32)
         row_of[:-1][enters] = rows
         numbers = np.where(
-            current >= 0, np.append(self.numbers, 0)[row_of[np.maximum(current, 0)]], current - self._unknown
+            current >= 0, np.append(self.numbers, np.int32(0))[row_of[np.maximum(current, 0)]], current - self._unknown
         )
         self._unknown -= int(current.min())
         self.callers[rows] = numbers[:-1][enters]
         ending = (steps < 0) & (current[:-1] >= 0)
         self.ends[row_of[current[:-1][ending]]] = positions[ending]
-        owners = np.repeat(numbers.astype(np.int32), np.diff(bounds + ~enters, prepend=0, append=count))
+        owners = np.repeat(numbers, np.diff(bounds + ~enters, prepend=0, append=count))
         self.owners[slice(None) if mine is None else mine] = owners
 
 
-def _innermost(steps: NDArray[np.int32], enters: NDArray[np.bool_]) -> Positions:
+def _innermost(steps: NDArray[np.int32], enters: NDArray[np.bool_]) -> NDArray[np.int32]:
     """Gives the entry that is open before the first bound and after each: its index, or less than 0 if it has none."""
-    depths = np.concatenate([[0], np.cumsum(steps)])
+    depths = np.zeros(len(steps) + 1, np.int32)
+    np.cumsum(steps, out=depths[1:])
     depths -= depths.min()
-    order = np.argsort(depths.astype(np.uint16 if depths.max() < 1 << 16 else np.uint32), kind="stable")
-    entered, sorted_depths = np.concatenate([[False], enters])[order], depths[order]
-    is_first = entered | (np.diff(sorted_depths, prepend=-1) > 0)
-    first = np.maximum.accumulate(np.where(is_first, np.arange(len(order)), 0))
-    current = np.empty(len(order), np.intp)
-    current[order] = np.where(entered[first], order[first] - 1, -1 - sorted_depths)
+    order = np.argsort(depths.astype(np.uint16) if depths.max() < 1 << 16 else depths, kind="stable").astype(np.int32)
+    # At each depth an entry is followed by the bounds that return to it. Those that come before any have none.
+    entered, counts = np.concatenate([[False], enters])[order], np.bincount(depths)
+    is_first = entered.copy()
+    is_first[(np.cumsum(counts) - counts)[counts > 0]] = True
+    firsts = np.flatnonzero(is_first)
+    found = np.where(entered[firsts], order[firsts] - 1, -1 - depths[order[firsts]])
+    current = np.empty(len(order), np.int32)
+    current[order] = np.repeat(found, np.diff(firsts, append=len(order)))
     return current
 
 

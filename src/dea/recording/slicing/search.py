@@ -89,7 +89,11 @@ class Search:
         for goal in goals:
             self._push(goal, distance + COSTS[goal.lead])
         done = 0
-        while self._waiting and done < (MAX_SMALL_GOALS if len(self._entries) <= SMALL else MAX_GOALS):
+        while (
+            self._waiting
+            and self._flow.effort.left > 0
+            and done < (MAX_SMALL_GOALS if len(self._entries) <= SMALL else MAX_GOALS)
+        ):
             *_, distance, goal = heappop(self._waiting)
             if distance <= self._best[self._key(goal)]:
                 done += goal.role != "copied"
