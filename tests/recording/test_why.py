@@ -259,3 +259,23 @@ def test_a_stop_in_a_call_whose_beginning_is_dropped(tmp_path):
         assert "+ rounds" in str(found)
         assert "dropped" in dea.trace_why(expr="first")["message"]
         assert "is kept" in dea.refuses("not_found", "trace_calls", function="main")["message"]
+
+
+def test_a_missing_line_of_output_a_mock_and_a_failure_in_a_comprehension(shared, record):
+    record("""
+        from unittest import mock
+        for name, n in [("a", 1), ("b", 0), ("c", 2)]:
+            if n:
+                print("row", name)
+        def check(api):
+            text = "3" + " new"
+            api.send(text)
+            api.send.assert_called_once_with("2 new")
+        check(mock.Mock())
+        """)
+    assert 6 in lines(shared.trace_why()["why"])
+    missing = shared.trace_why(output="row", expected="row a\nrow b\nrow c")["why"]
+    assert missing[0].startswith("app.py:3 if n → False")
+    failed = record('text = "3" + "x"\nother = "4" + ""\nprint(sum(int(it) for it in [other, text]))', why="?")
+    assert (1 in lines(failed["why"]), 2 in lines(failed["why"])) == (True, False)
+    assert 1 in lines(record("code = len('a') - 1\nraise SystemExit(code)", why="?")["why"])

@@ -60,8 +60,19 @@ def find_subject(recording: Recording, question: Question) -> tuple[Run, Subject
         return max(found, key=lambda it: it[0].flow.calls.clock(it[1].position))
     if question.value is not None:
         raise DeaError("not_found", f"No recorded value or output is {question.value}", "Give it as it was printed")
+    if not question.output and (last := _last_statement(recording.runs[0])):
+        return recording.runs[0], last
     message = "No output matches" if question.output else "The recorded code has printed nothing"
     raise DeaError("not_found", message, "state_output shows the output; value=TEXT searches the values too")
+
+
+def _last_statement(run: Run) -> Subject | None:
+    """Is about how a program has ended that printed nothing, such as `sys.exit(main())`."""
+    call = run.flow.calls.outermost()
+    if not run.events.count or (position := call.previous(run.events.count)) < 0:
+        return None
+    last = run.flow.moments.at(position)
+    return Subject([Goal(last, role="chose" if last.node.op in ("raised", "done") else "made")], position)
 
 
 def _run_at(recording: Recording, place: Place) -> Run:

@@ -559,6 +559,23 @@ def case_field_that_a_copy_has_kept():
     return dataclasses.replace(Size(width, 0), height=height).width
 
 
+def grant(bag):
+    if ZERO:  # yes
+        bag.append("write")
+
+
+def case_append_that_was_skipped_under_another_name():
+    roles = ["read"]
+    grant(roles)
+    return "write" in roles
+
+
+def case_generator_that_was_counted_first():
+    numbers = (it for it in [1, 2])
+    _ = len(list(numbers))  # yes
+    return sum(numbers)
+
+
 for _name, _case in list(globals().items()):
     if _name.startswith("case_"):
         _case()

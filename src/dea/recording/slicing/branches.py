@@ -114,8 +114,11 @@ class Branches:
         sites = np.unique(self._events.sites[starts[starts.searchsorted(after) : starts.searchsorted(before)]])
         scopes = {self._events.scope_of(it) for it in sites.tolist()}
         statements = (it for unit in {it.unit for it in scopes} for it in unit.statements if it.scope in scopes)
-        detours = Detours((node for it in statements if it.is_raise for node in it.roots), self._events.site_count)
-        return self._scanned(detours, after, before)
+        return self.past_nodes((node for it in statements if it.is_raise for node in it.roots), after, before)
+
+    def past_nodes(self, nodes: Iterable[Node], after: int, before: int) -> list[int]:
+        detours = Detours(nodes, self._events.site_count)
+        return [it for it in self._scanned(detours, after, before) if detours.skipped(self._moments, it)]
 
     def _past(self, holder: Value, detours: Detours, after: int, before: int) -> list[int]:
         found, key = self._scanned(detours, after, before)[-MAX_CHECKED:] if detours.sites else [], holder.key

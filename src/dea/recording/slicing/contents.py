@@ -4,8 +4,9 @@ from collections.abc import Generator, Sequence
 
 import numpy as np
 
-from dea.portable.recording import SIZE_SHIFT
+from dea.portable.recording import FIRST_SITE, SIZE_SHIFT
 from dea.recording.copies.history import REMOVING, Change, Life, within
+from dea.recording.files.events import IDENTITY
 from dea.recording.files.moments import Moment, Step
 from dea.recording.files.values import Value
 from dea.recording.slicing import control, libraries
@@ -16,6 +17,8 @@ from dea.recording.slicing.samples import MANY
 
 MAX_CHANGES = 3000
 """How many of an object's last changes are searched for calls of a library's methods."""
+MAX_ALIASED = 2000
+"""How many events after a container's making are searched for its other names."""
 
 
 def of_part(context: Context, goal: Goal) -> Leads:
@@ -62,7 +65,8 @@ def of_whole(
     if value.family not in ("list", "map", "set"):
         return False
     events = context.flow.events
-    names = {last_name(it.text) for it in (holder.node, *map(events.node_at, (*changes[:3], *changes[-3:])))}
+    nodes = [holder.node, *map(events.node_at, (*changes[:3], *changes[-3:]))]
+    names = {last_name(it.text) for it in nodes} | (set() if changes else _aliases(context, value, life.known, at))
     yield from control.skips(context, context.branches.past_changes(value, names, life.known, at))
 
     was_empty = np.flatnonzero(events.payloads[np.asarray(changes, np.intp)] >> SIZE_SHIFT == 0)
@@ -78,6 +82,17 @@ def of_whole(
         yield Goal(holder, "copy", path=(Step("index", index, at),), at=at)
     yield from _of_changes(context, life, value, changes[max(0, emptied - 1) :], at, None if by_index else want)
     return by_index or emptied > 0
+
+
+def _aliases(context: Context, value: Value, start: int, stop: int) -> set[str]:
+    """Gives the names of the variables and fields that have taken a container, soon after it was made."""
+    events, start, names = context.flow.events, max(start, 0), set()
+    found = np.flatnonzero(events.payloads[start : min(stop, start + MAX_ALIASED)] & IDENTITY == value.data) + start
+    for node in {events.node_at(it) for it in found.tolist() if events.site[it] >= FIRST_SITE}:
+        names |= {it.text for it in node.unit.readers.get(node, ())[:1]}
+        if node.parent and node.parent.op == "store" and node.parent.detail:
+            names.add(node.parent.detail)
+    return names
 
 
 def _of_changes(

@@ -48,10 +48,11 @@ def earlier_use(context: Context, read: Moment, value: Value) -> Leads:
     if not (is_iterator and read.node.op in ("variable", "field") and _is_consumed(read.node)):
         return
     flow, events = context.flow, context.flow.events
-    made = flow.origin(read).source
-    identity = first.data if made and (first := flow.value(made)) else value.data  # an ended generator has lost it
+    made, written = (it and it.source for it in (flow.origin(read), flow.link(read)))
+    # A generator loses its identity as it ends, so it goes by the one that it had before.
+    identities = [it.data for copy in (made, written, read) if copy and (it := flow.value(copy)) and it.is_identified]
     start = max(made.at if made else 0, read.at - MAX_SCANNED)
-    positions = np.flatnonzero(events.payloads[start : read.at] & IDENTITY == identity)[-MAX_SKIPS:] + start
+    positions = np.flatnonzero(events.payloads[start : read.at] & IDENTITY == identities[0])[-MAX_SKIPS:] + start
     holders = (flow.moments.at(it) for it in positions.tolist() if events.site[it] >= FIRST_SITE)
     uses = (it for holder in holders for it in _uses(flow, holder, read))
     if last := max(uses, key=lambda it: it.at, default=None):
@@ -66,7 +67,7 @@ def _uses(flow: Flow, holder: Moment, read: Moment) -> Iterator[Moment]:
         if node.statement is not read.node.statement and position >= holder.at:
             use = flow.moments.at(position)
             if flow.origin(flow.moments.child(use, node)) == flow.origin(read):
-                yield use if use.node.op in ("element", "done") else flow.moments.around(use, node.parent or node)
+                yield use if use.node.op in ("element", "done") else flow.moments.child(use, node.parent or node)
 
 
 def _is_consumed(node: Node) -> bool:

@@ -9,6 +9,9 @@ import numpy as np
 
 from dea.portable.recording import OUTPUT
 from dea.recording.copies.flow import Flow
+from dea.recording.files.units import Node
+from dea.recording.slicing.branches import Branches
+from dea.recording.slicing.control import MAX_SKIPS
 from dea.recording.slicing.focus import Span, closest_difference, missing_words
 from dea.recording.slicing.goals import Goal
 from dea.recording.slicing.ranking import Symptom
@@ -63,8 +66,19 @@ class Output:
             span = Span(text[first:offset], max(0, start - first), min(end, offset) - first)
             call = self._flow.moments.under_way(self._flow.calls.at(position), position)
             goals += [Goal(call, want=span, at=position)] if call else []
+        if wrong and start == end and goals and "\n" in (expected or "").strip():
+            goals[:0] = self._unprinted(start, goals[0].moment.node)
         symptom = Symptom(missing_words(text[printed[0] : printed[1]], expected), self._alike(*wrong) if wrong else ())
         return Subject(goals, position, symptom) if goals else None
+
+    def _unprinted(self, offset: int, printer: Node) -> list[Goal]:
+        """Gives the branches that went past a call like the printer, next to where some lines are missing."""
+        writes, positions = self._of_call(offset), self._positions
+        after = int(positions[writes.start - 1]) if writes.start else -1
+        before = int(positions[writes.stop]) if writes.stop < len(positions) else self._flow.events.count
+        alike = (it for it in printer.unit.nodes if it.op == "call" and it.detail[0] == printer.detail[0])
+        passed = Branches(self._flow).past_nodes(alike, after, before)[-MAX_SKIPS:]
+        return [Goal(self._flow.moments.at(it), role="passed by") for it in passed]
 
     def _alike(self, start: int, end: int) -> list[int]:
         """Gives the positions of the writes that have these characters too, with one more on each side."""

@@ -12,7 +12,7 @@ from dea.recording.files.calls import Call
 from dea.recording.files.moments import Moment
 from dea.recording.files.units import Node, Scope, Statement
 from dea.recording.files.values import Value
-from dea.recording.slicing.branches import Branches
+from dea.recording.slicing.branches import Branches, last_name
 from dea.recording.slicing.control import MAX_SKIPS
 from dea.recording.slicing.focus import key_of
 from dea.recording.slicing.goals import Goal, guarded
@@ -21,6 +21,7 @@ from dea.recording.subjects.reloads import before_reloads
 from dea.recording.subjects.value import of_moment
 
 _LITERALS = ("constant", "sequence", "mapping")
+_CHECKS_MOCK = ("assert_called", "assert_not_called", "assert_any_call", "assert_has_calls", "assert_awaited")
 _EXPECTS_EXCEPTION = re.compile(r"\b(raises|assertRaises\w*)\(")
 
 
@@ -84,6 +85,7 @@ def of_statement(flow: Flow, branches: Branches, stop: Stop, expected: str | Non
     if has_begun and (compared := next(filter(None, (_of_check(flow, it) for it in roots)), None)):
         return compared
     goals = [goal for root in roots for it in _operands(flow, root) for goal in of_moment(flow, it, expected, at).goals]
+    goals += (goal for root in roots if has_begun for goal in _of_mock(flow, root.node, at))
     guard = guarded(Moment(call, Node(0, "mark", statement, statement.line, "", [], None, False), at, at))
     if statement.is_raise:  # what an exception was made of says less than why it was raised
         return Subject([guard, *(it._replace(lead="holder", is_direct=False) for it in goals)])
@@ -99,6 +101,17 @@ def _of_unraised(flow: Flow, branches: Branches, stop: Stop) -> list[Goal]:
     return [Goal(result) for it in stretches if (result := flow.moments.result(it))]
 
 
+def _of_mock(flow: Flow, check: Node, at: int) -> Iterator[Goal]:
+    """Takes a check such as `api.send.assert_called_with(1)`, and yields the last calls that have the mock's name."""
+    if check.op != "call" or not check.detail[0].startswith(_CHECKS_MOCK):
+        return
+    name = last_name(check.children[0].text).removeprefix("mock_").removesuffix("_mock")
+    for node in (it for unit in flow.events.units if name in unit.called for it in unit.nodes if it.op == "call"):
+        last = node.last_logged() if node.detail[0] == name else None
+        if last and (position := flow.events.last(last.site, at)) >= 0:
+            yield Goal(flow.moments.at(position)._replace(node=node), sure=False)
+
+
 def _operands(flow: Flow, moment: Moment) -> Iterator[Moment]:
     """Yields the parts of an unfinished statement whose values are known, or could be."""
     op, children = moment.node.op, flow.moments.children(moment)
@@ -107,6 +120,8 @@ def _operands(flow: Flow, moment: Moment) -> Iterator[Moment]:
         yield moment
     elif op != "comprehension":
         yield from (it for child in children for it in _operands(flow, child))
+    elif (last := moment.call.previous(moment.at)) >= 0 and flow.events.node_at(last).scope.kind == "inline":
+        yield from _operands(flow, flow.moments.unfinished(moment.call, moment.node.children[1], moment.at))
 
 
 def _of_check(flow: Flow, root: Moment) -> Subject | None:
