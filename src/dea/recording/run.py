@@ -11,7 +11,7 @@ import numpy as np
 
 from dea.api import DeaError
 from dea.recording.copies.flow import Flow
-from dea.recording.copies.following import Effort
+from dea.recording.copies.following import MAX_EFFORT, Effort
 from dea.recording.files.calls import Call
 from dea.recording.files.events import Events, Positions, Segments
 from dea.recording.files.moments import Moments
@@ -38,7 +38,7 @@ class Run:
     def begin_question(self) -> None:
         """Gives it the whole of its effort. What was found after the last one's had run out is forgotten."""
         if flow := vars(self).get("flow"):
-            if flow.effort.left <= 0:
+            if flow.effort.left <= MAX_EFFORT // 2:
                 self.flow = Flow(flow.moments)
                 vars(self).pop("branches", None)
             self.flow.effort = Effort()

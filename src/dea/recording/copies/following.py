@@ -18,9 +18,11 @@ class Effort:
     def __init__(self) -> None:
         self.left = MAX_EFFORT
 
-    def spend(self) -> bool:
-        self.left -= 1
-        return self.left > 0
+    def spend(self, *, sparingly: bool = False) -> bool:
+        """What can be done without takes only from the first half."""
+        is_allowed = self.left > MAX_EFFORT // 2 * sparingly
+        self.left -= is_allowed
+        return is_allowed
 
 
 class Following(Protocol):

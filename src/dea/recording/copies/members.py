@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from itertools import islice
 
 from dea.recording.copies.callees import Callees
 from dea.recording.copies.following import UNSEEN, Following
@@ -11,7 +10,6 @@ from dea.recording.copies.initial import COPYING, elements
 from dea.recording.files.moments import Link, Moment
 from dea.recording.files.values import Value
 
-MAX_MEMBERS = 20_000
 MAX_DEPTH = 6
 _VIEWS = (*COPYING, "reverse", "items", "values", "zip", "enumerate", "pick")
 _PUTTING = ("append", "set", "insert", "prepend", "default", "set_field")
@@ -39,8 +37,8 @@ class Members:
     def _index(self, holder: Moment, at: int) -> tuple[dict[Hashable, list[Link]], bool]:
         index: dict[Hashable, list[Link]] = defaultdict(list)
         is_whole = True
-        for link in islice(self.of(holder, at), MAX_MEMBERS):
-            if not self._flow.effort.spend():
+        for link in self.of(holder, at):
+            if not self._flow.effort.spend(sparingly=True):
                 return index, False
             if link.source and (found := self._flow.value(link.source)):
                 index[found.family, found.key].append(link)
