@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from dea.api import Value as Shown
-from dea.recording.files.calls import Call
 from dea.recording.files.events import Positions
 from dea.recording.files.units import Node
 from dea.recording.files.values import Value
@@ -28,9 +26,8 @@ class CallRow:
     run: Run
     number: int
 
-    @cached_property
-    def call(self) -> Call:
-        return self.run.flow.calls.numbered(self.number, keep=False)
+    def __post_init__(self) -> None:
+        self.call = self.run.flow.calls.numbered(self.number, keep=False)
 
     @property
     def ms(self) -> float:
@@ -43,6 +40,9 @@ class CallRow:
 
     @property
     def returned(self) -> Value | None:
+        events, end = self.run.events, self.call.end
+        if end < events.count and events.node_at(end).op not in ("mark", "raised") and (value := events.value(end)):
+            return value  # without a moment, which would keep each of very many calls
         result = self.run.flow.moments.ending(self.call)
         return result and self.run.flow.value(result)
 
@@ -51,14 +51,16 @@ class CallRow:
         raised = self.run.flow.moments.raised(self.call)
         return raised and (self.run.events.preview(raised.at) or "?")
 
-    def cell(self, column: str) -> str | Shown | None:
+    def cell(self, column: str) -> str | int | Shown | None:
         if column in ("ms", "exception"):
             return repr(found) if (found := getattr(self, column)) is not None else None
         assert self.call.scope
-        parameter = next((it for it in self.call.scope.parameters if it.detail[0] == column), None)
-        value = self.returned if column == "returned" else self.argument(parameter) if parameter else None
-        if value is None:
-            return None
+        if column == "returned":
+            value = self.returned
+        else:
+            value = next((self.argument(it) for it in self.call.scope.parameters if it.detail[0] == column), None)
+        if value is None or value.family == "integer":  # which saves spelling and parsing each of very many
+            return int(value.data) if value else None
         is_whole = not (value.is_cut or value.spelling.endswith("…") or (value.is_identified and not value.preview))
         number = value.data if value.family == "spelled" and value.kind.name.startswith("Decimal") else None
         return number or value.spelling if is_whole else Shown(value.spelling, cut=True)
@@ -73,9 +75,8 @@ def of_function(recording: Recording, name: str, matching: Filter | None, *, by_
     listed = recording.calls(function)
     rows: Sequence[tuple[Run, int]] = [(run, it) for run, numbers in listed for it in numbers.tolist()]
     if by_time:
-        rows = [
-            rows[it] for it in np.argsort(-np.concatenate([_durations(*it) for it in listed]), kind="stable").tolist()
-        ]
+        durations = np.concatenate([_durations(*it) for it in listed])
+        rows = [rows[it] for it in np.argsort(-durations, kind="stable").tolist()]
     if matching:
         scopes = (it for run, _ in listed for it in run.functions() if (it.unit.path, it.name) == function)
         columns = [*dict.fromkeys(it.detail[0] for scope in scopes for it in scope.parameters), *OWN_COLUMNS]
@@ -87,9 +88,8 @@ def of_function(recording: Recording, name: str, matching: Filter | None, *, by_
 
 def _durations(run: Run, numbers: Positions) -> np.ndarray:
     calls = run.flow.calls
-    return calls.nanoseconds(np.array([calls.end_of(it) for it in numbers.tolist()], np.intp)) - calls.nanoseconds(
-        numbers
-    )
+    ends = np.array([calls.end_of(it) for it in numbers.tolist()], np.intp)
+    return calls.nanoseconds(ends) - calls.nanoseconds(numbers)
 
 
 def worded_call(recording: Recording, row: CallRow, *, timed: bool = False) -> str:

@@ -19,6 +19,9 @@ from dea.recording.files.units import Scope, UnitFile
 from dea.recording.slicing.branches import Branches
 from dea.wire.reply import Entries, Lazy
 
+_DROPPED = "The oldest part of the recording is dropped, and calls count from there. DEA_MAX_RECORDING keeps more"
+_STOPPED = "The recording ends early: its disk is full"
+
 
 class Run:
     """One process, as far as it had come when it was read."""
@@ -97,12 +100,7 @@ class Recording:
 
     def warnings(self) -> list[str]:
         events = [it.events for it in self.runs]
-        dropped = (
-            "The oldest part of the recording is dropped, and calls count from there. DEA_MAX_RECORDING keeps more"
-        )
-        return [dropped] * any(it.dropped for it in events) + ["The recording ends early: its disk is full"] * any(
-            it.stopped for it in events
-        )
+        return [_DROPPED] * any(it.dropped for it in events) + [_STOPPED] * any(it.stopped for it in events)
 
     def functions(self) -> dict[tuple[str, str], str]:
         """Names each function that was called, as briefly as tells it from the others."""

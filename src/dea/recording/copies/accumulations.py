@@ -15,13 +15,9 @@ from dea.recording.files.units import Node
 def accumulation(flow: Flow, moment: Moment, least: int) -> Sequence[int]:
     """Gives the positions of the run that ends with a moment, if it has more than `least`."""
     old = next((it for it in flow.moments.children(moment) if reads_itself(moment.node, it.node)), None)
-    found = (
-        ()
-        if not old
-        else _in_variable(flow, old, moment.at)
-        if old.node.op == "variable"
-        else _in_part(flow, old, moment.at, least)
-    )
+    if not old:
+        return ()
+    found = _in_variable(flow, old, moment.at) if old.node.op == "variable" else _in_part(flow, old, moment.at, least)
     return found if len(found) > least else ()
 
 

@@ -146,13 +146,9 @@ def _literalness(flow: Flow, side: Moment) -> int:
         return 2
     made, value = flow.origin(side).source, flow.value(side)
     is_changed = value and value.is_mutable and made and flow.histories.of(value).between(made.at, side.at)
-    return int(
-        bool(
-            made
-            and not is_changed
-            and (made.node.op == "parameter" or (made.call is side.call and made.node.op in _LITERALS))
-        )
-    )
+    if not made or is_changed:
+        return 0
+    return int(made.node.op == "parameter" or (made.call is side.call and made.node.op in _LITERALS))
 
 
 def of_expression(flow: Flow, text: str, call: Call, scope: Scope, at: int, expected: str | None) -> Subject:

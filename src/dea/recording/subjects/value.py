@@ -21,6 +21,7 @@ from dea.recording.subjects.output import Output
 MAX_TRACED = 200
 """How many of a value's last occurrences are traced, to count the places where it arose."""
 MAX_TEXTS = 2000
+_VALUELESS = ("test", "mark", "raised", "cell")
 _FLOAT = re.compile(r"-?(?:\d+\.\d*|\d+(?:\.\d+)?e[-+]?\d+|inf|nan)")
 _WRAPPED = re.compile(r"\w+\('(.*)'\)|[A-Z]\w*\.(\w+)")
 """As in `Decimal('1.5')` or `Color.RED`."""
@@ -81,12 +82,7 @@ def _having(events: Events, families: Iterable[str], payloads: Iterable[int]) ->
 def _values(events: Events, positions: Positions) -> Iterator[int]:
     """Yields those that are the values of nodes, the last first. A preview stands for the value after it."""
     for position in (it + (events.site[it] == PREVIEW) for it in positions[::-1].data):
-        if events.site[position] >= FIRST_SITE and events.node_at(position).op not in (
-            "test",
-            "mark",
-            "raised",
-            "cell",
-        ):
+        if events.site[position] >= FIRST_SITE and events.node_at(position).op not in _VALUELESS:
             yield position
 
 
