@@ -12,7 +12,7 @@ from dea.testing import serve
 from harness.pages import hold_current
 from harness.subject import DEMOS
 
-LEFT_OUT = ("sid", "out", "err", "skipped")
+LEFT_OUT = ("sid", "cursor", "out", "err", "skipped")
 
 
 def test_each_recipe_gives_the_replies_that_it_shows(tmp_path):

@@ -279,3 +279,29 @@ def test_a_missing_line_of_output_a_mock_and_a_failure_in_a_comprehension(shared
     failed = record('text = "3" + "x"\nother = "4" + ""\nprint(sum(int(it) for it in [other, text]))', why="?")
     assert (1 in lines(failed["why"]), 2 in lines(failed["why"])) == (True, False)
     assert 1 in lines(record("code = len('a') - 1\nraise SystemExit(code)", why="?")["why"])
+
+
+def test_a_library_call_shows_and_not_the_lambda_on_its_line(shared, record):
+    record(
+        """
+        ranked = sorted([5, 30, 200], key=lambda it: str(it))
+        print("top", ranked[-1])
+        """
+    )
+    assert "ranked = sorted(" in " ".join(found := shared.trace_why(output="top")["why"])
+    assert "not recorded" not in str(found)
+    assert "×" not in str(found), "it was sorted once"
+
+
+def test_how_the_program_came_to_its_stop_is_not_why_a_variable_has_its_value(shared, record):
+    record(
+        """
+        LIMIT = 3 + 4
+        def down(n):
+            if n == 0:
+                raise ValueError
+            down(n - 1)
+        down(2)
+        """
+    )
+    assert lines(shared.trace_why(expr="LIMIT")["why"]) == [1]

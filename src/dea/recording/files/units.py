@@ -50,6 +50,10 @@ class Scope:
         return self.kind in ("function", "generator")
 
     @property
+    def is_lambda(self) -> bool:
+        return self.kind == "inline" and bool(self.stored.parameters)
+
+    @property
     def host(self) -> Scope:
         """The function, class or module that an inline scope is part of."""
         return self.outer.host if self.kind == "inline" and self.outer else self

@@ -16,6 +16,8 @@ MAX_SKIPS = 12
 def why_reached(context: Context, moment: Moment) -> Leads:
     """Yields the branch that led to a statement; or if none had to, the place from which its function was called."""
     calls = context.flow.calls
+    if not moment.node.line:  # the question's own expression, which the program never ran
+        return
     if guard := context.branches.guard(moment):
         yield Goal(guard, "guard", role="chose")
     elif (

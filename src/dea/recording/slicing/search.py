@@ -175,6 +175,8 @@ class Search:
             and distance <= entry.distance + 1
         ):
             entry.moment, entry.role, entry.is_direct = moment, finding.role, is_direct
+        if node.scope.is_lambda and not entry.moment.node.scope.is_lambda and finding.note in ("", "given"):
+            return  # the call that it was given to says more
         if finding.note and not entry.note:
             entry.moment, entry.note = moment, finding.note
         if finding.note and finding.note == entry.note:
