@@ -576,6 +576,43 @@ def case_generator_that_was_counted_first():
     return sum(numbers)
 
 
+def case_element_of_a_map():
+    def scale(x):
+        if x > 1:  # yes
+            return x * 2  # yes
+        return x * 3  # no
+
+    return list(map(scale, [1, 2]))[1]
+
+
+def case_unpacked_map():
+    def scale(x):
+        if x > 1:  # yes
+            return x * 2  # no
+        return x * 3  # yes
+
+    first, _ = map(scale, [1, 2])
+    return first
+
+
+def case_joined_map():
+    def shout(word):
+        return word.upper()  # yes
+
+    return " ".join(map(shout, ["a", "b"]))
+
+
+def case_direct_call_while_a_map_waits():
+    def scale(x):
+        if x > 1:  # yes
+            return x * 2  # no
+        return x * 3  # yes
+
+    later = map(scale, [1])
+    scale(2)
+    return sum(later)
+
+
 for _name, _case in list(globals().items()):
     if _name.startswith("case_"):
         _case()

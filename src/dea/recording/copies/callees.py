@@ -1,5 +1,7 @@
 """Finds the recorded code that ran for an expression, and what that returned, yielded or raised."""
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import Literal
 
 from dea.recording.copies.following import Following
@@ -23,6 +25,7 @@ class Callees:
     def __init__(self, flow: Following) -> None:
         self._flow, self._moments = flow, flow.moments
         self._events, self._calls = flow.moments.events, flow.moments.calls
+        self._mapped: dict[Moment, list[Moment]] = {}
 
     def result_for(self, moment: Moment, seen: Value | None, how: How) -> Link | None:
         """Gives the result of the code that ran for a moment, if that is the moment's value."""
@@ -90,6 +93,8 @@ class Callees:
 
     def produced(self, moment: Moment) -> list[Moment]:
         """Gives all that recorded code has handed to a library's call; for a generator, all that it has given."""
+        if mapped := self.mapped(moment):
+            return mapped
         value = self._moments.recorded(moment)
         is_generator = value and value.family == "generator" and moment.node.op == "call"
         if value and is_generator and (generator := self._calls.of_frame(value.data, moment.at)) and generator.scope:
@@ -99,6 +104,29 @@ class Callees:
         stretches = map(self._calls.stretch, self._moments.callees(moment)[-MAX_PRODUCED:])
         results = (self._moments.result(it) for it in stretches if it.call.scope and it.call.scope.role != "constructs")
         return [*filter(None, results), *self._of_lambdas(moment)]
+
+    def mapped(self, made: Moment) -> list[Moment]:
+        """Takes `map(function, …)`, and gives the function's first results, which come as the iterator is used."""
+        if made not in self._mapped and made.node.is_map:
+            self._mapped[made] = list(islice(self._results_of_map(made), MAX_PRODUCED))
+        return self._mapped.get(made, [])
+
+    def _results_of_map(self, made: Moment) -> Iterator[Moment]:
+        """They are those that the same call gets before it maps that function again."""
+        call, function = made.call, made.node.children[1]
+        maps = (it for it in function.unit.nodes if it.is_map and it.children[1].text == function.text)
+        end = min((at for it in maps for at in call.between(it.site, made.at, call.end)[:1]), default=call.end + 1)
+        if function.op == "definition":
+            results = function.unit.scopes[function.detail].results
+            yield from (self._moments.at(at) for it in results for at in call.between(it.site, made.at, end))
+            return
+        name = function.text.rpartition(".")[2]
+        for row in self._calls.rows(call, made.at, end) if self._events.functions_named(name) else ():
+            stretch = self._calls.stretch(row)
+            if stretch.call.scope and stretch.call.scope.short_name == name:
+                caller = self._moments.under_way(call, stretch.start)
+                if not (caller and caller.node.detail[0] == name) and (result := self._moments.result(stretch)):
+                    yield result
 
     def in_other_threads(self, call: Moment) -> list[Moment]:
         """Gives what the functions that a call was given have returned in other threads, since it began."""

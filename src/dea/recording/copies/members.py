@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 
-from dea.recording.copies.callees import Callees
+from dea.recording.copies.callees import MAX_PRODUCED, Callees
 from dea.recording.copies.following import UNSEEN, Following
 from dea.recording.copies.history import Life
 from dea.recording.copies.initial import COPYING, elements
@@ -74,6 +74,9 @@ class Members:
                 children or [it for _, it in (node.op == "parameter" and self._flow.starred(made)) or ()]
             ):
                 yield from self.of(child, made.at, depth - 1) if child.node.op == "spread" else [Link(child)]
+        elif mapped := self._callees.mapped(made):
+            yield from map(Link, mapped[::-1])
+            yield from [UNSEEN] * (len(mapped) == MAX_PRODUCED)
         elif node.op in ("call", "compute", "received"):
             yield from self._of_operands(made, children, made.at if node.effect in COPYING else at, depth)
         else:

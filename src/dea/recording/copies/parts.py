@@ -19,6 +19,7 @@ _MAKING = ("sequence", "mapping", "comprehension", "compute")
 class Parts:
     def __init__(self, flow: Following, callees: Callees) -> None:
         self._flow, self._moments, self._histories = flow, flow.moments, flow.histories
+        self._callees = callees
         self.members = Members(flow, callees, self.life)
 
     def follow(self, holder: Moment, path: Path, wanted: Value | None = None) -> Link:
@@ -67,13 +68,19 @@ class Parts:
             found = self._changed(self.life(holder, value, step.at), value, found, wanted)
         link = found if isinstance(found, Link) else None
         if isinstance(found, Step) and origin.source and found.by != "value":
-            link = initial(self._flow, origin.source, (*origin.path, found))
+            path = (*origin.path, found)
+            link = initial(self._flow, origin.source, path) or self._of_map(origin.source, path)
         if not link and value and step.by == "field":
             link = self._of_class(value, step)
         if wanted and not self._flow.agrees(link, wanted):
             matched = None if step.by == "field" and link else self.members.matching(holder, step.at, wanted)
             return matched or (UNSEEN if link and link.source else None)
         return link or (DROPPED if origin.note == "dropped" else None)
+
+    def _of_map(self, made: Moment, path: Path) -> Link | None:
+        results, (step, *rest) = self._callees.mapped(made), path
+        is_there = step.by in ("round", "index") and type(step.key) is int and 0 <= step.key < len(results)
+        return Link(results[step.key], tuple(rest)) if is_there and isinstance(step.key, int) else None
 
     # Changes.
 

@@ -134,6 +134,10 @@ class Node:
         return self.effect in _OF_THE_LANGUAGE
 
     @property
+    def is_map(self) -> bool:
+        return self.effect == "builtin" and self.detail[0] == "map" and len(self.children) > 2
+
+    @property
     def is_called(self) -> bool:
         """Whether it is the function of a call, or what a field or a method is taken from."""
         return self.parent is not None and self.parent.op in ("call", "field") and self.parent.children[0] is self

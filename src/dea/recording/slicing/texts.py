@@ -94,7 +94,8 @@ def _pieces(context: Context, moment: Moment) -> Iterator[Link]:
 def _joined(context: Context, holder: Moment, at: int) -> list[Link]:
     flow = context.flow
     value, (made, path, *_) = flow.value(holder), flow.origin(holder)
-    if made and not path and value and value.family == "generator" and (yielded := flow.callees.produced(made)):
+    is_lazy = made and value and (value.family == "generator" or made.node.is_map)
+    if made and not path and is_lazy and (yielded := flow.callees.produced(made)):
         return list(map(Link, yielded))
     size = (
         flow.parts.size(flow.parts.life(holder, value, at), value, at)
