@@ -7,6 +7,7 @@ import asyncio
 import collections
 import contextlib
 import dataclasses
+import enum
 import functools
 import heapq
 import io
@@ -611,6 +612,27 @@ def case_direct_call_while_a_map_waits():
     later = map(scale, [1])
     scale(2)
     return sum(later)
+
+
+def case_value_of_an_enumeration():
+    class Level(enum.Enum):
+        LOW = ZERO + 1  # no
+        HIGH = ZERO + 2  # yes
+
+    return Level.HIGH.value
+
+
+def case_one_of_the_gathered_results():
+    async def job(n):
+        await asyncio.sleep(0)
+        if n > 1:  # guess
+            return n * 200  # guess
+        return n * 300  # no
+
+    async def both():
+        return await asyncio.gather(*(job(n) for n in (1, 2)))
+
+    return asyncio.run(both())[1]
 
 
 for _name, _case in list(globals().items()):

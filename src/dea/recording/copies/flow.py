@@ -169,12 +169,20 @@ class Flow:
             return computed
         is_member = seen and seen.family == "spelled" and seen.data == read.node.detail  # of an enumeration
         if is_member or self._is_atom(holder):
-            return None
+            return self._definition(holder, seen) if read.node.detail == "value" else None
         link = self.follow(holder, (self.step_of(read),), seen)
         is_found = link.source and not link.path
         return link if is_found or read.node.op != "field" else self.callees.cached_for(read, seen) or link
 
     _link_item = _link_field
+
+    def _definition(self, member: Moment, seen: Value | None) -> Link | None:
+        """Finds where an enumeration has given one of its members its value."""
+        if not (value := self.value(member)) or value.family != "spelled":
+            return None
+        variables = self.variables.of_classes(value.data, value.kind.bases)
+        writes = (self.variables.last_write(it, None, member.at) for it in variables)
+        return next((Link(it) for it in writes if it and self.agrees(Link(it), seen)), None)
 
     def _link_part(self, part: Moment) -> Link | None:
         whole, position = self.moments.children(part)[0], part.node.detail

@@ -91,6 +91,14 @@ class Members:
         for operand in operands:
             value = self._flow.value(operand)
             if operand.node.op in ("comprehension", "spread", "sequence") or (value and value.is_identified):
-                yield from self.of(operand, at, depth - 1)
+                for link in self.of(operand, at, depth - 1):
+                    yield link
+                    yield from self._awaited(link.source, at, depth) if link.source and not is_view else ()
             is_argument = operand.node is not made.node.children[0] and made.node.op == "call"
             yield from [Link(operand)] * bool(not is_view and value and (is_argument or value.is_identified))
+
+    def _awaited(self, member: Moment, at: int, depth: int) -> Iterator[Link]:
+        """A library that is given coroutines or tasks, as `gather` is, hands on their results."""
+        value = self._flow.value(member)
+        if value and (value.family == "generator" or value.kind.name == "Task"):
+            yield from self.of(member, at, depth - 1)
