@@ -305,3 +305,22 @@ def test_how_the_program_came_to_its_stop_is_not_why_a_variable_has_its_value(sh
         """
     )
     assert lines(shared.trace_why(expr="LIMIT")["why"]) == [1]
+
+
+def test_neither_an_import_nor_a_default_factory_takes_an_entry(shared, record):
+    record(
+        """
+        from dataclasses import dataclass, field
+        from math import floor
+        @dataclass
+        class Order:
+            prices: list = field(default_factory=list)
+        order = Order()
+        order.prices.append(2.5)
+        print(floor(sum(order.prices)))
+        """
+    )
+    found = shared.whole(shared.trace_why())["why"]
+    assert 7 in lines(found)
+    assert 2 not in lines(found)
+    assert "not recorded" not in str(found)

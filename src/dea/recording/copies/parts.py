@@ -72,6 +72,8 @@ class Parts:
             link = initial(self._flow, origin.source, path) or self._of_map(origin.source, path)
         if not link and value and step.by == "field":
             link = self._of_class(value, step)
+            is_declared = link and link.source and link.source.node.op == "call"  # as by `field(default_factory=list)`
+            link = None if is_declared and not self._flow.agrees(link, wanted) else link
         if wanted and not self._flow.agrees(link, wanted):
             matched = None if step.by == "field" and link else self.members.matching(holder, step.at, wanted)
             return matched or (UNSEEN if link and link.source else None)

@@ -27,6 +27,8 @@ class Values:
         if want == "order":
             yield from libraries.of_order(self._context, moment)
             return
+        if self._is_library_function(moment):
+            return
         value, link = self._flow.value(moment), self._flow.link(moment)
         if value and value.is_identified and want != "identity":
             yield from libraries.earlier_use(self._context, moment, value)
@@ -123,6 +125,10 @@ class Values:
             elif node.op == "call" and not node.detail[1] and not node.children[0].is_a_name:  # what chose its class
                 callee = self._moments.child(moment, node.children[0])
                 yield from [] if self._is_class_name(callee) else [Goal(callee, "operand", "identity")]
+
+    def _is_library_function(self, callee: Moment) -> bool:
+        origin = self._flow.origin(callee).source if callee.node.is_called and callee.node.is_a_name else None
+        return bool(origin and origin.node.op == "imported")
 
     def _is_class_name(self, callee: Moment) -> bool:
         """Says whether it names a class that a library has made, such as a named tuple, and never anything else."""
