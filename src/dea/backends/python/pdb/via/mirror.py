@@ -11,7 +11,6 @@ from pathlib import Path
 from dea.backends.python.pdb.inside.relay.messages import FilePart, RelayOperations
 from dea.backends.python.pdb.via.link import Link
 from dea.backends.python.pdb.via.paths import Paths
-from dea.portable.recording import Unit
 
 DEADLINE = 60
 _NAME = re.compile(r"[0-9a-f]+\.unit|[0-9]+-[0-9]+/(index|stopped|[0-9]+\.(events|texts))")
@@ -40,8 +39,8 @@ class Mirror:
             return
         data = zlib.decompress(base64.b64decode(part.packed))
         if path.suffix == ".unit":
-            unit = Unit._make(json.loads(data))
-            path.write_text(json.dumps(unit._replace(path=self._paths.local(unit.path))))
+            source, _, rest = data.partition(b"\n")  # the first line of a `recording.Unit` is its path
+            path.write_bytes(json.dumps(self._paths.local(json.loads(source))).encode() + b"\n" + rest)
             return
         path.parent.mkdir(exist_ok=True)
         with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
