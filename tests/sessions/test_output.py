@@ -65,6 +65,18 @@ def test_a_prompt_is_found_in_pieces_and_across_the_other_stream():
     assert prompt.met()
 
 
+def test_a_line_that_matches_while_it_is_written_is_unfinished_until_it_ends():
+    kept = Output()
+    expected = ExpectedOutput(kept, Pattern("port", "wait_for"))
+    kept.append("stdout", "on port")
+    assert expected.met()
+    for stream, text in [("stdout", " 80"), ("stderr", "log\n")]:
+        kept.append(stream, text)
+        assert expected.is_line_unfinished()
+    kept.append("stdout", "\n")
+    assert not expected.is_line_unfinished()
+
+
 @given(st.lists(st.tuples(st.sampled_from(["stdout", "stderr"]), st.sampled_from(["a", "bc", "d" * 3000]))), st.data())
 def test_each_stream_reads_back_from_any_mark(writes, data):
     kept = Output()

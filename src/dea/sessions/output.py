@@ -112,6 +112,8 @@ class ExpectedOutput:
         self._pattern = pattern
         self._searched = output.reported
         self._met = False
+        self._unfinished: tuple[Stream, int] | None = None
+        """The stream and the mark at which a match was found in the middle of a line."""
         # Each stream by itself: a log line on stderr can land in the middle of a prompt.
         self._recent: dict[Stream, str] = {"stdout": "", "stderr": ""}
 
@@ -122,7 +124,15 @@ class ExpectedOutput:
                 # The first character of a full window is there so that ^ can tell where lines begin.
                 self._met = self._pattern.found_in(recent + new, int(len(recent) > OVERLAP))
                 self._recent[stream] = (recent + new)[-OVERLAP - 1 :]
+                self._unfinished = (stream, self._searched) if self._met and not new.endswith("\n") else None
         return self._met
+
+    def is_line_unfinished(self) -> bool:
+        """Says whether it was met in a line that has not ended since. That is a prompt, or one written in pieces."""
+        if not self._unfinished:
+            return False
+        stream, mark = self._unfinished
+        return "\n" not in self._output.since(mark, stream)
 
 
 def last_lines(text: str, count: int) -> str:

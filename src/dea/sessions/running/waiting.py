@@ -15,6 +15,8 @@ from dea.wire.reply import Reply
 
 GRACE = 0.5
 """Seconds for which a run keeps its lock, so that calls sent together act in order if it is quick."""
+REST_OF_LINE = 0.2
+"""Seconds that a line gets to end, once its beginning has matched `wait_for`."""
 LAUNCH_DEADLINE = 20
 JOIN_DEADLINE = 3
 
@@ -84,6 +86,8 @@ async def run_and_wait(
                 await locks.aclose()
                 await session.wait(end.any, how.timeout - GRACE)
                 await locks.enter_async_context(process.lock)
+            if not end.is_settled():
+                await session.wait(end.is_settled, REST_OF_LINE)
             answering = end.answering()
         explain(not waiting)
         if answering is not process:
@@ -108,6 +112,10 @@ class _End:
 
     def any(self) -> bool:
         return self.own() or any(it.status.pending for it in self._process.family)
+
+    def is_settled(self) -> bool:
+        is_running = self._process.state is State.RUNNING
+        return not (is_running and self._expected and self._expected.is_line_unfinished())
 
     def answering(self) -> DebuggedProcess:
         """Returns the process that the reply is about."""
