@@ -248,9 +248,8 @@ def test_an_attached_program_has_no_port_and_outlives_its_adapter_with_its_child
         dea.breakpoint_set(at=f"{program}:4 if '5' in line")
         print("exit(4)", "exit(5)", sep="\n", file=process.stdin, flush=True)
         assert (dea.session_wait(timeout=60)["bp"], process.stdout.readline()) == (1, "4\n")
-        server = next(
-            it for it in psutil.Process().children() if it.cwd() == str(dea.project) or str(dea.project) in it.cmdline()
-        )
+        known = {it: it.as_dict(["cwd", "cmdline"], ad_value=()) for it in psutil.Process().children()}
+        server = next(it for it, facts in known.items() if str(dea.project) in (facts["cwd"], *facts["cmdline"]))
         started = started_by(server)
         assert ports_of([*started, psutil.Process(process.pid)]) == []
         next(it for it in started if it.cmdline()[-1].endswith("adapter.py")).kill()

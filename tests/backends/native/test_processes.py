@@ -92,7 +92,7 @@ def test_connect_to_a_stub(dea, backend, build):
         assert stop["vars"]["fee"] == "3"
         assert dea.run_step()["changed"] == {"account->balance": ["100", "97"]}
         dea.breakpoint_remove(id=1)
-        assert dea.run_continue()["exit_code"] == 0
+        assert (end := dea.run_continue()).get("exit_code") == 0, end
     assert "Cannot connect" in dea.refuses("launch_failed", "session_start", **bank.start, connect=address)["message"]
 
 

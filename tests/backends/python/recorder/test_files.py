@@ -92,7 +92,9 @@ def test_past_the_limit_the_oldest_goes_and_a_killed_server_leaves_nothing(write
         answer = last_call(dea)
         assert "number=99999" in str(answer)
         assert "dropped" in str(answer["warn"])
-        (server,) = (it for it in psutil.Process().children() if str(folder) in it.cmdline())
+        (server,) = (
+            it for it in psutil.Process().children() if str(folder) in (it.as_dict(["cmdline"])["cmdline"] or ())
+        )
         os.kill(server.pid, signal.SIGKILL)
     while list(own.glob("dea-*/*/index")):
         time.sleep(0.02)  # nothing is left that could tell

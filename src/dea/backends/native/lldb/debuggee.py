@@ -64,6 +64,7 @@ class LldbDebuggee(NativeDebuggee[LldbOperations]):
         self._client: JsonLines[LldbEvent] = JsonLines(process, "LLDB", get_args(LldbEvent), PREFIX)
         self._signal: str | None = None
         """The signal of the last stop."""
+        self._exit_told = asyncio.Event()
         self._listening = asyncio.create_task(self._listen())
 
     async def load(self) -> None:
@@ -205,6 +206,7 @@ class LldbDebuggee(NativeDebuggee[LldbOperations]):
             case ExitedEvent(code):  # LLDB reports death by signal 11 as exit code 11
                 by_signal = self._signal and code == getattr(signal, self._signal, None)
                 await self._exited(Exited(signal=self._signal) if by_signal else Exited(code))
+                self._exit_told.set()
             case LostEvent() if self._traced_here and self.pid and procfs.fate(self.pid) == "killed":
                 await self._on_death()
             case LostEvent(cause):
@@ -217,6 +219,11 @@ class LldbDebuggee(NativeDebuggee[LldbOperations]):
                 self._on_fork()
 
     async def _on_death(self) -> None:
+        """Under a stub, LLDB can tell of a stop while the program runs to its end. The true exit then follows."""
+        if self._target.connect:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._exit_told.wait(), 1)
+                return
         await self._exited(Exited(signal="SIGKILL"))
 
     async def _exited(self, exited: Exited) -> None:
