@@ -81,8 +81,8 @@ class Parts:
 
     def _of_map(self, made: Moment, path: Path) -> Link | None:
         results, (step, *rest) = self._callees.mapped(made), path
-        is_there = step.by in ("round", "index") and type(step.key) is int and 0 <= step.key < len(results)
-        return Link(results[step.key], tuple(rest)) if is_there and isinstance(step.key, int) else None
+        index = step.key if type(step.key) is int and step.by in ("round", "index") else -1
+        return Link(results[index], tuple(rest)) if 0 <= index < len(results) else None
 
     # Changes.
 

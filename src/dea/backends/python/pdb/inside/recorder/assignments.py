@@ -83,11 +83,11 @@ class Assignments:
             name = table.names.mangled(target.attr)
             new = self._operation(tree, table.add("field", target, [holder], name))
             roots.append(table.add("store", target, [holder, new], name))
-            return [call("field", tree, table.site(new, CHANGES), again, name)]
+            return [call("left", tree, table.site(new, CHANGES), again, name, True)]
         key_again, key = self._held_key(tree)
         new = self._operation(tree, table.add("item", target, [holder, key]))
         roots.append(table.add("store", target, [holder, new, key]))
-        return [call("item", tree, table.site(new, CHANGES), again, key_again)]
+        return [call("left", tree, table.site(new, CHANGES), again, key_again, False)]
 
     def _held_key(self, tree: Any) -> Rewritten:
         target = tree.target

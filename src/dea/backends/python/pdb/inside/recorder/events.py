@@ -188,21 +188,10 @@ class Recorder:
             _held.pop((id(_frame(1)), site), None)
         return ()
 
-    def field(self, site: int, holder: Any, name: str) -> None:
-        """Records what an augmented assignment has left in a field."""
+    def left(self, site: int, holder: Any, key: Any, is_field: bool) -> None:
+        """Records what an augmented assignment has left in a field or an item."""
         try:
-            value = field_of(holder, name)
-        except NO_ROOM:
-            value = ABSENT
-        if value is ABSENT:
-            self.mark(pack(site, UNTOLD, 0), None)
-        else:
-            self.value(site, value)
-
-    def item(self, site: int, holder: Any, key: Any) -> None:
-        """The same for an item."""
-        try:
-            value = item_of(holder, key)
+            value = (field_of if is_field else item_of)(holder, key)
         except NO_ROOM:
             value = ABSENT
         if value is ABSENT:
