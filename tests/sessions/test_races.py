@@ -1,6 +1,7 @@
 """Each order in which a stop, a pause, an evaluation and a cancellation can meet."""
 
 import asyncio
+import contextlib
 
 import pytest
 
@@ -132,3 +133,19 @@ async def test_run_pause_interrupts_an_evaluation_and_the_stop_stays(scripted):
     assert [it["stop"] for it in pauses] == [1, 1]
     assert (await spinning)["message"] == "run_pause interrupted the evaluation"
     assert scripted.backend.debuggee.calls[-1] == "recovered"
+
+
+async def test_a_session_ends_though_its_backend_has_swallowed_the_cancellation_of_a_move(scripted, monkeypatch):
+    monkeypatch.setattr("dea.sessions.process.CLOSE_DEADLINE", 0.1)
+    await scripted.start("sum.py:1")
+    debuggee = scripted.backend.debuggee
+
+    async def resume(move):
+        with contextlib.suppress(asyncio.CancelledError):
+            debuggee.emit(Exited(signal="SIGKILL"))
+            await asyncio.Future()
+
+    debuggee.resume = resume
+    assert (await scripted.call("run_step"))["signal"] == "SIGKILL"
+    async with asyncio.timeout(30):
+        assert (await scripted.call("session_terminate"))["state"] == "ended"

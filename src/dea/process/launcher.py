@@ -31,7 +31,8 @@ class SessionLauncher:
             with open(os.devnull, "rb") as nothing:  # noqa: ASYNC230
                 sink = _collect(child, output.append)
                 await child.start(spawn_spec(command, (nothing.fileno(), sink, sink)))
-            exited = await asyncio.wait_for(child.wait(), timeout)
+            async with asyncio.timeout(timeout):
+                exited = await child.wait()
         except TimeoutError:
             message = f"{command.argv[0]} did not finish within {timeout:g} s"
             raise DeaError("timeout", message, "Run it in a shell, to see what it waits for") from None

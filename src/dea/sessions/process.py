@@ -160,8 +160,8 @@ class DebuggedProcess:
             self.finish(Exited(), DeaError("internal", f"The session ended: {error!r}", "Use session_restart"))
 
     async def _clean_up(self, kill: bool) -> bool:
-        if self._task:
-            await asyncio.wait([self._task])
+        while self._task and not (await asyncio.wait([self._task], timeout=CLOSE_DEADLINE))[0]:
+            self._task.cancel()  # a backend may have swallowed the first, and the run then waits for a stop for ever
         # A command is killed first: a child that its debugger had let go of would run on for a moment.
         first = [self.launcher.close()] if self.is_main and self.session.is_supervised else []
         await asyncio.gather(*first, *(child.end() for child in self.children), return_exceptions=True)

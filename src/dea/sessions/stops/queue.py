@@ -45,7 +45,8 @@ class StopQueue:
         self._events.put_nowait(None)
         try:
             try:
-                stop = await asyncio.wait_for(brief.begun, timeout)
+                async with asyncio.timeout(timeout):
+                    stop = await brief.begun
             except TimeoutError:
                 message = f"The program did not pause within {timeout:g} s"
                 raise DeaError("timeout", message, "Set a breakpoint, and session_wait") from None

@@ -127,7 +127,8 @@ class LldbDebuggee(NativeDebuggee[LldbOperations]):
             command = await program_command(target, self._launcher)
             waiting = Command([sys.executable, "-I", "-S", str(WAIT_FOR_ATTACH)], command.cwd, os.environ)
             self._program = await self._launcher.start_program(waiting, channel=True)
-            await asyncio.wait_for(self._program.reader.readline(), DEADLINE)
+            async with asyncio.timeout(DEADLINE):
+                await self._program.reader.readline()
             await self.ask_within(LOAD_DEADLINE, LldbOperations.attach, pid=self._program.pid, foreign=False)
             self._program.writer.write(json.dumps([command.argv, command.env]).encode() + b"\n")
             await self.ask_within(LOAD_DEADLINE, LldbOperations.run_to_exec)
@@ -222,7 +223,8 @@ class LldbDebuggee(NativeDebuggee[LldbOperations]):
         """Under a stub, LLDB can tell of a stop while the program runs to its end. The true exit then follows."""
         if self._target.connect:
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._exit_told.wait(), 1)
+                async with asyncio.timeout(1):
+                    await self._exit_told.wait()
                 return
         await self._exited(Exited(signal="SIGKILL"))
 
@@ -230,5 +232,6 @@ class LldbDebuggee(NativeDebuggee[LldbOperations]):
         """Reports the exit as the program's parent saw it, where dea started that process."""
         if self._program and not self._target.flag("follow"):
             with contextlib.suppress(TimeoutError):
-                exited = await asyncio.wait_for(self._program.wait(), 2)
+                async with asyncio.timeout(2):
+                    exited = await self._program.wait()
         self._on_exit(exited)

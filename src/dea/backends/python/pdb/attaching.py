@@ -63,7 +63,8 @@ async def attach(target: Target, host: Host, settings: Settings) -> Debuggee:
     connection.writer.write(json.dumps([settings, started]).encode() + b"\n")
     answer = b""
     with contextlib.suppress(TimeoutError):
-        answer = await asyncio.wait_for(connection.reader.readline(), LOAD_DEADLINE)
+        async with asyncio.timeout(LOAD_DEADLINE):
+            answer = await connection.reader.readline()
     if answer != b"ready\n":
         cause = answer.decode(errors="replace").strip() or "it did not answer"
         raise DeaError("launch_failed", f"The agent did not load in process {pid}: {cause}", _OTHER_WAY)

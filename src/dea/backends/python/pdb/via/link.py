@@ -48,7 +48,8 @@ class Link(Caller[RelayOperations]):
         """The end of its input tells the relay to end everything there."""
         with contextlib.suppress(OSError, TimeoutError):
             self.process.writer.write_eof()
-            await asyncio.wait_for(self.process.wait(), GRACE)
+            async with asyncio.timeout(GRACE):
+                await self.process.wait()
         self.process.writer.close()
 
 
