@@ -31,5 +31,9 @@ def test_the_tutorials_backend_debugs_a_program(tmp_path):
         stop = dea.session_start(**loop.start, breakpoints=[f"{loop.at('double')} hits 2 if index > 3"])
         assert (stop["vars"]["index"], dea.value("index * 3")) == ("5", "15")
         assert dea.run_step()["changed"] == {"item": ["8", "10"]}
+        dea.breakpoint_set(at=loop.at("double"), condition="index == 9")
+        dea.debugger_command(command="evaluate", arguments={"expression": "`process continue", "context": "repl"})
+        assert any(dea.session_wait().get("bp") == 2 for _ in range(1000))  # its `continued` may follow the reply
+        assert dea.value("index") == "9"
         assert dea.run_continue()["exit_code"] == 0
         assert dea.output().split() == ["3540"]

@@ -5,7 +5,7 @@ import contextlib
 
 import pytest
 
-from dea.api import Crashed, DeaError, Exited
+from dea.api import Crashed, DeaError, Exited, Resumed
 
 pytestmark = pytest.mark.anyio
 
@@ -18,6 +18,15 @@ async def test_a_stop_that_no_call_waited_for_is_delivered_once_and_not_left(scr
     held = await scripted.call("run_step")
     assert (held["stop"], held["at"], held["pending"], debuggee.calls) == (2, "sum.py:4", True, [])
     assert "pending" not in await scripted.call("session_wait")
+
+
+async def test_a_program_that_leaves_a_stop_before_that_is_held_is_running(scripted):
+    debuggee = await scripted.running("sum.py:3")
+    debuggee.arrive()
+    debuggee.emit(Resumed())
+    assert (await scripted.call("session_wait", timeout=0.05))["state"] == "running"
+    debuggee.arrive()
+    assert ((stop := await scripted.call("session_wait"))["stop"], stop["vars"]["n"]) == (2, "2")
 
 
 async def test_a_cancelled_wait_loses_no_stop(scripted):

@@ -63,7 +63,7 @@ class Printed:
 
 @dataclass(frozen=True)
 class Resumed:
-    """A raw command has set the stopped program running. `Stopped` or `Exited` follows."""
+    """A raw command, or the debugger by itself, has set the stopped program running. `Stopped` or `Exited` follows."""
 
 
 @dataclass(frozen=True)

@@ -119,6 +119,13 @@ class AdapterBreakpoints:
         if not self.lock.locked():
             self._announce()
 
+    def removed(self, id: int | None) -> None:
+        """Unbinds a breakpoint that the adapter has dropped, until its list is next sent."""
+        gone = {site for site, state in self._states.items() if id is not None and state.get("id") == id}
+        for point in self.points.values():
+            point.reached &= gone.isdisjoint(point.plan.sites)
+        self.changed({"id": id, "verified": False, "message": f"{self._adapter.client.peer} has removed it"})
+
     def hit(self, event: Body, place: Place, names: Callable[[str], bool]) -> list[Point]:
         """Finds the breakpoints behind a stop. Many adapters do not say, and ids change when a list is sent again."""
         ids = event.get("hitBreakpointIds") or ()

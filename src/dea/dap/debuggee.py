@@ -26,7 +26,7 @@ class DapDebuggee(DapMoves):
     - `DapInspection` reads stacks and values. Its hooks are `read_values`, `fetch_stack`, `read_stack` and `holds`.
     - `DapStops` says what a stop means: the attributes for exceptions and conditions, `explain`, `hit`
       and `is_entry`.
-    - `DapMoves` resumes and pauses: `silent_pause` and `between_hits`.
+    - `DapMoves` resumes and pauses: `silent_pause`, `false_continued` and `between_hits`.
     - This class opens and closes the session, takes in events and sets breakpoints: `prepare`, `receive`, `plan`.
     """
 
@@ -56,6 +56,10 @@ class DapDebuggee(DapMoves):
         match event:
             case "stopped":
                 self._stopped(body)
+            case "continued":
+                self._continued(body)
+            case "breakpoint" if body.get("reason") == "removed":
+                self.breakpoints.removed(body["breakpoint"].get("id"))
             case "breakpoint":
                 self.breakpoints.changed(body["breakpoint"])
             case "output" if body.get("category") in ("stdout", "stderr"):

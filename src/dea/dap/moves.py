@@ -26,6 +26,8 @@ class DapMoves(DapStops):
 
     silent_pause: float | None = None
     """If `stopped` may not follow `pause`: the seconds after which the program counts as paused anyway."""
+    false_continued = False
+    """Whether it may send `continued` for a program that stays stopped. The event is then ignored."""
 
     def __init__(self, adapter: Adapter, target: Target) -> None:
         super().__init__(adapter, target)
@@ -38,6 +40,7 @@ class DapMoves(DapStops):
         self._moving = asyncio.Lock()
         """Keeps a stop from being reported ahead of the move that led to it."""
         self._begun = False
+        self._reporting: asyncio.Task[None] | None = None
 
     async def resume(self, move: Move) -> None:
         await self.adapter.require_program()
@@ -102,12 +105,25 @@ class DapMoves(DapStops):
 
     def _stopped(self, event: Body) -> None:
         if self._thread is None:
-            self._thread = event.get("threadId") or 0
+            self._thread, self.stacks = event.get("threadId") or 0, {}
             self._stop_came.set()
             self._hit_times += [time.monotonic()] * ("breakpoint" in event["reason"])
-            self.adapter.run(self._report(event))
+            self._reporting = self.adapter.run(self._report(event))
         elif event["reason"] not in ("pause", "step") and event.get("threadId") != self._thread:
             self.waiting.append(event)
+
+    def _continued(self, event: Body) -> None:
+        """Follows a program that has left its stop with no request of dea's."""
+        if self._thread is None or self.false_continued:
+            return
+        thread, is_all = event.get("threadId"), event.get("allThreadsContinued", True)
+        self.waiting = deque(it for it in self.waiting if not is_all and it.get("threadId") != thread)
+        if is_all or thread == self._thread:
+            self._thread, self.stacks, self.values = None, {}, self.read_values()
+            if not (self._reporting and self._reporting.cancel()):  # else the session has not heard of that stop
+                self.emit(Resumed())
+            if self.waiting:
+                self._stopped(self.waiting.popleft())
 
     async def _assume_paused(self, thread: int, patience: float) -> None:
         run = self.values

@@ -66,6 +66,8 @@ def receive(process: DebuggedProcess, adopt: Adopt, event: Event) -> None:  # no
             session.print(stream, text)
         case Resumed() if process.state is State.STOPPED:
             runner.start(process, AlreadyRunning())
+        case Resumed():
+            process.stops.withdraw()
         case Spawned():
             adopt(process, event)
         case Covered(wake):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from dea.api import DeaError, Feature, Move
 from dea.sessions.process import DebuggedProcess
-from dea.sessions.running.goals import Goal
+from dea.sessions.running.goals import AlreadyRunning, Goal
 from dea.sessions.running.stop_filter import StopFilter
 from dea.sessions.states import ENDED, State
 from dea.sessions.stops.causes import Arrived, CutShort, Interrupted, StepDone
@@ -36,6 +36,8 @@ async def run_to_stop(process: DebuggedProcess, goal: Goal, origin: Stop | None)
         process.baselines.doubt(end)
         process.session.stopped = True
         process.status.hold(end)
+        if process.stops.is_withdrawn:
+            start(process, AlreadyRunning())
     elif origin:
         process.status.refuse(origin, end)
     else:
@@ -63,7 +65,10 @@ class _Run:
                 return refusal
         while True:
             stop = await with_frames(debuggee, await stops.get(debuggee))
-            if reported := await self._filter.to_report(stop):
+            reported = None if stops.is_withdrawn else await self._filter.to_report(stop)
+            if stops.is_withdrawn:
+                continue
+            if reported:
                 return reported
             proceeding = isinstance(stop.cause, Interrupted) and self._can_proceed
             stop = await self._as_the_goal_sees(stop)

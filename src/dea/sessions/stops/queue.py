@@ -23,15 +23,29 @@ class StopQueue:
         self._events: asyncio.Queue[Stopped | None] = asyncio.Queue()
         """Stops from the debugger; and None, which asks for one."""
         self._brief: _BriefPause | None = None
+        self._withdrawn = 0
+        """How many stops the program had made when it last left one by itself."""
+        self._made = self._taken = 0
 
     def put(self, event: Stopped) -> None:
+        self._made += 1
         self._events.put_nowait(event)
+
+    def withdraw(self) -> None:
+        """Notes that the program has gone on by itself, from every stop that it has made so far."""
+        self._withdrawn = self._made
+
+    @property
+    def is_withdrawn(self) -> bool:
+        """Whether the program has left the stop that `get` gave last."""
+        return self._taken <= self._withdrawn
 
     async def get(self, debuggee: Debuggee) -> Stop:
         while (event := await self._events.get()) is None:
             if (self.pause_wanted or self._brief) and self._events.empty():
                 with contextlib.suppress(DeaError):  # whoever asked has a deadline, and may ask again
                     await debuggee.pause()
+        self._taken += 1
         return Stop.of(event)
 
     def pause(self) -> None:

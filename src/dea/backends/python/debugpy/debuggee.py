@@ -66,6 +66,7 @@ class DebugpyDebuggee(DapDebuggee):
     hides_condition_errors = False
     steps_hide_hits = False
     silent_pause = 0.3  # while every thread is blocked in C; each stops as soon as it comes back to Python
+    false_continued = True  # from a slow thread that leaves one stop after another thread has made the next
     values: PythonValues
 
     def __init__(
