@@ -46,13 +46,14 @@ async def compiled(
     launcher: Launcher,
     *,
     program: bool = False,
+    debuggable: bool = False,
     references: Sequence[Path] = (),
     runtime: Path | None = None,
 ) -> Path:
     """Returns the assembly for a C# file, or for a folder of them. It has no symbols, so no debugger stops in it.
 
     A `program` runs as `dotnet ASSEMBLY`. `runtime` is the folder of the shared framework that the assembly will be
-    loaded into, if that may be older than the SDK's.
+    loaded into, if that may be older than the SDK's. A `debuggable` one has symbols after all, and is not optimized.
     """
     import platformdirs
 
@@ -61,8 +62,11 @@ async def compiled(
     files = sorted(source.glob("*.cs")) if source.is_dir() else [source]
     inputs = repr((str(sdk.folder), str(runtime), program, list(map(str, references)), [*map(Path.read_bytes, files)]))
     name = f"Dea.{source.stem}"
+    debugging = ["-optimize-", "-debug:embedded", f'-pathmap:"{SOURCES}"=/dea'] if debuggable else []
     cache = platformdirs.user_cache_path("dea", appauthor=False) / "dotnet"
-    assembly = cache / f"{name}-{hashlib.sha256(inputs.encode()).hexdigest()[:16]}" / f"{name}.dll"
+    assembly = (
+        cache / f"{name}-{hashlib.sha256((inputs + ''.join(debugging)).encode()).hexdigest()[:16]}" / f"{name}.dll"
+    )
     if assembly.exists():
         return assembly
     try:
@@ -73,7 +77,7 @@ async def compiled(
     try:
         options = [f"-target:{'exe' if program else 'library'}", f'-out:"{draft / assembly.name}"']
         options += [f'-reference:"{it}"' for it in (*_libraries(runtime), *references)]
-        await _compile(sdk, [*options, *(f'"{it}"' for it in files)], draft, launcher)
+        await _compile(sdk, [*options, *debugging, *(f'"{it}"' for it in files)], draft, launcher)
         if program:
             framework = {"framework": {"name": _CORE, "version": runtime.name}}
             (draft / f"{name}.runtimeconfig.json").write_text(json.dumps({"runtimeOptions": framework}))
