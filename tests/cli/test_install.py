@@ -6,15 +6,17 @@ import json
 import tarfile
 import threading
 import zipfile
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from dea.api import data_folder
+from dea.backends.dotnet import versions
 from dea.cli.main import main
 from dea.sessions.starting.catalog import Catalog
 
-LISTING = "/repos/Samsung/netcoredbg/releases/latest"
+RELEASES = "/repos/Samsung/netcoredbg/releases"
 
 
 def adapter(version):
@@ -60,14 +62,20 @@ def publish(tmp_path, monkeypatch):
     for name in ("NETCOREDBG_PATH", "XDG_DATA_HOME"):
         monkeypatch.delenv(name, raising=False)
 
-    def publish(archive, **changes):
+    tested = versions.netcoredbg_release()
+
+    def publish(archive, *, as_tested=False, **changes):
+        """Unless it is `as_tested`, dea is made to ask for the latest release, and knows no digest for that."""
+        release = tested if as_tested else replace(tested, tag=None, sha256=None)
+        monkeypatch.setattr(versions, "netcoredbg_release", lambda: release)
         asset = {
-            "name": Catalog().named("netcoredbg").installation().asset,
+            "name": release.asset,
             "size": len(archive),
             "digest": f"sha256:{hashlib.sha256(archive).hexdigest()}",
             "browser_download_url": f"{url}/asset",
         }
-        files.update({LISTING: json.dumps({"assets": [asset | changes]}).encode(), "/asset": archive})
+        listing = f"{RELEASES}/tags/3.1.2-1054" if as_tested else f"{RELEASES}/latest"
+        files.update({listing: json.dumps({"assets": [asset | changes]}).encode(), "/asset": archive})
 
     yield publish
     server.shutdown()
@@ -75,11 +83,30 @@ def publish(tmp_path, monkeypatch):
 
 
 def test_it_is_downloaded_once_and_then_found(publish, capsys):
-    publish(tarball(adapter("3.2.0")))
+    publish(tarball(adapter("3.1.2-1")))
     assert main(["setup", "netcoredbg"]) == 0
     publish(b"not fetched again")
     assert main(["setup", "netcoredbg"]) == 0
-    assert capsys.readouterr().out == "netcoredbg is installed: 3.2.0\nnetcoredbg is ready: 3.2.0\n"
+    assert capsys.readouterr().out == "netcoredbg is installed: 3.1.2-1\nnetcoredbg is ready: 3.1.2-1\n"
+
+
+def test_another_version_is_noted_and_gives_way_to_the_tested_one(publish, tmp_path, capsys, monkeypatch):
+    def finding():
+        capsys.readouterr()
+        main(["doctor", "--json", "netcoredbg"])
+        return json.loads(capsys.readouterr().out)["backends"]["netcoredbg"]
+
+    (other := tmp_path / "bin/netcoredbg").parent.mkdir()
+    other.write_bytes(adapter("3.2.0"))
+    other.chmod(0o755)
+    assert "tested against 3.1.2-1. To use that, run dea setup netcoredbg" in finding()["note"]
+    publish(archive := tarball(adapter("3.1.2-1")), as_tested=True)
+    assert main(["setup", "netcoredbg"]) == 1  # though the listing vouches for it, this is not the tested archive
+    assert "has the SHA-256 digest" in capsys.readouterr().err
+    assert main(["setup", "netcoredbg", "--sha256", hashlib.sha256(archive).hexdigest()]) == 0
+    assert (finding()["version"], "tested against" in finding().get("note", "")) == ("3.1.2-1", False)
+    monkeypatch.setenv("NETCOREDBG_PATH", str(other))
+    assert "unset NETCOREDBG_PATH" in finding()["note"]
 
 
 @pytest.mark.parametrize(
@@ -112,12 +139,12 @@ def test_a_download_that_cannot_be_trusted_installs_nothing(publish, capsys, cha
 )
 def test_from_a_file_and_a_bad_one_keeps_what_was_there(tmp_path, capsys, bad):
     archive = tmp_path / "archive"
-    archive.write_bytes(zipped(adapter("3.1.2")))
+    archive.write_bytes(zipped(adapter("3.1.2-1")))
     assert main(["setup", "netcoredbg", "--from", str(archive)]) == 0
     archive.write_bytes(bad)
     assert main(["setup", "netcoredbg", "--from", str(archive)]) == 1
     assert main(["setup", "netcoredbg"]) == 0
-    assert capsys.readouterr().out.endswith("netcoredbg is ready: 3.1.2\n")
+    assert capsys.readouterr().out.endswith("netcoredbg is ready: 3.1.2-1\n")
     assert not list(tmp_path.rglob("escaped"))
 
 
@@ -147,4 +174,4 @@ def test_sharpdbg_is_left_to_dotnet_tool(tmp_path, capsys, monkeypatch):
     dotnet.write_text('#!/bin/sh\necho "asked for $*"\nexit 1\n')
     dotnet.chmod(0o755)
     assert main(["setup", "sharpdbg"]) == 1
-    assert "asked for tool install -g SharpDbg.Cli" in capsys.readouterr().err
+    assert "asked for tool update -g SharpDbg.Cli --version 0.1.16" in capsys.readouterr().err

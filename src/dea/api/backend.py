@@ -91,6 +91,8 @@ class Availability:
     version: str | None = None
     cause: str | None = None
     fix: str | None = None
+    note: str | None = None
+    """What else `dea doctor` should say of it."""
 
 
 class Backend(ABC):
@@ -113,6 +115,8 @@ class Backend(ABC):
     """A regex for an address in its previews, outside their strings. `trace_diff` ignores what it matches."""
     tested_live = True
     """False if it has only ever been run against a stand-in for its debugger."""
+    tested_version: str | None = None
+    """The `Availability.version` that it was tested against, if `dea setup` installs that one."""
 
     @abstractmethod
     async def check(self, launcher: Launcher) -> Availability: ...

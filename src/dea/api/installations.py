@@ -7,12 +7,16 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Release:
-    """An archive of a project's latest release on GitHub. It is unpacked into `data_folder(NAME)`."""
+    """An archive of a project's release on GitHub. It is unpacked into `data_folder(NAME)`."""
 
     repository: str
     """As `owner/name`."""
     asset: str | None
     """The file for this platform; None if the project publishes none."""
+    tag: str | None = None
+    """None for the latest release."""
+    sha256: str | None = None
+    """The archive's digest. GitHub lists none for a file from before June 2025."""
 
 
 def data_folder(backend: str) -> Path:

@@ -23,15 +23,17 @@ _BY_HAND = "Download it by hand, and pass it with --from"
 
 
 def download(release: Release, folder: Path, sha256: str | None, console: Console) -> Path:
-    """Downloads the archive, and checks it against `sha256`, or else against the digest that the release lists."""
+    """Downloads the archive, and checks it against `sha256`, or else against the digest that is known for it."""
     if release.asset is None:
         message = f"{release.repository} publishes no build for this platform"
         raise DeaError("unsupported", message, "Build it from source, and put it on PATH")
     api = os.environ.get("DEA_GITHUB_API", API).rstrip("/")
     archive = folder / release.asset
     try:
-        asset = _listed(f"{api}/repos/{release.repository}/releases/latest", release.asset)
-        url, digest = asset["browser_download_url"], sha256 or (asset.get("digest") or "").removeprefix("sha256:")
+        which = f"tags/{release.tag}" if release.tag else "latest"
+        asset = _listed(f"{api}/repos/{release.repository}/releases/{which}", release.asset)
+        url = asset["browser_download_url"]
+        digest = sha256 or release.sha256 or (asset.get("digest") or "").removeprefix("sha256:")
         if not digest:
             raise DeaError("unavailable", f"The release lists no digest for {release.asset}", "Give one with --sha256")
         if not url.startswith(("https://", api + "/")):
@@ -75,7 +77,7 @@ def _listed(url: str, name: str) -> dict[str, Any]:
     with urlopen(url, timeout=DEADLINE) as response:
         assets: dict[str, dict[str, Any]] = {asset["name"]: asset for asset in json.load(response)["assets"]}
     if name not in assets:
-        raise ValueError("the latest release has no such file")
+        raise ValueError("the release has no such file")
     return assets[name]
 
 

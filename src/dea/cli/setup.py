@@ -32,7 +32,7 @@ def connect_client(name: str, *, write: bool) -> None:
 async def install(name: str, archive: Path | None, sha256: str | None) -> None:
     backend = Catalog().named(name)
     found = await _check(backend)
-    if found.available and not archive:
+    if found.available and _is_tested(backend, found) and not archive:
         print(f"{name} is ready: {found.version}")
         return
     match backend.installation():
@@ -48,7 +48,14 @@ async def install(name: str, archive: Path | None, sha256: str | None) -> None:
             found = await _check(backend)
     if not found.available:
         raise DeaError("unavailable", f"{name} does not work: {found.cause}", found.fix or "Run dea doctor")
-    print(f"{name} is installed: {found.version}")
+    if not (archive or _is_tested(backend, found)):
+        print(f"{name} is installed, but dea uses {found.version}, not the tested {backend.tested_version}")
+    else:
+        print(f"{name} is installed: {found.version}")
+
+
+def _is_tested(backend: Backend, found: Availability) -> bool:
+    return not (backend.tested_version and found.version) or found.version == backend.tested_version
 
 
 async def _from_release(backend: Backend, release: Release, archive: Path | None, sha256: str | None) -> Availability:

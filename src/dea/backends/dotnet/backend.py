@@ -66,18 +66,23 @@ class DotnetBackend(DapBackend):
         return projects.is_project(program)
 
     async def check(self, launcher: Launcher) -> Availability:
-        return Availability(available=True, version=await self.version(self.find(), launcher))
+        version, note = await self.version(self.find(), launcher), None
+        if version not in (None, self.tested_version):
+            unset = f"unset {self.variable}, and " if os.environ.get(self.variable) else ""
+            note = f"dea was tested against {self.tested_version}. To use that, {unset}run dea setup {self.name}"
+        return Availability(available=True, version=version, note=note)
 
     async def version(self, adapter: Path, launcher: Launcher) -> str | None:
         return None
 
     def find(self) -> Path:
+        """Finds the adapter. What `dea setup` has installed comes before one on PATH."""
         given = os.environ.get(self.variable)
         if given and not os.path.isdir(given):
             found = find_debugger(given)
         else:
             own = data_folder(self.name)
-            usual = (os.environ.get("PATH", ""), own / self.name, own, os.path.expanduser("~/.dotnet/tools"))
+            usual = (own / self.name, own, os.path.expanduser("~/.dotnet/tools"), os.environ.get("PATH", ""))
             found = find_debugger(self.name, path=given or os.pathsep.join(map(str, usual)))
         if not found:
             cause = (

@@ -1,10 +1,8 @@
 """Defines the `netcoredbg` backend, which drives Samsung's adapter and works around its quirks."""
 
 import os
-import platform
 import re
 import signal
-import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -27,6 +25,7 @@ from dea.api import (
     Within,
     hookimpl,
 )
+from dea.backends.dotnet import versions
 from dea.backends.dotnet.assemblies import Lambda
 from dea.backends.dotnet.backend import DotnetBackend
 from dea.backends.dotnet.debuggee import DotnetDebuggee
@@ -35,12 +34,6 @@ from dea.backends.dotnet.metadata.assembly import read_assembly
 from dea.backends.dotnet.netcoredbg_values import NetcoredbgMembers, NetcoredbgValues
 from dea.dap import Body, Plan, Point
 
-_ASSETS = {
-    ("linux", "amd64"): "netcoredbg-linux-amd64.tar.gz",
-    ("linux", "arm64"): "netcoredbg-linux-arm64.tar.gz",
-    ("darwin", "arm64"): "netcoredbg-osx-arm64.zip",
-    ("win32", "amd64"): "netcoredbg-win64.zip",
-}
 _CODES = {
     "0x80070057": "the process has no .NET runtime that can be debugged",
     "0x80004005": "the runtime did not answer: is DOTNET_EnableDiagnostics off, or is dbgshim missing?",
@@ -158,12 +151,12 @@ class Netcoredbg(DotnetBackend):
     name = "netcoredbg"
     variable = "NETCOREDBG_PATH"
     rank = 40
+    tested_version = versions.NETCOREDBG
     features = DotnetBackend.features | {Feature.ASSIGN}
     debuggee = NetcoredbgDebuggee
 
     def installation(self) -> Release:
-        machine = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine().lower())
-        return Release("Samsung/netcoredbg", _ASSETS.get((sys.platform, machine)))
+        return versions.netcoredbg_release()
 
     async def version(self, adapter: Path, launcher: Launcher) -> str:
         said = (await launcher.run(Command([str(adapter), "--version"]))).output

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dea.api import Backend, Breakpoint, Command, DeaError, Host, Launcher, Move, Target, hookimpl
+from dea.backends.dotnet import versions
 from dea.backends.dotnet.backend import DotnetBackend
 from dea.backends.dotnet.debuggee import DotnetDebuggee
 from dea.backends.dotnet.members import Members
@@ -75,13 +76,14 @@ class SharpdbgDebuggee(DotnetDebuggee):
 
 class Sharpdbg(DotnetBackend):
     name = "sharpdbg"
+    tested_version = versions.SHARPDBG
     variable = "SHARPDBG_PATH"
     rank = 30
     tested_live = False
     debuggee = SharpdbgDebuggee
 
     def installation(self) -> Command:
-        return Command([str(find_dotnet()), "tool", "install", "-g", "SharpDbg.Cli"])
+        return versions.sharpdbg_command()
 
     async def version(self, adapter: Path, launcher: Launcher) -> str | None:
         """Reads the version from the name of its folder under `dotnet tool`, since it has no --version."""
