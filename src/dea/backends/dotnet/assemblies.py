@@ -28,6 +28,18 @@ class Lambda(Function):
 
     column: int
     parameters: tuple[str, ...]
+    line: Line
+
+
+@dataclass(frozen=True)
+class CompiledFile:
+    """Holds a source file's statements, with their lines as dea counts them."""
+
+    assembly: Assembly
+    symbols: Symbols
+    statements: list[Statement]
+    lines: list[str]
+    """Its text, if it is C# and as it was compiled."""
 
 
 class Assemblies:
@@ -74,7 +86,7 @@ class Assemblies:
             statements = self._statements(symbols, file)
             here = {it.method: it for it in reversed(statements) if it.first == line.line}
             lambdas = {
-                method: Lambda(f"{owner}.{name}", here[method].column, tuple(assembly.parameter_names(method)))
+                method: Lambda(f"{owner}.{name}", here[method].column, tuple(assembly.parameter_names(method)), line)
                 for method, owner, name in assembly.methods()
                 if method in here and ">b__" in name and self._begins_method(symbols, here[method])
             }
@@ -83,6 +95,11 @@ class Assemblies:
             longer = {it.method for it in statements if it.last > line.line}
             return [line, *(site for method, site in lambdas.items() if method not in longer)]
         return [line]
+
+    def compiled(self, local: str | None) -> CompiledFile | None:
+        for assembly, symbols, file in self._built_from(local or ""):
+            return CompiledFile(assembly, symbols, self._statements(symbols, file), self._source(symbols, file))
+        return None
 
     def entry_columns(self, place: Place) -> list[int]:
         """Lists where on a line methods begin. A state machine comes back to its start, and so does a top level."""

@@ -20,6 +20,7 @@ from dea.api import (
     Move,
     Notice,
     Observation,
+    Place,
     Scope,
     Snapshots,
     Stopped,
@@ -28,12 +29,13 @@ from dea.api import (
     Variable,
     refuse_assignment,
 )
-from dea.backends.dotnet.assemblies import Assemblies
+from dea.backends.dotnet.assemblies import Assemblies, Lambda
+from dea.backends.dotnet.expressions import masked
 from dea.backends.dotnet.members import Members
 from dea.backends.dotnet.metadata.assembly import read_assembly
 from dea.backends.dotnet.names import short_type, source_name
 from dea.backends.dotnet.values import DotnetValues
-from dea.dap import Adapter, Body, DapDebuggee, Plan, RefusedError
+from dea.dap import Adapter, Body, DapDebuggee, Plan, Point, RefusedError
 
 MAX_CAUSES = 3
 _RETHROW = "ExceptionDispatchInfo.Throw("
@@ -78,23 +80,50 @@ class DotnetDebuggee(DapDebuggee):
     async def plan(self, breakpoint: Breakpoint) -> Plan:
         match breakpoint.location:
             case Line() as line:
-                return self.assemblies.plan_line(line)
+                return self._with_lambdas(self.assemblies.plan_line(line), breakpoint)
             case Function() as function:
                 return self.assemblies.plan_function(function)
             case Throw(type) if type and not re.fullmatch(r"\w+(\.\w+)*", type):
                 raise DeaError("bad_argument", f"{type} is not an exception's name", "Use throw:FormatException")
         return await super().plan(breakpoint)
 
+    def _with_lambdas(self, plan: Plan, breakpoint: Breakpoint) -> Plan:
+        """Adds a line's lambdas, since an adapter stops at one place on a line. What a hit reads chooses among them."""
+        line, names = plan.sites[0], set(re.findall(r"\w+", masked(" ".join(breakpoint.reads))))
+        assert isinstance(line, Line)
+        sites = self.assemblies.sites_on(line)
+        named = [it for it in sites if isinstance(it, Lambda) and names.intersection(it.parameters)]
+        return replace(plan, sites=named or ([line] if names and line in sites else sites))
+
+    async def hit(self, frame: Frame, event: Body) -> list[Point]:
+        """Counts a stop in a lambda only for the breakpoints that have it as a site."""
+        points, place = await super().hit(frame, event), frame.place
+        if not (place.file and place.line and (place.function or "").endswith(".lambda")):
+            return points
+        here = Line(place.file, place.line)
+        lambdas = [it for it in self.assemblies.sites_on(here) if isinstance(it, Lambda)]
+        if not lambdas:
+            return points
+        column = await self.column_of(frame)
+        site = max((it for it in lambdas if it.column <= column), key=lambda it: it.column, default=None)
+        return [it for it in self.breakpoints.points.values() if site in it.plan.sites] if site else points
+
     def read_stack(self, thread: int, found: Sequence[Body]) -> list[tuple[Frame, int]]:
         stack = []
         for frame, id in super().read_stack(thread, found):
             name = frame.place.function or ""
             frame = replace(frame, place=replace(frame.place, function=source_name(name)))
-            if ".MoveNext(" in name:  # after an await, the same call goes on in another thread and stack
-                frame = replace(frame, activation=(name, sum(it["name"] == name for it in found[frame.index :])))
-            self.values.frames[id] = frame, found[frame.index].get("column") or 0
+            column = found[frame.index].get("column") or 0
+            if self.is_state_machine(name, frame.place, column):  # after an await, it goes on in another thread
+                calls = sum(it["name"] == name and bool(it.get("source")) for it in found[frame.index :])
+                frame = replace(frame, activation=(name, calls))
+            self.values.frames[id] = frame, column
             stack.append((frame, id))
         return stack
+
+    def is_state_machine(self, name: str, place: Place, column: int) -> bool:
+        """Says whether a frame runs an async method or an iterator, given the adapter's name for it."""
+        return ".MoveNext(" in name
 
     async def is_entry(self, frame: Frame) -> bool:
         columns = self.assemblies.entry_columns(frame.place)
@@ -117,7 +146,7 @@ class DotnetDebuggee(DapDebuggee):
     async def explain_exception(self, stop: Stopped, event: Body) -> Stopped:
         info = await self.request("exceptionInfo", {"threadId": stop.thread})
         details, frames = info["details"], await self.frames(stop.thread, 0, 1 << 20)
-        stop = replace(stop, exception=_describe(details), message=self._causes(details))
+        stop = replace(stop, exception=_describe(details), message=self.causes(details))
         if info["breakMode"] == "unhandled":
             return replace(stop, message="; ".join(filter(None, ("unhandled", stop.message))))
         if info["breakMode"] == "userUnhandled":
@@ -187,7 +216,8 @@ class DotnetDebuggee(DapDebuggee):
     async def builds(self) -> dict[str, list[str]]:
         return self.assemblies.builds()
 
-    def _causes(self, details: Body) -> str | None:
+    def causes(self, details: Body) -> str | None:
+        """Describes the inner exceptions in the details of an `exceptionInfo` reply."""
         causes: list[str] = []
         while (inner := details.get("innerException")) and len(causes) < MAX_CAUSES:
             details, origin = inner[0], ""

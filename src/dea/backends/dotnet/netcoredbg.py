@@ -17,7 +17,6 @@ from dea.api import (
     Frame,
     Host,
     Launcher,
-    Line,
     Move,
     Release,
     Stopped,
@@ -26,7 +25,6 @@ from dea.api import (
     hookimpl,
 )
 from dea.backends.dotnet import versions
-from dea.backends.dotnet.assemblies import Lambda
 from dea.backends.dotnet.backend import DotnetBackend
 from dea.backends.dotnet.debuggee import DotnetDebuggee
 from dea.backends.dotnet.expressions import masked
@@ -58,27 +56,8 @@ class NetcoredbgDebuggee(DotnetDebuggee):
         self.adapter.log_entry = r"/NETCOREDBG\(.*"
 
     async def plan(self, breakpoint: Breakpoint) -> Plan:
-        """Adds a line's lambdas, which netcoredbg leaves out. What a hit reads chooses among them."""
-        plan, names = await super().plan(breakpoint), set(re.findall(r"\w+", masked(" ".join(breakpoint.reads))))
-        plan = replace(plan, keeps_condition=bool(_BEYOND_IT.search(masked(breakpoint.condition or ""))))
-        if not (isinstance(breakpoint.location, Line) and isinstance(line := plan.sites[0], Line)):
-            return plan
-        sites = self.assemblies.sites_on(line)
-        named = [it for it in sites if isinstance(it, Lambda) and names.intersection(it.parameters)]
-        return replace(plan, sites=named or ([line] if names and line in sites else sites))
-
-    async def hit(self, frame: Frame, event: Body) -> list[Point]:
-        """Counts a stop in a lambda only for the breakpoints that have it as a site."""
-        points, place = await super().hit(frame, event), frame.place
-        if not (place.file and place.line and (place.function or "").endswith(".lambda")):
-            return points
-        here = Line(place.file, place.line)
-        lambdas = [it for it in self.assemblies.sites_on(here) if isinstance(it, Lambda)]
-        if not lambdas:
-            return points
-        column = await self.column_of(frame)
-        site = max((it for it in lambdas if it.column <= column), key=lambda it: it.column, default=None)
-        return [it for it in self.breakpoints.points.values() if site in it.plan.sites] if site else points
+        plan = await super().plan(breakpoint)
+        return replace(plan, keeps_condition=bool(_BEYOND_IT.search(masked(breakpoint.condition or ""))))
 
     async def fetch_stack(self, thread: int) -> list[Body]:
         """Gets the live frames behind an exception in a library, for which netcoredbg lists the exception's trace.

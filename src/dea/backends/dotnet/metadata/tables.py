@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from uuid import UUID
 
 MALFORMED = (OSError, ValueError, LookupError, struct.error)
 """What reading a missing, cut or foreign file raises."""
@@ -23,6 +24,7 @@ Resource 4 4 str Implementation; NestedClass TypeDef TypeDef; GenericParam 2 2 O
 _PDB_TABLES = """
 Document blob guid blob guid; MethodLines Document blob; LocalScope Method ImportScope Local LocalConstant 4 4
 Local 2 2 str; LocalConstant str blob; ImportScope ImportScope blob; StateMachine Method Method
+DebugInformation HasDebugInformation guid blob
 """
 _CHOICES = {
     "Type": "TypeDef TypeRef TypeSpec",
@@ -40,6 +42,7 @@ _CHOICES = {
     "Implementation": "File AssemblyRef ExportedType",
     "Owner": "TypeDef Method",
 }
+_CHOICES["HasDebugInformation"] = f"{_CHOICES['HasAttribute']} Document LocalScope Local LocalConstant ImportScope"
 _SCHEMA = {
     number: table.split()
     for first, text in (
@@ -109,6 +112,9 @@ class Tables:
     def string(self, offset: int) -> str:
         heap = self.streams["#Strings"]
         return heap[offset : heap.index(0, offset)].decode(errors="replace")
+
+    def guid(self, number: int) -> UUID:
+        return UUID(bytes_le=self.streams["#GUID"][16 * (number - 1) : 16 * number])
 
     def blob(self, offset: int) -> bytes:
         reader = Blob(self.streams["#Blob"], offset)
