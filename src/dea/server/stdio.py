@@ -14,12 +14,14 @@ from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
 
 from dea import __version__
+from dea.api import DeaError
 from dea.server import pipes
 from dea.server.prompts import Prompts
 from dea.server.resources import Resources
-from dea.server.roots import client_root
+from dea.server.roots import ProjectRoot
 from dea.source.folders import nearest_root
 from dea.tools.dispatcher import Dispatcher
+from dea.tools.sets import ToolSet
 from dea.tools.table import INSTRUCTIONS, TOOLS
 from dea.tools.tool import Tool, Workspace
 from dea.wire.budget import ReplyBudget
@@ -30,8 +32,9 @@ PROGRESS_INTERVAL = 1
 async def serve(root: Path | None, sets: Collection[str], budget: int) -> None:
     """Serves until the client closes stdin. With no `root`, the client's or the nearest is used."""
     workspace = Workspace(root or nearest_root(Path.cwd()), TOOLS, ReplyBudget(budget), sets)
-    dispatcher = Dispatcher(workspace)
-    handlers = _ToolHandlers(dispatcher, ask_for_root=root is None)
+    project = ProjectRoot(workspace, is_set=root is not None)
+    dispatcher = Dispatcher(workspace, project.name_in)
+    handlers = _ToolHandlers(dispatcher, project)
     resources, prompts = Resources(workspace), Prompts(dispatcher.tools)
     server = Server(
         "dea",
@@ -48,6 +51,7 @@ async def serve(root: Path | None, sets: Collection[str], budget: int) -> None:
         on_list_prompts=prompts.list,
         on_get_prompt=prompts.get,
     )
+    server.add_notification_handler("notifications/roots/list_changed", types.NotificationParams, project.list_changed)
     try:
         async with stdio_server(*pipes.claim()) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
@@ -66,18 +70,18 @@ def describe(tool: Tool) -> types.Tool:
 class _ToolHandlers:
     """Answers the client's requests to list and to call tools."""
 
-    def __init__(self, dispatcher: Dispatcher, *, ask_for_root: bool) -> None:
+    def __init__(self, dispatcher: Dispatcher, project: ProjectRoot) -> None:
         self._dispatcher = dispatcher
-        self._ask_for_root = ask_for_root
-        self._asking = asyncio.Lock()
+        self._project = project
 
     async def list_tools(self, context: ServerRequestContext, params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[describe(tool) for tool in self._dispatcher.tools.values()])
 
     async def call_tool(
         self, context: ServerRequestContext, params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        await self._settle_root(context.session)
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        if question := await self._settle_root(context.session, params):
+            return question
         with _reporting_progress(context.session):
             answer = await self._dispatcher.call(params.name, params.arguments or {})
         content: list[types.ContentBlock] = [types.TextContent(type="text", text=answer.text)]
@@ -86,12 +90,17 @@ class _ToolHandlers:
             content.append(types.ImageContent(type="image", data=data, mime_type="image/png"))
         return types.CallToolResult(content=content, is_error=answer.error)
 
-    async def _settle_root(self, client: ServerSession) -> None:
-        """Asks for the project root at the first call, because a client cannot be asked during the handshake."""
-        async with self._asking:
-            if self._ask_for_root and (root := await client_root(client)):
-                self._dispatcher.workspace.root = root
-            self._ask_for_root = False
+    async def _settle_root(
+        self, client: ServerSession, call: types.CallToolRequestParams
+    ) -> types.InputRequiredResult | None:
+        tool = self._dispatcher.tools.get(call.name)
+        starts = tool is not None and tool.traits.effect == "start"
+        if question := await self._project.ask(client, call, starts=starts):
+            return question
+        if tool and self._project.follows_calls and (starts or tool.set is ToolSet.SEARCH):
+            with contextlib.suppress(DeaError):  # the call itself says what is wrong
+                self._project.follow(self._dispatcher.check(call.name, call.arguments or {}))
+        return None
 
 
 @contextlib.contextmanager
