@@ -138,6 +138,16 @@ def soak(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def clients(session: nox.Session) -> None:
+    """The newest Claude Code, Codex and Gemini CLI, against what `dea setup` writes. It needs Linux and npm."""
+    install(session, "test")
+    folder = session.cache_dir.resolve() / "clients"
+    packages = ("@anthropic-ai/claude-code@latest", "@openai/codex@latest", "@google/gemini-cli@latest", "node@22")
+    session.run("npm", "install", "--silent", "--no-package-lock", "--prefix", folder, *packages, external=True)
+    session.run("pytest", "tests/cli/test_real_clients.py", env={"DEA_TEST_CLIENTS": str(folder)})
+
+
+@nox.session(default=False)
 def portable(session: nox.Session) -> None:
     """The tests that need nothing but Python, for macOS and Windows."""
     install(session, "test")

@@ -9,19 +9,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dea.cli import configs
+from dea.cli import configs, variables
 from dea.cli.clients import clients
 from dea.cli.commands import CLIENTS
 from dea.cli.main import main
 from harness.systems import posix_only
 
 ENTRY = {"command": sys.executable, "args": ["-m", "dea", "serve"]}
+CODEX_ENTRY = ENTRY | {"env_vars": variables.needed()}
 
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    for name in ("XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR"):
+    for name in ("XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "GEMINI_CLI_HOME", "LOCALAPPDATA"):
         monkeypatch.delenv(name, raising=False)
     return tmp_path
 
@@ -67,7 +68,31 @@ def test_toml_keeps_its_comments():
     file = existing("codex", theirs.encode())
     assert main(["setup", "--client", "codex", "--write"]) == 0
     assert file.read_text().startswith(theirs)
-    assert tomllib.loads(file.read_text())["mcp_servers"] == {"other": {"command": "x"}, "dea": ENTRY}
+    assert tomllib.loads(file.read_text())["mcp_servers"] == {"other": {"command": "x"}, "dea": CODEX_ENTRY}
+
+
+def test_codex_is_told_to_pass_on_the_variables_that_programs_need():
+    file = existing("codex", b'[mcp_servers.dea]\nenv_vars = ["MINE", { name = "DISPLAY", source = "local" }]\n')
+    assert main(["setup", "--client", "codex", "--write"]) == 0
+    mine, display, *added = tomllib.loads(file.read_text())["mcp_servers"]["dea"]["env_vars"]
+    assert (mine, display["name"], "DISPLAY" in added) == ("MINE", "DISPLAY", False)
+    assert {"DOTNET_ROOT", "VIRTUAL_ENV", "XAUTHORITY", "DEA_GDB", "DEA_MAX_ROWS"} <= set(added)
+
+
+@pytest.mark.parametrize(
+    ("present", "written"), [([], "own"), (["own", "roaming"], "own"), (["roaming"], "roaming")], ids=str
+)
+def test_claude_desktop_as_an_msix_package_gets_the_file_that_windows_opens(home, monkeypatch, present, written):
+    package = home / "Local/Packages/Claude_abc123"
+    files = {"roaming": clients()["claude-desktop"].file}
+    files["own"] = package / "LocalCache/Roaming/Claude/claude_desktop_config.json"
+    package.mkdir(parents=True)
+    monkeypatch.setenv("LOCALAPPDATA", str(home / "Local"))
+    for name in present:
+        files[name].parent.mkdir(parents=True)
+        files[name].write_text("{}")
+    assert main(["setup", "--client", "claude-desktop", "--write"]) == 0
+    assert [name for name, file in files.items() if file.exists() and "dea" in file.read_text()] == [written]
 
 
 @pytest.mark.parametrize(
@@ -196,7 +221,8 @@ def test_nothing_changes_but_deas_entry(name, data, servers, random):
     file = existing(name, old.encode())
     clients()[name].write()
     new = file.read_bytes().decode()
-    expected = data | {section: (servers or {}) | {"dea": (servers or {}).get("dea", {}) | ENTRY}}
+    entry = CODEX_ENTRY if name == "codex" else ENTRY
+    expected = data | {section: (servers or {}) | {"dea": (servers or {}).get("dea", {}) | entry}}
     plain = new.removeprefix(mark)
     read = tomllib.loads(plain) if name == "codex" else json.loads(standard_json(plain))
     assert json.dumps(read, sort_keys=True) == json.dumps(expected, sort_keys=True)

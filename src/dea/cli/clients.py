@@ -4,17 +4,21 @@ import json
 import os
 import sys
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
 from dea.api import DeaError
+from dea.cli import variables
 from dea.cli.configs import Json, Toml
 
 BOM = "\ufeff"
 _BY_HAND = "Run this without --write, and add what it prints by hand"
+_TRUST = " It starts servers only in a folder that you have told it to trust."
 _canonical = partial(json.dumps, sort_keys=True, default=repr)
 """Spells data so that it can be compared: `==` takes `true` for 1, and NaN for a change."""
 
@@ -29,6 +33,22 @@ class Client:
     section: str = "mcpServers"
     typed: bool = False
     """Whether an entry names its transport."""
+    withholds: bool = False
+    """Whether a server gets only a few of its variables, and those that the entry names in `env_vars`."""
+    then: str = ""
+    """What else the user has to do before it starts a server."""
+
+    def entry(self) -> dict[str, Any] | None:
+        """Returns dea's entry in the client's file. Raises `ValueError` or `OSError` if that cannot be read."""
+        found = self.syntax.read(self.file.read_text("utf-8-sig")) if self.file.exists() else None
+        for key in (self.section, "dea"):
+            found = found.get(key) if isinstance(found, dict) else None
+        return found if isinstance(found, dict) else None
+
+    def withheld(self, entry: Mapping[str, Any]) -> list[str]:
+        """Lists the variables that dea needs, and would not get with this entry."""
+        passed = [it.get("name") if isinstance(it, dict) else it for it in _list(entry.get("env_vars"))]
+        return [name for name in variables.needed() if name not in passed] if self.withholds else []
 
     def configuration(self, old: str = "") -> str:
         """Returns the text with dea's entry in it. Raises `ValueError` unless all else reads as it did."""
@@ -37,11 +57,13 @@ class Client:
             entry = entry.setdefault(key, {}) if isinstance(entry, dict) else None
         if not isinstance(entry, dict):
             raise ValueError(f"{self.section} is not a table of servers")
-        given = entry.get("args")
-        flags = given[given.index("serve") + 1 :] if isinstance(given, list) and "serve" in given else []
+        given = _list(entry.get("args"))
+        flags = given[given.index("serve") + 1 :] if "serve" in given else []
         # The interpreter's own path, since a client seldom has the PATH of the user's shell.
         ours = {"command": sys.executable, "args": ["-m", "dea", "serve", *flags]}
         ours |= {"type": "stdio"} if self.typed else {}
+        if withheld := self.withheld(entry):
+            ours["env_vars"] = [*_list(entry.get("env_vars")), *withheld]
         new = self.syntax.update(
             old, (self.section, "dea"), {key: it for key, it in ours.items() if entry.get(key) != it}
         )
@@ -72,15 +94,36 @@ def clients() -> dict[str, Client]:
         settings = home / "Library/Application Support"
     antigravity = [home / ".gemini" / folder / "mcp_config.json" for folder in ("antigravity", "config")]
     return {
-        "claude-code": Client(Path(os.environ.get("CLAUDE_CONFIG_DIR") or home, ".claude.json"), Json(()), typed=True),
-        "claude-desktop": Client(settings / "Claude/claude_desktop_config.json", Json(())),
+        "claude-code": Client(
+            Path(os.environ.get("CLAUDE_CONFIG_DIR") or home, ".claude.json"), Json(()), typed=True, then=_TRUST
+        ),
+        "claude-desktop": Client(_as_packaged("Claude_*", settings, "Claude/claude_desktop_config.json"), Json(())),
         "cursor": Client(home / ".cursor/mcp.json"),
         "vscode": Client(settings / "Code/User/mcp.json", section="servers", typed=True),
-        "codex": Client(Path(os.environ.get("CODEX_HOME") or home / ".codex", "config.toml"), Toml(), "mcp_servers"),
+        "codex": Client(
+            Path(os.environ.get("CODEX_HOME") or home / ".codex", "config.toml"), Toml(), "mcp_servers", withholds=True
+        ),
         "antigravity": Client(antigravity[antigravity[1].exists()]),  # its versions differ
         "windsurf": Client(home / ".codeium/windsurf/mcp_config.json"),
-        "gemini": Client(home / ".gemini/settings.json", Json(["comments"])),
+        "gemini": Client(
+            Path(os.environ.get("GEMINI_CLI_HOME") or home, ".gemini/settings.json"), Json(["comments"]), then=_TRUST
+        ),
     }
+
+
+def _as_packaged(package: str, roaming: Path, name: str) -> Path:
+    """Returns the file that an application reads under that name, if Windows has it installed as an MSIX package.
+
+    Windows opens the package's own copy, else the one in the user's roaming folder. A new file is the package's own.
+    """
+    local = os.environ.get("LOCALAPPDATA")
+    own = [it / "LocalCache/Roaming" / name for it in sorted(Path(local, "Packages").glob(package))] if local else []
+    files = [*own, roaming / name]
+    return next(filter(os.path.exists, files), files[0])
+
+
+def _list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
 
 
 def _rewrite(file: Path, old: bytes, new: bytes) -> None:

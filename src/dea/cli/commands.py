@@ -69,10 +69,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     serve.set_defaults(run=_serve)
 
-    doctor = commands.add_parser("doctor", help="check each backend and tokenizer")
+    doctor = commands.add_parser("doctor", help="check each backend, this machine and its clients")
     doctor.add_argument("backends", nargs="*", metavar="BACKEND", help="check only these, and fail unless they work")
     doctor.add_argument("--probe", action="store_true", help="also debug a tiny program with each")
-    doctor.add_argument("--json", action="store_true", help="print JSON")
+    form = doctor.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print JSON")
+    form.add_argument("--report", action="store_true", help="print what a bug report needs, with nothing private")
     doctor.set_defaults(run=_doctor)
 
     demo = commands.add_parser("demo", help="find an off-by-one through a real server")
@@ -118,7 +120,9 @@ def _serve(arguments: argparse.Namespace) -> int:
 def _doctor(arguments: argparse.Namespace) -> int:
     from dea.cli.doctor import doctor
 
-    return asyncio.run(doctor(arguments.backends, probe=arguments.probe, as_json=arguments.json))
+    return asyncio.run(
+        doctor(arguments.backends, probe=arguments.probe, as_json=arguments.json, as_report=arguments.report)
+    )
 
 
 def _demo(arguments: argparse.Namespace) -> int:

@@ -23,7 +23,7 @@ def connect_client(name: str, *, write: bool) -> None:
     client = known[name]
     if write:
         client.write()
-        print(f"dea is in {client.file}. Restart {name} to use it.")
+        print(f"dea is in {client.file}. Restart {name} to use it.{client.then}")
     else:
         print(client.configuration(), end="")
         print(f"This belongs in {client.file}. --write merges it in.", file=sys.stderr)
