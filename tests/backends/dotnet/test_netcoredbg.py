@@ -104,7 +104,6 @@ def test_evaluation(netcoredbg, load):
     dea.session_start(**shop.start, breakpoints=[shop.at("names")])
     assert dea.state_eval(expr="names[0]", assign='"Cy"')["changed"] == {"names[0]": ['"Bo"', '"Cy"']}
     assert "ArgumentOutOfRange" in dea.refuses("eval_failed", "state_eval", expr="names[5]")["message"]
-    assert "casts" in dea.refuses("eval_failed", "state_eval", expr="(object)names")["hint"]
     assert list(dea.state_inspect(scope="args")["vars"]) == ["this", "names", "limit"]
     assert next(iter(dea.state_machine(what="modules")["modules"].items())) == ("shop.dll", "symbols")
 

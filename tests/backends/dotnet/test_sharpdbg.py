@@ -76,7 +76,6 @@ def test_what_it_cannot_do_is_refused(dea, loop):
     dea.session_start(**loop.start, breakpoints=[loop.at("add")])
     assert "CS0103" in dea.refuses("eval_failed", "state_eval", expr="nonesuch")["message"]
     dea.refuses("unsupported", "state_eval", expr="index", assign="1")
-    dea.refuses("bad_argument", "breakpoint_set", at=loop.at("add"), condition="squares.Any(n => n > 1)")
     assert dea.state_machine(what="modules")["modules"]["loop.dll"] == "symbols"
 
 

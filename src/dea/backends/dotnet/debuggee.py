@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
 from dea.api import (
+    DEADLINE,
     LINE_END,
     Breakpoint,
     DeaError,
@@ -27,15 +28,19 @@ from dea.api import (
     Target,
     Throw,
     Variable,
+    is_user_source,
     refuse_assignment,
 )
 from dea.backends.dotnet.assemblies import Assemblies, Lambda
-from dea.backends.dotnet.expressions import masked
+from dea.backends.dotnet.compiler import Compiler
+from dea.backends.dotnet.evaluator import Evaluator, Site
+from dea.backends.dotnet.expressions import free_names, is_simple, without_initializers
 from dea.backends.dotnet.members import Members
 from dea.backends.dotnet.metadata.assembly import read_assembly
 from dea.backends.dotnet.names import short_type, source_name
 from dea.backends.dotnet.values import DotnetValues
 from dea.dap import Adapter, Body, DapDebuggee, Plan, Point, RefusedError
+from dea.portable.effects import assigns
 
 MAX_CAUSES = 3
 _RETHROW = "ExceptionDispatchInfo.Throw("
@@ -48,6 +53,8 @@ class DotnetDebuggee(DapDebuggee):
     members: type[Members]
     reader = DotnetValues
     values: DotnetValues
+    by_roslyn = False
+    """Whether the adapter evaluates with Roslyn, and so knows all of C#'s syntax."""
     line_ends = dict.fromkeys(("*.cs", "*.vb"), f"{LINE_END}|\x85|\u2028|\u2029")
     throw_filters = ("all",)
     escape_filters = ("all", "user-unhandled")
@@ -55,6 +62,8 @@ class DotnetDebuggee(DapDebuggee):
     def __init__(self, adapter: Adapter, target: Target) -> None:
         self._escaped = False
         self._snapshots = Snapshots()
+        self.compiler = Compiler(adapter.host.launcher)
+        self.evaluator = Evaluator(self.compiler, self.site_of, by_roslyn=self.by_roslyn)
         super().__init__(adapter, target)
 
     @cached_property
@@ -62,7 +71,17 @@ class DotnetDebuggee(DapDebuggee):
         return Assemblies(self.target.program, self.paths, self.lines, lambda it: self.emit(Notice(it)))
 
     def read_values(self) -> DotnetValues:
-        return self.reader(self.adapter.client, self.members(self.adapter.client, self.assemblies))
+        client = self.adapter.client
+        return self.reader(client, self.members(client, self.assemblies), self.evaluator.evaluate)
+
+    def site_of(self, id: int) -> Site:
+        """Says where the frame with this id is, for the compiler."""
+        frame, column = self.values.frames[id]
+        file, line = frame.place.file or "", frame.place.line or 0
+        own = [it for it, files in self.assemblies.builds().items() if file in files or any(map(is_user_source, files))]
+        folders = dict.fromkeys(Path(it).parent for it in (*own, *(module.path for module in self.loaded.values())))
+        others = (str(it) for it in folders if it.is_absolute() and it != self.compiler.folder)
+        return Site(self.paths.theirs(file), self.lines.theirs(file, line), column, tuple(own), tuple(others))
 
     def exit_of(self, code: int) -> Exited:
         return Exited()  # both adapters say 0 for a process that is not their child
@@ -75,7 +94,8 @@ class DotnetDebuggee(DapDebuggee):
             super().receive(event, body)
 
     async def check_read(self, expression: str) -> None:
-        refuse_assignment(expression)
+        if assigns(without_initializers(expression)):
+            refuse_assignment(expression)
 
     async def plan(self, breakpoint: Breakpoint) -> Plan:
         match breakpoint.location:
@@ -89,7 +109,7 @@ class DotnetDebuggee(DapDebuggee):
 
     def _with_lambdas(self, plan: Plan, breakpoint: Breakpoint) -> Plan:
         """Adds a line's lambdas, since an adapter stops at one place on a line. What a hit reads chooses among them."""
-        line, names = plan.sites[0], set(re.findall(r"\w+", masked(" ".join(breakpoint.reads))))
+        line, names = plan.sites[0], {name for it in breakpoint.reads for name in free_names(it)}
         assert isinstance(line, Line)
         sites = self.assemblies.sites_on(line)
         named = [it for it in sites if isinstance(it, Lambda) and names.intersection(it.parameters)]
@@ -184,8 +204,20 @@ class DotnetDebuggee(DapDebuggee):
 
     async def evaluate(self, frame: Frame, expression: str, *, whole: bool, timeout: float) -> Variable:
         if not whole:  # a path
-            refuse_assignment(expression)
+            await self.check_read(expression)
         return await super().evaluate(frame, expression, whole=whole, timeout=timeout)
+
+    async def holds(self, frame: Frame, condition: str) -> bool:
+        value: str = (await self.values.find(await self.frame_id(frame), condition, DEADLINE)).found["value"]
+        if value not in ("true", "false"):
+            raise DeaError("eval_failed", f"The condition gives {value[:40]}, not true or false", "")
+        return value == "true"
+
+    async def assign(self, frame: Frame, path: str, expression: str, *, timeout: float) -> Variable:
+        if not is_simple(expression):
+            item = await self.values.find(await self.frame_id(frame), expression, timeout)
+            expression = item.found["value"] if item.type == "bool" else item.code
+        return await super().assign(frame, path, expression, timeout=timeout)
 
     async def observe(self, frame: Frame, base: int | None, keep: Collection[int]) -> Observation:
         return self._snapshots.observe(await self.values.snapshot(await self.frame_id(frame)), base, keep)
@@ -201,6 +233,10 @@ class DotnetDebuggee(DapDebuggee):
         assert self.target.attach
         with contextlib.suppress(psutil.NoSuchProcess):
             psutil.Process(self.target.attach).kill()
+
+    async def close(self) -> None:
+        self.compiler.close()
+        await super().close()
 
     async def modules(self) -> Sequence[Module]:
         def has_symbols(module: Module) -> bool | None:

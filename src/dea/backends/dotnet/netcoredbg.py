@@ -27,7 +27,7 @@ from dea.api import (
 from dea.backends.dotnet import versions
 from dea.backends.dotnet.backend import DotnetBackend
 from dea.backends.dotnet.debuggee import DotnetDebuggee
-from dea.backends.dotnet.expressions import masked
+from dea.backends.dotnet.expressions import is_query, masked, needs_compiler
 from dea.backends.dotnet.metadata.assembly import read_assembly
 from dea.backends.dotnet.netcoredbg_values import NetcoredbgMembers, NetcoredbgValues
 from dea.dap import Body, Plan, Point
@@ -56,8 +56,9 @@ class NetcoredbgDebuggee(DotnetDebuggee):
         self.adapter.log_entry = r"/NETCOREDBG\(.*"
 
     async def plan(self, breakpoint: Breakpoint) -> Plan:
-        plan = await super().plan(breakpoint)
-        return replace(plan, keeps_condition=bool(_BEYOND_IT.search(masked(breakpoint.condition or ""))))
+        plan, condition = await super().plan(breakpoint), breakpoint.condition or ""
+        beyond_it = needs_compiler(condition) or is_query(condition) or _BEYOND_IT.search(masked(condition))
+        return replace(plan, keeps_condition=bool(beyond_it))
 
     async def fetch_stack(self, thread: int) -> list[Body]:
         """Gets the live frames behind an exception in a library, for which netcoredbg lists the exception's trace.

@@ -24,7 +24,7 @@ _PART = re.compile(
 )
 """Matches a name, a member or an index."""
 _NULL_TEST = re.compile(r"(.+?)\s*(==|!=|\bis|\bis not)\s*null")
-_CANNOT = "netcoredbg evaluates no lambdas, LINQ, casts, ?: or assignments; for those that change a value, pass assign"
+_CANNOT = "netcoredbg alone evaluates no lambdas, LINQ, casts or ?:. With the .NET SDK installed, dea compiles them"
 
 
 class NetcoredbgMembers(Members):

@@ -18,8 +18,8 @@ from dea.dap import Body, Plan
 ATTACH_DEADLINE = 6
 """SharpDbg gives up on a runtime after 5 s."""
 _LITERAL = re.compile(r"""(?<!\$)(["'])(?:\\.|(?!\1).)*\1""")
-_MAY_THROW = re.compile(r"[^\W\d]\w*\s*[.(]|\)\s*[\w(.]|\[|[/%](?!\s*[1-9])|\b[A-Z]|\$")
-"""Finds a member, a call, a cast, an index, a division or a property's name in a condition."""
+_MAY_THROW = re.compile(r"[^\W\d]\w*\s*[.(]|\)\s*[\w(.]|\[|[/%](?!\s*[1-9])|\b[A-Z]|\$|=>")
+"""Finds a member, a call, a cast, an index, a division, a property's name or a lambda in a condition."""
 
 
 class SharpdbgMembers(Members):
@@ -47,6 +47,7 @@ class SharpdbgMembers(Members):
 
 class SharpdbgDebuggee(DotnetDebuggee):
     members = SharpdbgMembers
+    by_roslyn = True
     silent_pause = 0
     _attached = False
 
@@ -58,8 +59,6 @@ class SharpdbgDebuggee(DotnetDebuggee):
 
     async def plan(self, breakpoint: Breakpoint) -> Plan:
         code = _LITERAL.sub("0", breakpoint.condition or "")
-        if "=>" in code:  # it would unbind the breakpoint
-            raise DeaError("bad_argument", "sharpdbg takes no lambda in a condition", "Test something simpler")
         return replace(await super().plan(breakpoint), keeps_condition=bool(_MAY_THROW.search(code)))
 
     async def resume(self, move: Move) -> None:

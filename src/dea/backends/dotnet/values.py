@@ -1,9 +1,9 @@
 """Shows .NET values as their contents: a list as its elements, and an object as what it stores."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from dea.api import (
     DEADLINE,
@@ -70,8 +70,12 @@ def _number(text: str, type: str, label: str) -> Copy:
 class DotnetValues(Values, Copier[Copy]):
     """Reads the values of one stop, by copying them to a small depth for a preview or a larger one for a delta."""
 
-    def __init__(self, client: Client, members: Members) -> None:
+    def __init__(
+        self, client: Client, members: Members, find: Callable[["DotnetValues", int, str, float], Awaitable[Item]]
+    ) -> None:
+        """`find` evaluates the user's expression in a frame, within a timeout."""
         super().__init__(client)
+        self.find = partial(find, self)
         self.members = members
         self.ended: set[int] = set()
         """Frames that are only an exception's record of where it has been."""
@@ -97,8 +101,7 @@ class DotnetValues(Values, Copier[Copy]):
     async def copy_of(
         self, frame: int, expression: str, limits: CopyLimits = SNAPSHOT, timeout: float = DEADLINE
     ) -> Copy:
-        found = await self.compute("evaluate", timeout, expression=expression, frameId=frame, context="watch")
-        return (await self.copy([item_of(expression, found, frame)], limits))[0]
+        return (await self.copy([await self.find(frame, expression, timeout)], limits))[0]
 
     async def compute(self, command: str, timeout: float, **arguments: object) -> Body:
         self.members.forget()  # it may change anything
