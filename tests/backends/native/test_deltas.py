@@ -50,8 +50,10 @@ def test_changes_in_the_objects_of_cpp(dea, build, library):
     assert ["!" in it for it in delta(dea)["changed"]["manual"]] == [False, True]
 
 
-def test_changes_in_streams_and_wrappers(dea, build):
-    wrappers = build("wrappers.cpp")
+@pytest.mark.parametrize("library", [None, "libc++"])
+def test_changes_in_streams_and_wrappers(dea, build, library):
+    flags = ["-fstandalone-debug"] if library else []  # as Clang builds for macOS
+    wrappers = build("wrappers.cpp", *flags, library=library, output=f"wrappers-{library}")
     assert dea.session_start(**wrappers.start, breakpoints=[wrappers.at("start")])["vars"]["input"] == '"7 8"'
     for path, before, after in [
         ("report.text", '""', '"sum 15"'),

@@ -48,6 +48,16 @@ def test_the_containers_of_cpp(dea, build):
     assert dea.run_continue()["out"] == "2 9\n"
 
 
+def test_the_strings_and_iterators_of_libcxx_as_on_apples_arm(dea, build):
+    flags = ("-D_LIBCPP_ABI_ALTERNATE_STRING_LAYOUT", "-D_LIBCPP_DISABLE_EXTERN_TEMPLATE", "-fstandalone-debug")
+    texts = build("texts.cpp", *flags, library="libc++")
+    dea.session_start(**texts.start, breakpoints=[texts.at("ready")])
+    found = shown(dea)
+    assert (found["brief"], dea.value("lengthy")) == ('"Ada"', '"more text than a string holds in itself"')
+    assert [found[it] for it in ("second", "past", "nothing", "id")] == ["@ → 5", "end", "end", "@ → 7"]
+    assert dea.value("*last") == "98 'b'"
+
+
 @pytest.mark.parametrize("byte", ["7f", "f1"])
 def test_a_container_that_was_never_constructed(dea, build, byte):
     containers = build("containers.cpp")

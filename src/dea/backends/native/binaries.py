@@ -1,4 +1,4 @@
-"""Reads facts from executables and core files that debuggers do not all tell. Only ELF is understood.
+"""Reads facts from executables and core files that debuggers do not all tell. ELF and Mach-O are understood.
 
 pyelftools reads only the parts that are asked for. LIEF knows more formats, but loads a whole core into memory.
 """
@@ -13,10 +13,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dea.backends.native import mach_o
+
 if TYPE_CHECKING:
     from elftools.elf.elffile import ELFFile
 
 ELF64 = b"\x7fELF\x02\x01"
+_PANIC = re.compile(rb"\0((?:_R\w+rustc10)?rust_panic)\0")
 _WAITS = re.compile(
     rb"\0(epoll_p?wait2?|sigtimedwait|sigwaitinfo|sem(timed)?op|setsockopt|uv_run|event_base_\w+|ev_run)[\0@]"
 )
@@ -27,6 +30,8 @@ class Binary:
     """Describes an executable or a library. The defaults, for a file that cannot be read, call for no warning."""
 
     debug_info: bool = True
+    missing: str = "build it with -g for lines and variables"
+    """What to do if it has no debug information."""
     optimised: bool = False
     panic: str | None = None
     """In a Rust program, the symbol that every panic passes through."""
@@ -54,7 +59,7 @@ def read_binary(path: Path | None) -> Binary:
         strings, imports, symbols = (sections.get(name, (0, 0)) for name in (".debug_str", ".dynstr", ".strtab"))
         build_id = _notes(elf, "GNU").get("NT_GNU_BUILD_ID", "")
         compilers = re.compile(rb"GNU C[^\0]*").findall(data, *strings)  # GCC records its flags
-        panic = re.compile(rb"\0((?:_R\w+rustc10)?rust_panic)\0").search(data, *symbols)
+        panic = _PANIC.search(data, *symbols)
         return Binary(
             debug_info=elf.has_dwarf_info(strict=True)
             or os.path.exists(f"/usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug")
@@ -66,7 +71,24 @@ def read_binary(path: Path | None) -> Binary:
             has_waits=bool(_WAITS.search(data, *imports) or _WAITS.search(data, *symbols)),
             build_id=bytes.fromhex(build_id) or None,
         )
+    with contextlib.suppress(Exception):
+        return _read_mach_o(path) if path else Binary()
     return Binary()
+
+
+def _read_mach_o(path: Path) -> Binary:
+    with mach_o.opened(path) as program:
+        units, names = mach_o.debug_units(path, program), program.names
+        panic, has_lost = _PANIC.search(names), units is None and not all(map(os.path.exists, program.objects()))
+        return Binary(
+            debug_info=units is not None,
+            missing="its object files are gone. Keep them, or run dsymutil first" if has_lost else Binary.missing,
+            optimised=bool(units and all(units)),
+            panic=panic[1].decode() if panic else None,
+            main=_crate_main(names, (0, len(names))) if panic else "main",
+            throws=any(b"/libc++" in it for it in program.libraries) or b"\0__cxa_throw\0" in names,
+            build_id=program.uuid,
+        )
 
 
 def read_core(path: Path) -> Core | None:
@@ -83,7 +105,7 @@ def read_core(path: Path) -> Core | None:
     return None
 
 
-def _crate_main(data: mmap.mmap, symbols: tuple[int, int]) -> str:
+def _crate_main(data: mmap.mmap | bytes, symbols: tuple[int, int]) -> str:
     """Finds the `main` of a Rust program. In both of Rust's manglings, a name is its length and its letters."""
     for found in re.compile(rb"\0(?:_ZN|_RNvCs[0-9A-Za-z]*_)(\d+)(\w+?)4main(?:17h|\0)").finditer(data, *symbols):
         if int(found[1]) == len(found[2]):

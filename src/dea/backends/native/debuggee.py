@@ -51,7 +51,7 @@ LOAD_DEADLINE = 120
 ROUTINE_SIGNALS = ("SIGPIPE", "SIGUSR1", "SIGUSR2", "SIGHUP", "SIGTERM", "SIGCONT", "SIGCHLD", "SIGALRM", "SIGWINCH")
 """These pass without a stop, and so do the real-time signals."""
 
-_FAULTS = ("SIGSEGV", "SIGBUS")
+_FAULTS = ("SIGSEGV", "SIGBUS", "EXC_BAD_ACCESS")
 _SANITIZER_REPORT = r"(AddressSanitizer:DEADLYSIGNAL\n)?=+\r?\n==\d+==ERROR: AddressSanitizer"
 _DETACH_TIME = 3
 """Seconds after which a debugger that has not detached is killed, where dea can clean the program by itself."""
@@ -145,7 +145,7 @@ class NativeDebuggee(NativeInspection[Ops]):
         self._state.loaded()
         name = self._target.program and self._target.program.name
         if not (self._binary.debug_info or self._target.command):  # there, one of its libraries has it
-            self._emit(Notice(f"{name} has no debug information: build it with -g for lines and variables"))
+            self._emit(Notice(f"{name} has no debug information: {self._binary.missing}"))
         elif self._binary.optimised and not (self._target.command and (name or "").startswith("python")):
             self._emit(Notice(f"{name} is optimised: steps jump and values go missing; -O0 avoids that"))
         if self._binary.panic and not self._target.core:

@@ -3,26 +3,29 @@
 import contextlib
 import os
 import re
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 from dea.api import Command, DeaError, Launcher, Target
 from dea.backends.native.binaries import ELF64, read_binary, read_core
+from dea.backends.native.mach_o import is_mach_o
 
-_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", *([b"MZ"] if os.name == "nt" else []))
+_MAGIC = (b"\x7fELF", *([b"MZ"] if os.name == "nt" else []))
 _ASAN = (
     "abort_on_error=1",  # else it exits, and the frames are gone
     "detect_leaks=0",  # the leak check needs ptrace for itself, and fails under a debugger
     "print_legend=0",
     "verify_asan_link_order=0",  # it would refuse to start behind a preloaded library
 )
+_ON_MACOS = "macOS needs developer mode (see dea doctor), and get-task-allow on a program with a hardened runtime"
 _YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
 
 
 def is_native(target: Target) -> bool:
     """Says whether a native debugger can take a target. It can take any process, if only as machine code."""
     if target.program:
-        return target.head(4).startswith(_MAGIC)
+        return (head := target.head(8)).startswith(_MAGIC) or is_mach_o(head)
     return target.attach is not None or target.core is not None
 
 
@@ -36,8 +39,11 @@ def checked(target: Target) -> Target:
     if target.connect and not re.fullmatch(r"\w[\w.-]*|[0-9a-fA-F:]+", target.connect[0]):
         raise DeaError("bad_argument", f"{target.connect[0]} is not a host name", "Use HOST:PORT")
     if target.attach and not target.program:
-        with contextlib.suppress(OSError):
-            return replace(target, program=Path(f"/proc/{target.attach}/exe").resolve(strict=True))
+        import psutil
+
+        with contextlib.suppress(OSError, psutil.Error):
+            file = f"/proc/{target.attach}/exe" if sys.platform == "linux" else psutil.Process(target.attach).exe()
+            return replace(target, program=Path(file).resolve(strict=True) if file else None)
     if target.launches and target.program and not os.access(target.program, os.X_OK):
         raise DeaError("launch_failed", f"{target.program.name} is not executable", "Run chmod +x on it, or link it")
     return target
@@ -68,10 +74,13 @@ def start_failure(target: Target, cause: str) -> DeaError:
         return DeaError("launch_failed", f"Cannot read {target.core.name}: {cause}", "Check that it is complete")
     if not target.attach:
         hint = "Check that it runs by itself on this machine, and that ptrace is allowed"
+        hint = _ON_MACOS if sys.platform == "darwin" else hint
         return DeaError("launch_failed", f"Cannot start {target.program and target.program.name}: {cause}", hint)
     hint = "Attaching needs the same user and kernel.yama.ptrace_scope=0, or CAP_SYS_PTRACE"
     if os.name == "nt":
         hint = "Attaching needs the same user or an administrator, and no other debugger"
+    elif sys.platform == "darwin":
+        hint = _ON_MACOS
     with contextlib.suppress(OSError):
         if tracer := re.search(r"TracerPid:\s*([1-9]\d*)", Path(f"/proc/{target.attach}/status").read_text()):
             cause, hint = f"process {tracer[1]} is tracing it already", "Detach that debugger first"
@@ -83,7 +92,7 @@ def start_failure(target: Target, cause: str) -> DeaError:
 def _checked_core(target: Target, path: Path) -> Target:
     core = read_core(path)
     if not core:
-        if replace(target, program=path).head(4).startswith(_MAGIC) and not read_binary(path).build_id:
+        if is_native(replace(target, program=path)) and not read_binary(path).build_id:
             return target  # of a kind that only the debugger reads
         raise DeaError("launch_failed", f"{path.name} is not a core file", "Pass the executable as program")
     program = target.program or core.program

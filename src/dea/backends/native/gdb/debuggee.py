@@ -12,7 +12,20 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from dea.api import DEADLINE, Binding, Breakpoint, DeaError, Exited, Frame, Host, Move, Process, Stopped, Target
+from dea.api import (
+    DEADLINE,
+    Binding,
+    Breakpoint,
+    DeaError,
+    Exited,
+    Frame,
+    Host,
+    Move,
+    Printed,
+    Process,
+    Stopped,
+    Target,
+)
 from dea.backends.debuggee import at, to_stopped
 from dea.backends.messages import Call, Reply, StopInfo
 from dea.backends.native import procfs
@@ -289,6 +302,8 @@ class GdbDebuggee(NativeDebuggee[GdbOperations]):
                 self._on_crash("The link to gdbserver has dropped")
             case "log":
                 self._log = (self._log + record["text"])[-2000:]
+            case "target" if self._state.phase is Phase.RUNNING:  # a stub relays the program's output
+                self._emit(Printed("stdout", record["text"]))
             case "console" if record["text"].startswith("[Detaching after fork from child"):
                 self._on_fork()
             case "console" if "reverse-execution history" in record["text"]:  # GDB 13 gives that stop no reason

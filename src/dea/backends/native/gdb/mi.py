@@ -46,7 +46,7 @@ class MiClient:
     def __init__(
         self, process: Process, notify: Callable[[str, MiRecord], None], lost: Callable[[str], DeaError]
     ) -> None:
-        """`notify` gets each asynchronous record, the text streams as `console` and `log`, and `dea`'s own events.
+        """`notify` gets each asynchronous record, the text streams (`console`, `target`, `log`) and `dea`'s events.
 
         `lost` gets the cause when GDB has gone, and returns the error for all commands from then on.
         """
@@ -96,7 +96,7 @@ class MiClient:
         if line.startswith(_REPLY_START):
             self._console.append(json.loads(line[1:]))
             return
-        if not re.match(r"\d*[\^*=~&]", line):
+        if not re.match(r"\d*[\^*=~@&]", line):
             return
         bare = _STRING.sub("", line)
         if bare.count("[") != bare.count("]"):  # pygdbmi would look for the missing bracket for ever
@@ -113,7 +113,7 @@ class MiClient:
             self._requests.answer(record["token"], MiResult(record["message"] == "error", payload or {}, console))
         elif kind == "notify":
             self._notify(record["message"], payload or {})
-        elif kind in ("console", "log"):
-            if kind == "console":
+        elif kind in ("console", "target", "log"):
+            if kind != "log":
                 self._console.append(payload)
             self._notify(kind, {"text": payload})

@@ -80,7 +80,7 @@ def rust_function_pattern(name: str) -> str:
 
 def is_system(binary: str | None) -> bool:
     """Says whether a library is the system's. Its sources are not here, or match the user's only by chance."""
-    return bool(re.match(r"(/usr)?/lib(64|exec)?/|(?i:[a-z]:[/\\]windows[/\\])", binary or ""))
+    return bool(re.match(r"(/usr)?/lib(64|exec)?/|/System/Library/|(?i:[a-z]:[/\\]windows[/\\])", binary or ""))
 
 
 def is_main(place: PlaceInfo) -> bool:

@@ -21,7 +21,7 @@ from .watches import REGISTERS, WatchedMemory, owner_of
 MAX_DEPTH = 2000
 MAX_WATCHED = 4096
 """Bytes, where the debugger compares them after each instruction and needs no debug register."""
-INPUT_CALLS = ("read", "pread64", "recv", "recvfrom")
+INPUT_CALLS = ("read", "pread" if sys.platform == "darwin" else "pread64", "recv", "recvfrom")
 """A debug register does not see the kernel write, so a watch is also compared when one of these has returned."""
 _UNSEEN = "It changed since the last stop, and the processor did not tell where, as in a system call"
 

@@ -29,7 +29,7 @@ from . import calls, stacks, values
 from .values import reading
 
 _MAPPING = re.compile(r"(?m)^ *(0x\w+) +(0x\w+)(.*)")
-_UNINTERESTING = re.compile(r"[c-gs]s|[fg]s_base|k\d|orig_.*")
+_UNINTERESTING = re.compile(r"[c-gs]s|[fg]s_base|k\d|orig_.*|fp[sc]r|vg|tpidr\d?|pauth_.*|[A-Z].*")
 
 
 class GdbInspector(MachineInspector, ControlOperations):
@@ -185,8 +185,13 @@ class GdbInspector(MachineInspector, ControlOperations):
 
     def set_watch_trap(self, key: str, pieces: list[tuple[int, int]]) -> None:
         spec = f"*(char (*)[{sum(size for _, size in pieces)}]) {pieces[0][0]:#x}"
-        with reading(), _in_c():
-            self._traps[key] = [_Trap(key, self._traps_hit, spec, gdb.BP_WATCHPOINT)]
+        try:
+            with reading(), _in_c():
+                self._traps[key] = [_Trap(key, self._traps_hit, spec, gdb.BP_WATCHPOINT)]
+        except UnreadableError as error:
+            if not re.search("hardware|debug register", str(error)):
+                raise
+            raise RefusalError("limit", "The processor has no debug register for it", "Remove another watch") from None
 
     def set_buffer_trap(self, key: str, functions: Iterable[str], watched: range) -> None:
         def overlaps() -> bool:
@@ -337,7 +342,12 @@ class _Trap(gdb.Breakpoint):
     def __init__(
         self, key: str, hit: set[str], spec: str, kind: int = gdb.BP_BREAKPOINT, test: Callable[[], bool] | None = None
     ) -> None:
-        super().__init__(spec, kind, internal=True)  # type: ignore[call-overload,unused-ignore]
+        try:
+            super().__init__(spec, kind, internal=True)  # type: ignore[call-overload,unused-ignore]
+        except gdb.error:
+            with contextlib.suppress(RuntimeError):
+                self.delete()  # GDB keeps one that it could not insert, and would refuse every move for it
+            raise
         self._key, self._hit, self._test = key, hit, test
 
     def stop(self) -> bool:

@@ -2,32 +2,42 @@
 
 from __future__ import annotations
 
+import contextlib
 import platform
 import sys
+from functools import lru_cache
 
-from ..kinds import ArrayView, SequenceView
-from ..raw import RawValue, UnknownLayoutError
+from ..kinds import ArrayView, FixedTextView, PointerView, SequenceView, StringView
+from ..raw import RawValue, Type, UnknownLayoutError, UnreadableError
 from ..views import Reader, View
 from . import common
 from .common import MAX_ENTRIES, Layout, Nodes, require, words
 
-_TEXT_FIRST = sys.platform == "darwin" and platform.machine() == "arm64"
-"""Whether a string has the library's alternate layout."""
+
+@lru_cache(maxsize=256)
+def _has_text_first(string: Type) -> bool:
+    """Says whether a string has the alternate layout, as on Apple's Arm. If its type does not tell, the host does."""
+    level = list(string.fields)
+    while level:
+        for long in (it.type for it in level if it.name == "__l" and it.type.fields):
+            return long.fields[0].name == "__data_"
+        level = [inner for it in level for inner in it.type.fields]
+    return sys.platform == "darwin" and platform.machine() == "arm64"
 
 
 def _string(reader: Reader, raw: RawValue) -> View:
     """A short string lies in the object itself, beside one byte that holds its length and says that it is short."""
     found, (_, width) = words(reader, raw, 3), common.character_of(raw)
-    if _TEXT_FIRST:
+    if text_first := _has_text_first(raw.type):
         is_long, length = divmod(found[2] >> 8 * (reader.word_size - 1), 128)
     else:
         length, is_long = divmod(found[0] & 0xFF, 2)
     if is_long:
-        return common.string(reader, raw, found[0 if _TEXT_FIRST else 2], found[1])
+        return common.string(reader, raw, found[0 if text_first else 2], found[1])
     if not (address := raw.address()):
         raise UnknownLayoutError(raw.type.name)
     require((length + 1) * width < 3 * reader.word_size)
-    return common.string(reader, raw, address + width * (not _TEXT_FIRST), length)
+    return common.string(reader, raw, address + width * (not text_first), length)
 
 
 def _string_view(reader: Reader, raw: RawValue) -> View:
@@ -103,6 +113,59 @@ def _smart_pointer(reader: Reader, raw: RawValue) -> View:
     return common.smart_pointer(reader, raw, raw.member("__ptr_").pointer())
 
 
+def _iterator(reader: Reader, raw: RawValue) -> View:
+    """Reads the iterator of a vector or a string."""
+    return PointerView(reader, raw.type.argument(0).target, words(reader, raw, 1)[0])
+
+
+def _tree_iterator(reader: Reader, raw: RawValue) -> View:
+    (node,), of_map = words(reader, raw, 1), "__map_" in raw.type.canonical.partition("<")[0]
+    entry = _pair_in(raw.type.argument(0).argument(0)) if of_map else raw.type.argument(0)
+    if not node or _is_tree_end(reader, node):
+        return FixedTextView("end" if node else "0x0")
+    return PointerView(reader, entry, node + common.aligned(3 * reader.word_size + 1, entry.alignment))
+
+
+def _is_tree_end(reader: Reader, node: int) -> bool:
+    """The end is the tree's own link to its root, between its first node and its size. No parent has it as a child."""
+
+    def link(node: int, index: int) -> int:
+        return int.from_bytes(reader.peek(node + index * reader.word_size, reader.word_size), sys.byteorder)
+
+    with contextlib.suppress(UnreadableError):
+        right, parent = link(node, 1), link(node, 2)
+        if not right or link(right, 2) == node:
+            return link(node, -1) == node or not (link(parent, 0) == node or link(parent, 1) == node)
+    return True
+
+
+def _hash_iterator(reader: Reader, raw: RawValue) -> View:
+    (node,), of_map = words(reader, raw, 1), "_map_" in raw.type.canonical.partition("<")[0]
+    if not node:
+        return FixedTextView("end")
+    held = (raw.type.argument(0) if of_map else raw.type).argument(0).target.argument(0)
+    entry = _pair_in(held) if of_map else held
+    return PointerView(reader, entry, node + common.aligned(2 * reader.word_size, entry.alignment))
+
+
+def _pair_in(wrapper: Type) -> Type:
+    if not wrapper.fields:
+        raise UnknownLayoutError(wrapper.name)
+    return wrapper.fields[0].type
+
+
+def _string_stream(reader: Reader, raw: RawValue) -> View:
+    """Reads what `str()` gives. After two words, its buffer has three pointers for reading and three for writing."""
+    buffer = raw.member("__sb_")
+    _, _, read, _, read_end, written, written_end = words(reader, buffer, 7)
+    start, end = (written, max(written_end, buffer.member("__hm_").integer())) if written else (read, read_end)
+    return StringView(reader, start, end - start)
+
+
+def _path(reader: Reader, raw: RawValue) -> View:
+    return reader.view(raw.member("__pn_"))
+
+
 _BY_NAME: dict[str, Layout] = {
     "basic_string<": _string,
     "basic_string_view<": _string_view,
@@ -120,8 +183,13 @@ _BY_NAME: dict[str, Layout] = {
     "optional<": _optional,
     "variant<": _variant,
     "(unique|shared|weak)_ptr<": _smart_pointer,
+    "__wrap_iter<": _iterator,
+    "__(tree|map)_(const_)?iterator<": _tree_iterator,
+    "__hash_(map_)?(const_)?iterator<": _hash_iterator,
+    "basic_[io]?stringstream<char(?=[,>])": _string_stream,
     "bitset<": common.bitset,
     "atomic<": common.atomic,
     "basic_[io]?fstream<": common.file_stream,
 }
 LAYOUTS = {f"std::__(1|ndk1)::{name}.*>$": read for name, read in _BY_NAME.items()}
+LAYOUTS[r"std::__(1|ndk1)::__fs::filesystem::path$"] = _path
