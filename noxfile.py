@@ -148,6 +148,15 @@ def clients(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def arm(session: nox.Session) -> None:
+    """GDB and LLDB on AArch64. It needs gcc-aarch64-linux-gnu, gdb-multiarch and qemu-user."""
+    install(session, "test")
+    tests = "ip link set lo up && pytest tests/backends/gdb/test_other_processors.py"
+    # qemu's stub listens on every interface, so it gets a network of its own.
+    session.run("unshare", "--net", "--map-root-user", "sh", "-c", tests, env={"DEA_TEST_ARM": "1"}, external=True)
+
+
+@nox.session(default=False)
 def portable(session: nox.Session) -> None:
     """The tests that need nothing but Python, for macOS and Windows."""
     install(session, "test")
