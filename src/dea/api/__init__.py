@@ -19,6 +19,7 @@ from dea.api.breakpoints import (
     Within,
 )
 from dea.api.copier import Composed, Copier, CopyLimits
+from dea.api.copies import HOLDER, read_snapshot
 from dea.api.debuggee import Debuggee, Scope
 from dea.api.errors import DeaError, ErrorCode
 from dea.api.events import (
@@ -71,6 +72,7 @@ __all__ = [
     "CHANNEL_VARIABLE",
     "DEADLINE",
     "DETACH_GRACE",
+    "HOLDER",
     "LINE_END",
     "OWN_BREAKPOINTS",
     "PREVIEW_WIDTH",
@@ -159,6 +161,7 @@ __all__ = [
     "is_user_source",
     "literal",
     "programs_in",
+    "read_snapshot",
     "refuse_assignment",
     "summarise",
 ]

@@ -6,12 +6,11 @@ import re
 from collections.abc import Sequence
 from itertools import count
 
-from dea.api import DEADLINE, PREVIEW_WIDTH, DeaError, Node, Scope, Value, Variable
+from dea.api import DEADLINE, HOLDER, PREVIEW_WIDTH, DeaError, Node, Scope, Value, Variable, read_snapshot
 from dea_node.frames import Frames, context_of, starts_file
 from dea_node.inspector import AGENT_OBJECT, Inspector, Json, Remote
 from dea_node.names import Names, translate
 from dea_node.scripts import Origin, Scripts
-from dea_node.snapshots import HOLDER, read_snapshot
 from dea_node.syntax import is_async
 
 GROUP = "backtrace"
