@@ -35,7 +35,7 @@ def test_several_languages_are_named_until_a_breakpoint_or_a_program_decides(dea
 @pytest.mark.parametrize(
     ("arguments", "code", "advice"),
     [
-        ({"command": "dotnet run a.cs"}, "unsupported", 'Pass program="a.cs"'),
+        ({"command": "python3 show.py", "backend": "debugpy"}, "unsupported", "does not support command"),
         ({"command": "java -jar app.jar"}, "unsupported", "No installed backend debugs what java runs"),
         ({"program": "python3 show.py"}, "not_found", 'command="python3 show.py"'),
         ({"command": "python3 show.py", "args": ["x"]}, "bad_argument", "command does not go with args"),

@@ -160,7 +160,10 @@ class Backend(ABC):
         return False
 
     async def build(self, target: Target, host: Host) -> Target:
-        """For `Feature.BUILD`: builds `target.build`, emits the log as `Printed`, and says what to start."""
+        """For `Feature.BUILD`: builds `target.build`, emits the log as `Printed`, and says what to start.
+
+        With `Feature.COMMAND`, that may be a `command`.
+        """
         raise NotImplementedError
 
     async def describe(self, target: Target, launcher: Launcher) -> Mapping[str, str]:

@@ -35,6 +35,8 @@ class Session:
         self.backend = backend
         self.installed = installed
         self.target = target
+        self.runs_command = bool(target.command)
+        """Whether the target is a command, or its build has given one."""
         self.new_sid = new_sid
         self.output = Output()
         self.trace = Trace()
@@ -84,7 +86,7 @@ class Session:
     @property
     def is_supervised(self) -> bool:
         """Whether its main process only stands for a command or a series of runs, and all debugging is in children."""
-        return bool(self.target.command) or self.target.repeat > 1
+        return self.runs_command or self.target.repeat > 1
 
     @property
     def title(self) -> str | None:

@@ -4,6 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import platformdirs
 import pytest
 
 from dea.testing import serve
@@ -73,6 +74,7 @@ def replayed(dea, project, framework, request):
     """netcoredbg from this test's recording; which DEA_RECORD=1 makes anew, with the real one."""
     recording = HERE / "recordings" / f"{request.node.originalname.removeprefix('test_')}.jsonl"
     paths = {"$PROJECT": str(project), "$FRAMEWORK": str(framework), "$PYTHON": sys.executable}
+    paths |= {"$DOTNET": str(dotnet_root()), "$CACHE": str(platformdirs.user_cache_path("dea"))}
     adapter = os.environ["NETCOREDBG_PATH"] if os.environ.get("DEA_RECORD") else None
     (project / "tape.json").write_text(json.dumps({"recording": str(recording), "adapter": adapter, "paths": paths}))
     return dea

@@ -21,6 +21,14 @@ def pass_on(sink, message):
     write(sink, message)
 
 
+def without_pid(message):
+    return (
+        message | {"arguments": message["arguments"] | {"processId": 0}}
+        if message.get("command") == "attach" and "arguments" in message
+        else message
+    )
+
+
 def record(tape):
     log = Path(sys.argv[0]).with_name("tape.log")
     with log.open("w") as stderr:
@@ -37,7 +45,7 @@ def record(tape):
         while message := read(source):
             if message.get("event") == "exited":  # all that dea reads in the log
                 message["stderr"] = "".join(re.findall(r"Killed by signal \d+", log.read_text()))
-            line = json.dumps(message, separators=(",", ":"))
+            line = json.dumps(without_pid(message), separators=(",", ":"))
             for name, path in ORDER["paths"].items():
                 line = line.replace(path, name)
             with lock:
@@ -53,7 +61,7 @@ def replay(text):
         text = text.replace(name, path)
     left, numbers = [json.loads(line) for line in text.splitlines()], {}
     while request := read(sys.stdin.buffer):
-        same = (it for it in left if it["type"] == "request" and it | {"seq": 0} == request | {"seq": 0})
+        same = (it for it in left if it["type"] == "request" and it | {"seq": 0} == without_pid(request) | {"seq": 0})
         if not (recorded := next(same, None)):
             sys.exit(f"not in the recording: {request}")
         left.remove(recorded)

@@ -45,16 +45,10 @@ def test_a_compile_error_comes_before_the_warnings_and_restart_builds_again(dea,
     assert "CS1525" in dea.refuses("build_failed", "session_restart", timeout=100)["errors"][0]
 
 
-def test_a_test_project_is_refused_with_the_way_to_attach(dea, copy):
-    project = copy(DEMOS / "csharp_offbyone", "tested") / "fixed.csproj"
-    project.write_text(project.read_text().replace("<OutputType>", "<IsTestProject>true</IsTestProject><OutputType>"))
-    assert "VSTEST_HOST_DEBUG" in dea.refuses("unsupported", "session_capabilities", program=str(project))["hint"]
-
-
 def test_what_is_not_a_dotnet_program_is_refused_before_any_adapter_starts(dea, load, tmp_path):
     load("loop")
     native = shutil.copy(sys.executable, tmp_path / "native.dll")
-    for program in (native, sys.executable):
+    for program in (native, shutil.copy(sys.executable, tmp_path / "native")):
         refused = dea.refuses("unsupported", "session_start", program=str(program), backend="netcoredbg")
         assert "is not a .NET assembly" in refused["message"]
     bare = shutil.copy(dea.project / "loop.dll", tmp_path)

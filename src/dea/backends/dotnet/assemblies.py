@@ -111,6 +111,11 @@ class Assemblies:
             if it.method not in symbols.kickoffs and it.method != assembly.entry_point
         ]
 
+    def statements_at(self, place: Place, column: int) -> Iterator[tuple[Assembly, Statement]]:
+        for assembly, symbols, file in self._built_from(place.file or ""):
+            here = (it for it in self._statements(symbols, file) if (it.first, it.column) == (place.line, column))
+            yield from ((assembly, it) for it in here)
+
     def keeps_parameter(self, name: str) -> bool:
         return any(name in assembly.captured_names for assembly, _ in self._with_symbols())
 

@@ -20,10 +20,11 @@ from dea.api import (
     data_folder,
     find_debugger,
 )
-from dea.backends.dotnet import projects, runtimes
-from dea.dap import DapBackend
-
-CORE = "Microsoft.NETCore.App"
+from dea.backends.dotnet import projects, runtimes, solutions
+from dea.backends.dotnet.commands import CommandProcesses
+from dea.backends.dotnet.joined import JoinedDebuggee
+from dea.backends.dotnet.runtimes import CORE
+from dea.dap import Adapter, DapBackend
 
 
 class DotnetBackend(DapBackend):
@@ -33,6 +34,7 @@ class DotnetBackend(DapBackend):
     """The environment variable that names the adapter, or its folder."""
     rank: int
     commands = ("dotnet",)
+    command_process = ".NET program that was built from your sources"
     markers = ("*.sln", "*.slnx", "*.csproj", "*.fsproj")
     suffixes = (".cs", ".fs", ".vb", ".razor", ".cshtml")
     features = frozenset(
@@ -40,6 +42,7 @@ class DotnetBackend(DapBackend):
             *DapBackend.features,
             Feature.ATTACH,
             Feature.BUILD,
+            Feature.COMMAND,
             Feature.TTY,
             Feature.THROW,
             Feature.THROW_ESCAPING,
@@ -49,7 +52,10 @@ class DotnetBackend(DapBackend):
             Feature.TRACK,
         }
     )
-    options = MappingProxyType({key: Option(text, flag=False) for key, text in projects.PROJECT_OPTIONS.items()})
+    options = MappingProxyType(
+        {key: Option(text, flag=False) for key, text in projects.PROJECT_OPTIONS.items()}
+        | {"follow": Option("For a command: debug the .NET processes that its programs start; on by default")}
+    )
 
     def suits(self, target: Target) -> int:
         if target.attach:
@@ -57,13 +63,13 @@ class DotnetBackend(DapBackend):
         file = target.program or target.build
         if not (file and target.launches):
             return 0
-        solution = target.build and target.build.suffix in (".sln", ".slnx")
-        return (
-            self.rank if solution or any(map(projects.is_project, (file, target.build))) or runtimes.is_app(file) else 0
-        )
+        if not (runtimes.is_app(file) or any(it and solutions.is_buildable(it) for it in (file, target.build))):
+            return 0
+        is_below = file.is_dir() and not any(any(file.glob(marker)) for marker in self.markers)
+        return self.rank // 10 if is_below else self.rank  # the folder itself may be another language's
 
     def is_project(self, program: Path) -> bool:
-        return projects.is_project(program)
+        return solutions.is_buildable(program)
 
     async def check(self, launcher: Launcher) -> Availability:
         version, note = await self.version(self.find(), launcher), None
@@ -104,15 +110,29 @@ class DotnetBackend(DapBackend):
     async def build(self, target: Target, host: Host) -> Target:
         return await projects.build(target, host)
 
+    async def prepare(self, target: Target, host: Host) -> Target:
+        for option in target.options.keys() & projects.PROJECT_OPTIONS.keys():
+            raise DeaError("bad_argument", f"Option {option} is for a project", "Say it in the command, as to dotnet")
+        self.find()
+        return await CommandProcesses(target, host, self._join).prepare()
+
+    async def _join(self, target: Target, host: Host) -> JoinedDebuggee:
+        """Attaches to a process of a command, which is never left to run without dea."""
+        joined: type[JoinedDebuggee] = type("Joined", (JoinedDebuggee, self.debuggee), {})
+        debuggee = joined(await Adapter.spawn(self.name, self.command(target, host), host, grace=0), target)
+        await debuggee.open("attach", self.configuration(target))
+        return debuggee
+
     async def start(self, target: Target, host: Host) -> Debuggee:
+        if target.flag("follow"):
+            raise DeaError("bad_argument", "Option follow is for a command", 'Use command="dotnet run"')
         program = target.program
         if target.attach:
             await runtimes.require_clr(target.attach)
             program = program or runtimes.main_assembly(target.attach)
-        elif program and projects.is_project(program):
-            target = projects.as_run(target, program, await projects.locate(target, program, host.launcher))
-            if not (program := target.program) or not program.exists():
-                raise DeaError("not_found", "The project has not been built", "Use session_restart(build=true)")
+        elif program and solutions.is_buildable(program):
+            target = await projects.as_built(target, program, host.launcher)
+            program = target.program
         for option in target.options.keys() & projects.PROJECT_OPTIONS.keys():
             raise DeaError("bad_argument", f"Option {option} is for a project", "Pass the project file as program")
         target = replace(target, program=program and runtimes.assembly_of(program))
@@ -123,8 +143,8 @@ class DotnetBackend(DapBackend):
     async def describe(self, target: Target, launcher: Launcher) -> Mapping[str, str]:
         assert target.program
         program = target.program
-        if projects.is_project(program):
-            program = await projects.locate(target, program, launcher)
+        if solutions.is_buildable(program):
+            program = (await projects.locate(target, solutions.project_of(program, target.root), launcher)).assembly
             if not program.exists():
                 return {"built": "no: session_start builds it", "adapter": await self._describe_adapter(launcher)}
         app = runtimes.read_app(program)

@@ -13,6 +13,7 @@ from typing import Any
 from dea.api import DeaError, find_debugger
 from dea.backends.dotnet.metadata.assembly import Assembly, read_assembly
 
+CORE = "Microsoft.NETCore.App"
 YOUNG = 2
 """Seconds that a new process gets to load its runtime."""
 INSTALL = "Install the .NET SDK (https://dot.net), and put dotnet on PATH or set DOTNET_ROOT"
@@ -84,6 +85,16 @@ def read_app(program: Path) -> App:
         raise DeaError("launch_failed", message, hint) from None
 
 
+def assemblies_of(main: Path) -> list[Path]:
+    """Lists a main assembly, and those of the projects and files that it was built with, but not of its packages."""
+    try:
+        libraries = read_json(main.with_suffix(".deps.json"))["libraries"]
+        names = [name.partition("/")[0] for name, it in libraries.items() if it["type"] in ("project", "reference")]
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        names = []
+    return list(dict.fromkeys((main, *(main.with_name(f"{name}.dll") for name in names))))
+
+
 def read_json(path: Path) -> Any:
     """Reads one of .NET's settings files, which may have comments, trailing commas and a byte order mark."""
     text = path.read_text("utf-8-sig")
@@ -120,6 +131,16 @@ def environment_of(pid: int) -> Mapping[str, str]:
         return os.environ
 
 
+def ancestors(pid: int) -> list[int]:
+    """Lists a process's parent, and then that one's."""
+    import psutil
+
+    try:
+        return [it.pid for it in psutil.Process(pid).parents()]
+    except psutil.Error:
+        return []
+
+
 def has_clr(pid: int) -> bool:
     import psutil
 
@@ -146,6 +167,11 @@ async def require_clr(pid: int) -> None:
         raise DeaError("launch_failed", f"Process {pid} belongs to another user", "Run dea as that user") from None
     except psutil.Error:
         raise DeaError("not_found", f"Process {pid} has ended", "Give its current pid, or its name") from None
+
+
+def oldest(dotnet: Path) -> Path | None:
+    """Finds the oldest installed runtime that takes start-up hooks. What is compiled for it loads in all the later."""
+    return next((folder for folder in _installed(dotnet, CORE) if _numbers(folder.name) >= [3]), None)
 
 
 def _installed(dotnet: Path, name: str) -> list[Path]:

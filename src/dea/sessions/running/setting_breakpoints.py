@@ -29,7 +29,7 @@ async def add(process: DebuggedProcess, request: Request, id: int | None = None)
     requested = process.session.breakpoints
     id = requested.add(request, id)
     breakpoint = requested.by_id[id]
-    if process.session.target.command and isinstance(breakpoint.location, Line | Function):
+    if process.session.runs_command and isinstance(breakpoint.location, Line | Function):
         breakpoint.reached = False
     try:
         await _bind_everywhere(process, id, breakpoint)
@@ -86,7 +86,7 @@ async def _bind_everywhere(process: DebuggedProcess, id: int, breakpoint: Reques
         try:
             await process.breakpoints.add(id, breakpoint, process.frame)
         except DeaError as error:
-            if breakpoint.local or error.code != "not_found" or not process.session.target.command:
+            if breakpoint.local or error.code != "not_found" or not process.session.runs_command:
                 raise
             _note_refusal(process, id, breakpoint, error)  # another of the command's programs may have that place
     if not breakpoint.local:

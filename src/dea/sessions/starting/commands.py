@@ -18,6 +18,9 @@ _COMPILER_ERROR = re.compile(
     r"|^(?P<rust>error(?:\[E\d+\])?: .*)\n *--> (?P<place>\S+)$",
     re.MULTILINE,
 )
+_MSBUILD_ERROR = re.compile(
+    r"^ *(\S.*?)(?:\((\d+)[\d,]*\))? ?: error ([A-Z]+\d+): (.*?)(?: \[/.*\])?\r?$", re.MULTILINE
+)
 _GO_ERROR = re.compile(r"^# \S.*\n((?:\S+\.go:\d+:\d+: .*\n(?:\t.*\n)*)+)", re.MULTILINE)
 
 
@@ -46,7 +49,7 @@ async def prepare(backend: Backend, target: Target, host: Host) -> Target:
     return await backend.prepare(target, host)
 
 
-def failure(exited: Exited, output: str) -> DeaError | None:
+def failure(exited: Exited, output: str, root: Path) -> DeaError | None:
     """Returns the error for a command that did not get as far as running its program."""
     if not exited.code:
         return None
@@ -55,6 +58,10 @@ def failure(exited: Exited, output: str) -> DeaError | None:
         return DeaError("not_found", f"Command not found: {missing[-1]}", hint)
     errors = [it["c"] or f"{it['place']}: {it['rust']}" for it in _COMPILER_ERROR.finditer(output)]
     errors += (line for block in _GO_ERROR.findall(output) for line in block.splitlines() if line[0] != "\t")
+    errors += dict.fromkeys(  # its summary repeats them
+        f"{file.removeprefix(f'{root}/')}{line and f':{line}'} {code} {text}"
+        for file, line, code, text in _MSBUILD_ERROR.findall(output)
+    )
     if errors:
         message = f"The build failed, and the command exited with {exited.code}"
         return DeaError("build_failed", message, "Fix it, then session_restart", errors[:MAX_ERRORS])

@@ -23,19 +23,25 @@ DRAIN = 0.3
 def launch(session: Session, *, strict: bool) -> DebuggedProcess:
     """Returns the main process at once. Unless `strict`, a breakpoint that is refused costs only a warning."""
     main = DebuggedProcess(session)
-    main.start_task((_supervise if session.is_supervised else _launch)(main, strict))
+    main.start_task(_build_and_run(main, strict))
     return main
 
 
-async def _launch(main: DebuggedProcess, strict: bool) -> None:
-    await _take_over(main, partial(main.session.backend.start, await _built(main)))
+async def _build_and_run(main: DebuggedProcess, strict: bool) -> None:
+    target = await _built(main)
+    main.session.runs_command = bool(target.command)
+    await (_supervise if main.session.is_supervised else _launch)(main, target, strict)
+
+
+async def _launch(main: DebuggedProcess, target: Target, strict: bool) -> None:
+    await _take_over(main, partial(main.session.backend.start, target))
     await _add_breakpoints(main, strict)
     await runner.run_to_stop(main, Continue(), main.status.resume())
 
 
-async def _supervise(main: DebuggedProcess, strict: bool) -> None:
+async def _supervise(main: DebuggedProcess, target: Target, strict: bool) -> None:
     """Runs a command, or a program that is repeated, until a run stops or fails. Only its children are debugged."""
-    session, target = main.session, await _built(main)
+    session = main.session
     await _add_breakpoints(main, strict)
     session.breakpoints.unchecked = set(session.breakpoints.by_id if strict else ())
     if target.command and not target.via:
@@ -49,7 +55,8 @@ async def _supervise(main: DebuggedProcess, strict: bool) -> None:
             break
         session.renew_console()
     session.console.drain()
-    failure = commands.failure(exited, session.output.since(mark)) if target.command and not session.stopped else None
+    may_have_failed = target.command and not session.stopped
+    failure = commands.failure(exited, session.output.since(mark), target.root) if may_have_failed else None
     if not (failure or session.debugged):
         session.warnings.add(commands.nothing_debugged(session.backend, session.skipped))
     events.note_exit(main, exited, failure)
