@@ -10,7 +10,7 @@ from harness.subject import TESTS, Program, need
 
 SOURCES = TESTS / "programs" / "ui"
 GTK = {
-    3: ["-l:libgtk-3.so.0", "-l:libgdk-3.so.0", "-l:libgobject-2.0.so.0", "-l:libatk-1.0.so.0"],
+    3: ["-l:libgtk-3.so.0", "-l:libgdk-3.so.0", "-l:libgobject-2.0.so.0", "-l:libatk-1.0.so.0", "-l:libglib-2.0.so.0"],
     4: ["-l:libgtk-4.so.1", "-l:libglib-2.0.so.0"],
 }
 SLOW_START = 90

@@ -98,6 +98,14 @@ def test_a_hidden_entry_of_gtk_4_is_a_password(dea, desktop):
     assert programs.lines(dea, fields=["text"])[1:] == ["role=password", "role=text text='Ada'"]
 
 
+@pytest.mark.parametrize("toolkit", ["qt", 3, 4])
+def test_a_button_with_only_an_icon_is_named_by_its_tooltip(dea, desktop, toolkit):
+    (dea.project / "icons").unlink(missing_ok=True)
+    program = programs.qt(dea.project, "icons") if toolkit == "qt" else programs.gtk(dea.project, "icons", toolkit)
+    programs.show(dea, desktop | {"GSK_RENDERER": "cairo"}, program, last="role=button nth=1")
+    assert programs.lines(dea, fields=["name"])[1] == "name='Send it' button"
+
+
 def test_without_a_display_the_tools_are_unavailable(dea):
     (dea.project / "waits.py").write_text("input()")
     dea.session_start(program="waits.py", env=["DISPLAY"], timeout=0)

@@ -15,7 +15,7 @@ from dea import __version__
 from dea.cli import variables
 from dea.wire.masks import Mask
 
-PACKAGES = ("mcp", "debugpy", "pygdbmi", "psutil", "pydantic", "uiautomation")
+PACKAGES = ("mcp", "debugpy", "pygdbmi", "psutil", "pydantic", "comtypes")
 _PLAIN = re.compile(r"\d+|on|off|true|false", re.IGNORECASE)
 
 

@@ -21,6 +21,7 @@ State = Literal[
     "modal",
     "minimized",
     "maximized",
+    "unreadable",
 ]
 
 

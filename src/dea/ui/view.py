@@ -72,7 +72,7 @@ class View:
     def is_layout(self, element: Element) -> bool:
         """Tells whether listings leave it out, because it only arranges or repeats other elements."""
         parent = self.parent(element)
-        if not parent or element.row is not None:
+        if not parent or element.row is not None or "unreadable" in element.states:
             return False
         if parent.role == "row" and element.role == "cell" and not element.children:
             return True

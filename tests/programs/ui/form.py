@@ -73,6 +73,13 @@ class Form(Window):
         self.status.setText(QtWidgets.QFileDialog.getOpenFileName(self, "Pick")[0])
 
 
+def icons():
+    window = Window("Icons")
+    window.add(QtWidgets.QToolButton(toolTip="<b>Send</b> it"))
+    window.add(QtWidgets.QToolButton())
+    return [window]
+
+
 def crowd():
     window = Window("Crowd")
     for number in range(2000):

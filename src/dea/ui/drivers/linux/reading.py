@@ -9,7 +9,7 @@ import re
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from dea.ui.drivers import grids
+from dea.ui.drivers import grids, icons
 from dea.ui.drivers.linux.bus import NULL, Bus, Ref, RefusedError
 from dea.ui.elements import Element, Point, Rect, State
 
@@ -75,6 +75,8 @@ _STATES: dict[Bit, State] = {
     Bit.DEFAULT: "default",
 }
 _FIELDS = ("text", "password", "spinner", "slider")
+_ANY_ACTION = re.compile(r"click|press|release|activate|toggle|set ?focus|show ?menu|\w+\.[\w-]+", re.IGNORECASE)
+"""Matches the actions that tell nothing of one button. GTK 4 also lists those of its ancestors, as `window.close`."""
 _POPPING = ("menu", "menuitem", "combobox")
 """What these hold can be chosen while they are closed, so it is read although it is not visible."""
 
@@ -164,7 +166,21 @@ class Reading:
             await self._identify(node)
             await self._contents(node)
         await (self._grid(node) if "Table" in node.interfaces else self._children(node, hidden_too))
+        if icons.is_nameless(element):
+            await self._name_by_its_icon(node)
         return node
+
+    async def _name_by_its_icon(self, node: Node) -> None:
+        """Toolkits give a tooltip as the description."""
+        texts = []
+        with contextlib.suppress(RefusedError):
+            texts.append(await self.bus.get(node.ref, "Accessible.Description"))
+            if "Image" in node.interfaces:
+                texts.append(await self.bus.get(node.ref, "Image.ImageDescription"))
+            if "Action" in node.interfaces and not any(texts):
+                actions = await self.bus.call(node.ref, "Action.GetActions")
+                texts += [name for name, _, _ in actions if not _ANY_ACTION.fullmatch(name)]
+        icons.name(node.element, *texts)
 
     def _states(self, role: str, bits: set[Bit]) -> set[State]:
         states = {state for bit, state in _STATES.items() if bit in bits}
