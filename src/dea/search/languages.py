@@ -126,6 +126,19 @@ def _csharp(name: Node) -> tuple[Role, Node]:
     return Role.USE, name
 
 
+def _java(name: Node) -> tuple[Role, Node]:
+    if (parent := name.parent) and _is_field(name, "name"):
+        if parent.type == "enum_constant":
+            return Role.VARIABLE, parent
+        if parent.type.endswith("_declaration"):
+            return Role.DEFINITION, parent
+        if (holder := parent.parent) and holder.type in ("field_declaration", "constant_declaration"):
+            return Role.VARIABLE, holder
+        if holder and holder.parent and holder.parent.type == "record_declaration":
+            return Role.VARIABLE, parent
+    return Role.USE, name
+
+
 _PYTHON = Syntax(
     ["tree_sitter_python"],
     _python,
@@ -140,6 +153,7 @@ _BY_SUFFIX = {
     **dict.fromkeys((".py", ".pyi", ".pyw"), _PYTHON),
     **dict.fromkeys((".cc", ".cpp", ".cxx", ".c++", ".hh", ".hpp", ".hxx", ".inl", ".ipp", ".tpp"), _CPP),
     **dict.fromkeys((".cs", ".csx"), _CSHARP),
+    ".java": Syntax(["tree_sitter_java"], _java, r"(?<!\.)NAME|\.\.\.NAME"),
     ".c": Syntax(["tree_sitter_c"], _c, _NO_MEMBER),
     ".h": Syntax(["tree_sitter_cpp", "tree_sitter_c"], _c, _NO_MEMBER),
 }

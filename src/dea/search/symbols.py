@@ -172,5 +172,6 @@ def _owners(name: Node, whole: Node) -> list[str]:
             names.append(parent.child_by_field_name("scope") or parent.child_by_field_name("name"))
         node = parent
     names += (it.child_by_field_name("name") for it in node.children if it.type == "file_scoped_namespace_declaration")
+    names += (it.named_children[-1] for it in node.children if it.type == "package_declaration" and it.named_children)
     spelled = ((it.text or b"").decode(errors="replace").partition("<")[0] for it in reversed(names) if it)
     return [part for text in spelled for part in _SEPARATOR.split(text)]
