@@ -12,7 +12,7 @@ nox.options.default_venv_backend = "uv|virtualenv"
 
 ROOT = Path(__file__).parent
 PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
-PLUGINS = {"./plugins/dea-delve": "delve", "./plugins/dea-node": "node"}
+PLUGINS = {"./plugins/dea-delve": "delve", "./plugins/dea-java": "java", "./plugins/dea-node": "node"}
 # The core and the Python backends. With CI unset, a version of Python that is not installed is skipped.
 PORTABLE = [
     *(f"tests/{it}" for it in ("cli", "dap", "faults", "portable", "process", "server")),
@@ -114,6 +114,7 @@ def soak(session: nox.Session) -> None:
     long = (
         "tests/soak",
         "tests/recording",
+        "plugins/dea-java",
         "plugins/dea-node/tests/test_node_runners.py",
         "plugins/dea-node/tests/test_node_typescript.py",
         "plugins/dea-delve/tests/test_delve_commands.py",

@@ -4,7 +4,7 @@ import re
 
 from xdist.scheduler import LoadScopeScheduling
 
-_SHARED = re.compile(r"tests/backends/(?:native|dotnet)/|tests/ui/|plugins/dea-delve/")
+_SHARED = re.compile(r"tests/backends/(?:native|dotnet)/|tests/ui/|plugins/dea-(?:delve|java)/")
 """In these folders the files share builds, or Go's cache, which two workers would both fill."""
 _SUBJECT = re.compile(r"tests/conformance/test_backends\.py::[^\[]*\[([^-\]]+)")
 

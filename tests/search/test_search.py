@@ -72,6 +72,20 @@ class Greeter {
     }
 }
 """,
+    "src/Ledger.java": """
+package bank.core;
+public class Ledger { // @Ledger
+    private static final int CEILING = 3, FLOOR = 0; // @CEILING @FLOOR
+    record Posting(long cents) {} // @Posting @cents
+    enum Side { DEBIT } // @Side @DEBIT
+    interface Audit { void inspect(); } // @Audit @Audit.inspect
+    <T> java.util.List<T>
+    settle(int FLOOR) throws Exception { // @settle @bank.core.Ledger.settle(int)
+        int CEILING = 4; /* void settle() { */
+        return settle(CEILING);
+    }
+}
+""",
     "main.go": """
 // func Serve() is below
 func (s *Server) Serve() { // @Serve

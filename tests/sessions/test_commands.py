@@ -36,7 +36,7 @@ def test_several_languages_are_named_until_a_breakpoint_or_a_program_decides(dea
     ("arguments", "code", "advice"),
     [
         ({"command": "python3 show.py", "backend": "debugpy"}, "unsupported", "does not support command"),
-        ({"command": "java -jar app.jar"}, "unsupported", "No installed backend debugs what java runs"),
+        ({"command": "ruby app.rb"}, "unsupported", "No installed backend debugs what ruby runs"),
         ({"program": "python3 show.py"}, "not_found", 'command="python3 show.py"'),
         ({"command": "python3 show.py", "args": ["x"]}, "bad_argument", "command does not go with args"),
         ({"command": "python3 show.py", "breakpoints": ["show.py:2 if x >"]}, "bad_argument", "not an expression"),

@@ -9,10 +9,11 @@ from pathlib import Path, PurePath
 
 from dea.api import Backend, DeaError, Feature, Target, programs_in
 from dea.sessions.starting.catalog import Catalog, score
+from dea.sessions.starting.missing_plugins import require_plugin
 from dea.source.folders import files_under
 from dea.source.locations import Request, file_of
 
-RUNTIMES = ("java", "mvn", "mvnw", "gradle", "gradlew", "ruby", "bundle", "php", "perl")
+RUNTIMES = ("ruby", "bundle", "php", "perl")
 """They tell a command's language, even if no backend for that is installed."""
 LAUNCHERS = ("make", "gmake", "just", "sh", "bash", "dash", "zsh", "env", *RUNTIMES)
 """Programs that run other code, and that no backend knows as its own."""
@@ -23,6 +24,8 @@ async def choose(
 ) -> tuple[Backend, Target]:
     """`name` and `program` are as the call gave them. The target may come back as a command."""
     named = catalog.named(name) if name else None
+    if not named:
+        require_plugin(catalog.backends.values(), target, requests)
     if program and not (named and (score(named, target) > 0 or Feature.COMMAND not in named.features)):
         target = _as_command(catalog, target, program, () if named else requests) or target
     return named or await (
