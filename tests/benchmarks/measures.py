@@ -2,7 +2,6 @@
 
 import json
 import random
-import re
 import shlex
 import shutil
 import subprocess
@@ -17,16 +16,17 @@ from pathlib import Path
 import psutil
 
 from benchmarks import raw
+from benchmarks.overhead import pytest_overhead, python_overhead
 from benchmarks.pipe import Pipe
 from benchmarks.recording import recording
 from benchmarks.servers import DapMcp, Dea, McpDebugger
 from benchmarks.suites import typescript_suites
+from benchmarks.timing import RUNS, milliseconds, told
 from benchmarks.workloads import PROGRAMS, Workload, realistic, reference
 from dea.wire import tokens
 from harness.pythons import find_python
 from harness.shell import shell_in
 
-RUNS = 5
 CHILDREN = 1000
 TURN = 25
 """Steps that each takes in turn, so that all meet the same moods of a shared machine."""
@@ -43,19 +43,8 @@ LIBRARIES = {
 """The function in each at which the steps start."""
 
 
-def milliseconds(work):
-    start = time.perf_counter()
-    work()
-    return 1000 * (time.perf_counter() - start)
-
-
 def cost(replies):
     return sum(map(tokens.count, replies))
-
-
-def told(output):
-    """The milliseconds of a program that times itself."""
-    return 1000 * float(re.search(r"seconds ([\d.e-]+)", output)[1])
 
 
 def timed_step(debugger):
@@ -160,24 +149,6 @@ def shell(subjects, folder):
             yield "shell command ms", "dea eval", run(dea, "eval", "index - 1")
 
 
-def python_overhead(subjects, folder):
-    """The program times itself."""
-    program = subjects["pdb"].prepare(folder("pdb"), PROGRAMS / "hot.py")
-    file = folder("pdb") / program.source
-
-    for version in filter(find_python, PYTHONS):
-        python = find_python(version)
-        for work, mark, what in (("loop", "hot", "false condition"), ("calls", "cold", "no breakpoint")):
-            workload, measure = Workload("", file, file, program.line(mark), "index == -1", 0), f"{what} {version} ms"
-            for run in range(RUNS):
-                yield measure, "bare", told(subprocess.check_output([python, file, work], text=True))
-                with Dea(workload, "pdb") as dea:
-                    yield measure, "dea pdb", told(dea.start(runtime=python, args=[work]))
-                if work == "loop" and run < 3:
-                    with raw.Pdb(workload, work, python=python) as pdb:
-                        yield measure, "raw pdb", told(pdb.start())
-
-
 def short_children(subjects, folder):
     """The parent has a breakpoint on its last line. Each child runs a file of the project's."""
     program = subjects["pdb"].prepare(home := folder("pdb"), PROGRAMS / "children.py")
@@ -242,10 +213,11 @@ MEASURES = [
     spawning,
     shell,
     python_overhead,
+    pytest_overhead,
     short_children,
     native_conditions,
     heap,
     recording,
     typescript_suites,
 ]
-OF_PDB = (large, library_steps, spawning, shell, python_overhead, short_children, heap, recording)
+OF_PDB = (large, library_steps, spawning, shell, python_overhead, pytest_overhead, short_children, heap, recording)

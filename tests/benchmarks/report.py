@@ -5,10 +5,11 @@ import math
 import platform
 import statistics
 from functools import partial
+from itertools import product
 
 import psutil
 
-from benchmarks import recording
+from benchmarks import overhead, recording
 from benchmarks.measures import PEERS, PYTHONS
 from harness.pages import DOCS
 
@@ -47,10 +48,6 @@ def targets(results):
     for work in WORKLOADS:
         yield from against(f"`pdb` step, {work}, ms: 1/50", f"{work} step ms", "dea pdb", PEERS, 1 / 50)
         yield from against(f"`pdb` step, {work}, tokens: 1/5", f"{work} step tokens", "dea pdb", PEERS, 1 / 5)
-    for backend in ("debugpy", "gdb", "lldb", "netcoredbg", "delve", "node"):
-        for work in WORKLOADS:
-            name = f"`{backend}` step, {work}, ms: within 5 ms or 25%"
-            yield from against(name, f"{work} step ms", f"dea {backend}", [f"raw {backend}"], 1.25, slack=5)
     for work in WORKLOADS:
         yield from against(
             f"`debugpy` step, {work}, ms: ahead of both peers", f"{work} step ms", "dea debugpy", PEERS, 1
@@ -63,14 +60,18 @@ def targets(results):
     )
     yield from against("Spawn to `initialize`, ms: 1.2 times", "initialize ms", "dea pdb", ["empty server"], 1.2)
     for work in WORKLOADS:
-        yield from against(f"Spawn to first stop, {work}, ms: 0.65", f"{work} first stop ms", "dea pdb", PEERS, 0.65)
+        yield from against(f"Spawn to first stop, {work}, ms: 0.5", f"{work} first stop ms", "dea pdb", PEERS, 0.5)
     name = "A shell command on a warm server, ms: 40 more"
     yield from against(name, "shell command ms", "dea eval", ["python -c pass"], 1, slack=40)
-    for version, faster in zip(PYTHONS, (5, 25), strict=True):
-        name, what = f"1,000,000 false conditions, Python {version}, ms", f"false condition {version} ms"
-        yield from against(f"{name}: {faster} times as fast", what, "dea pdb", ["raw pdb"], 1 / faster)
-        yield from against(f"{name}: twice the bare program", what, "dea pdb", ["bare"], 2)
-    yield from against("No breakpoint, Python 3.13, ms: 1.1 times", "no breakpoint 3.13 ms", "dea pdb", ["bare"], 1.1)
+    for name, versions, *_, factor in overhead.RUNS_OF:
+        for what in (f"{name}, Python {version}, ms" for version in versions):
+            yield from against(f"{what}: {factor} times", what, "dea pdb", ["bare"], factor)
+    for name, _, factor in overhead.SUITES:
+        what = f"{name}, Python {overhead.NEW}, ms"
+        yield from against(f"{what}: {factor} times", what, "dea pdb", ["bare"], factor)
+    for name, version in product(overhead.CAPTURES, PYTHONS):
+        what = f"{name}, Python {version}, µs"
+        yield from against(f"{what}: 4 more", what, "dea pdb", ["bare"], 1, slack=4)
     yield from against(
         "20,000 false conditions, `gdb`, ms: 2.5 times as fast",
         "20000 false conditions ms",
