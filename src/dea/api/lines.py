@@ -3,7 +3,7 @@
 import contextlib
 import re
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -28,6 +28,11 @@ class LineNumbers:
 
     def theirs(self, file: str, line: int) -> int:
         return _convert(line, *starts) if (starts := self._read(file)) else line
+
+    def forget(self, files: Iterable[str]) -> None:
+        """Has files read again, after a reload."""
+        for file in files:
+            self._starts.pop(file, None)
 
     def _read(self, file: str) -> list[list[int]]:
         if file not in self._starts:

@@ -122,7 +122,8 @@ class Freshness:
 
     def _fault(self, file: str, binary: str | None) -> str | None:
         with contextlib.suppress(OSError):
-            if binary and os.path.getmtime(file) > os.path.getmtime(binary):
+            is_built = binary and os.path.realpath(file) not in self._reloaded
+            if binary and is_built and os.path.getmtime(file) > os.path.getmtime(binary):
                 return f"{self._name(file)} is newer than {os.path.basename(binary)}: rebuild, or lines may be wrong"
         remedy = (
             "session_reload or " * (self.can_reload and self._target.launches and not cell_number(file)) + self._remedy

@@ -28,7 +28,7 @@ namespace Depot
             string none = null;
             (int Low, int High) range = (1, Twice(2));
             var sizes = orders.Select(it => new { it.Id, Big = it.Total > range.High * 25 }).ToList();
-            Span<int> digits = [4, 2];
+            Span<int> digits = new[] { 4, 2 };
             Serve(new() { ["this"] = this, ["limit"] = limit, ["shape"] = shape, ["boxed"] = boxed, ["none"] = none, // @review
                 ["range"] = range, ["sizes"] = sizes, ["digits"] = digits.ToArray() });
             foreach (var order in orders)

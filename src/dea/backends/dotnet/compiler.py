@@ -9,6 +9,7 @@ from typing import Any
 
 from dea.api import Command, DeaError, Launcher, Process, Requests
 from dea.backends.dotnet.csharp import DEADLINE, SOURCES, compiled, find_sdk
+from dea.backends.dotnet.runtimes import INSTALL
 
 NAME = "dea's C# compiler"
 
@@ -48,8 +49,11 @@ class Compiler:
     async def _start(self) -> Process:
         sdk = find_sdk()
         roslyn = [sdk.roslyn / f"Microsoft.CodeAnalysis{part}.dll" for part in ("", ".CSharp")]
+        if not (watch := next(sdk.folder.glob("DotnetTools/dotnet-watch/*/tools/*/any"), None)):
+            raise DeaError("unavailable", f"SDK {sdk.folder.name} lacks dotnet-watch, whose Roslyn dea uses", INSTALL)
+        roslyn.append(watch / "Microsoft.CodeAnalysis.Workspaces.dll")
         program = await compiled(SOURCES / "Compiler", self._launcher, program=True, references=roslyn)
-        argv = [str(sdk.dotnet), str(program), str(sdk.roslyn)]
+        argv = [str(sdk.dotnet), str(program), str(sdk.roslyn), str(watch), str(sdk.folder)]
         env = {**os.environ, "DOTNET_TieredPGO": "0", "DOTNET_EnableDiagnostics": "0"}
         return await self._launcher.start_debugger(Command(argv, env=env))
 

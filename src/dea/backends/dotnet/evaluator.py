@@ -32,6 +32,8 @@ class Site:
     """The user's assemblies."""
     folders: tuple[str, ...]
     """Where the program finds all others."""
+    replaced: str | None = None
+    """The earlier version of an assembly, if the frame runs code that a reload has replaced."""
 
 
 @dataclass

@@ -1,17 +1,22 @@
 """Defines the `netcoredbg` backend, which drives Samsung's adapter and works around its quirks."""
 
+import asyncio
+import contextlib
 import os
 import re
 import signal
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from types import MappingProxyType
 
 from dea.api import (
+    Availability,
     Backend,
     Breakpoint,
     Command,
     DeaError,
+    Debuggee,
     Exited,
     Feature,
     Frame,
@@ -24,13 +29,14 @@ from dea.api import (
     Within,
     hookimpl,
 )
-from dea.backends.dotnet import versions
+from dea.backends.dotnet import reloading, versions
 from dea.backends.dotnet.backend import DotnetBackend
-from dea.backends.dotnet.debuggee import DotnetDebuggee
+from dea.backends.dotnet.csharp import find_sdk
 from dea.backends.dotnet.expressions import is_query, masked, needs_compiler
 from dea.backends.dotnet.metadata.assembly import read_assembly
+from dea.backends.dotnet.netcoredbg_mi import MiClient, quote
 from dea.backends.dotnet.netcoredbg_values import NetcoredbgMembers, NetcoredbgValues
-from dea.dap import Body, Plan, Point
+from dea.dap import Adapter, Body, Plan, Point, RefusedError
 
 _CODES = {
     "0x80070057": "the process has no .NET runtime that can be debugged",
@@ -40,19 +46,29 @@ _CODES = {
     "0x80131c08": "the runtime did not answer: another debugger may be attached",
     "0x80131c3c": "the runtime's debugging library is missing",
 }
+_CACHES_KEPT = ("0x80004001", "0x80131505")
+"""How `-apply-deltas` fails after it has applied them: no thread could run code, or that code had to wait."""
 _BEYOND_IT = re.compile(r"\.Length\b|(&&|\|\|).*\w\(")
 """Finds what dea has to test itself in a condition: a length, or a call that `&&` or `||` may skip."""
 _ANY_THROW = Breakpoint(-2, Within())
 """Stands among the breakpoints while a pause is wanted. Its location matches no exception, so none is reported."""
 
 
-class NetcoredbgDebuggee(DotnetDebuggee):
+class NetcoredbgDebuggee(reloading.ReloadingDebuggee):
     members = NetcoredbgMembers
     reader = NetcoredbgValues
     # It hides no errors, but takes long over its first condition, and a pause meanwhile finds no stack.
     hides_condition_errors = True
 
+    def __init__(self, adapter: Adapter, target: Target) -> None:
+        if target.flag("reload"):
+            assert adapter.process
+            adapter.client = self._mi = MiClient(adapter.client.peer, adapter.process)
+        self._explaining = asyncio.Lock()
+        super().__init__(adapter, target)
+
     async def prepare(self) -> None:
+        await super().prepare()
         self.adapter.log_entry = r"/NETCOREDBG\(.*"
 
     async def plan(self, breakpoint: Breakpoint) -> Plan:
@@ -102,14 +118,44 @@ class NetcoredbgDebuggee(DotnetDebuggee):
         A pause that meets either stops the runtime twice, even at a false condition or an exception that nobody
         asked for. netcoredbg undoes only one of the two stops, which leaves the program frozen.
         """
-        await self.breakpoints.distrust()
-        await self.breakpoints.add(Point(_ANY_THROW, Plan(filters=self.throw_filters), trusted=True))
+        await self._stop_at_anything()
         async with self.between_hits():
             await super().pause()
 
+    async def _stop_at_anything(self) -> None:
+        await self.breakpoints.distrust()
+        await self.breakpoints.add(Point(_ANY_THROW, Plan(filters=self.throw_filters), trusted=True))
+
+    @contextlib.asynccontextmanager
+    async def holding(self) -> AsyncIterator[None]:
+        """Takes the same care as a pause does."""
+        if self._mi.running:
+            await self._stop_at_anything()
+        async with self.between_hits():
+            was_running = await self._mi.hold()
+            async with self._explaining:
+                try:
+                    await self.breakpoints.remove(_ANY_THROW.id)
+                    yield
+                finally:
+                    if was_running:
+                        self.stacks, self.values = {}, self.read_values()
+                        await self.request("continue", {"threadId": 0})
+
+    async def apply(self, assembly: str, deltas: Sequence[str]) -> bool:
+        try:
+            await self._mi.send("-apply-deltas", *map(quote, (assembly, *deltas)))
+        except RefusedError as refusal:
+            if not refusal.reason.endswith(_CACHES_KEPT):
+                message = f"The runtime failed to apply the edit to {assembly} ({refusal.reason})"
+                raise DeaError("outcome_unknown", message, "Use session_restart") from None
+            return False
+        return True
+
     async def explain(self, event: Body) -> Stopped:
-        await self.breakpoints.remove(_ANY_THROW.id)
-        return await super().explain(event)
+        async with self._explaining:
+            await self.breakpoints.remove(_ANY_THROW.id)
+            return await super().explain(event)
 
     async def resume(self, move: Move) -> None:
         try:
@@ -132,11 +178,31 @@ class Netcoredbg(DotnetBackend):
     variable = "NETCOREDBG_PATH"
     rank = 40
     tested_version = versions.NETCOREDBG
-    features = DotnetBackend.features | {Feature.ASSIGN}
+    features = DotnetBackend.features | {Feature.ASSIGN, Feature.RELOAD}
+    options = MappingProxyType({**DotnetBackend.options, **reloading.OPTIONS})
     debuggee = NetcoredbgDebuggee
 
     def installation(self) -> Release:
         return versions.netcoredbg_release()
+
+    async def check(self, launcher: Launcher) -> Availability:
+        found = await super().check(launcher)
+        return replace(found, note=". ".join(filter(None, (found.note, await self._reload_note(launcher)))))
+
+    async def _reload_note(self, launcher: Launcher) -> str:
+        if "--hot-reload" not in (await launcher.run(Command([str(self.find()), "--help"]))).output:
+            return "This build cannot do Edit and Continue"
+        try:
+            find_sdk()
+        except DeaError:
+            return "Edit and Continue, lambdas and casts need the .NET SDK, which was not found"
+        return "It can do Edit and Continue, with the option reload"
+
+    async def prepare(self, target: Target, host: Host) -> Target:
+        return await super().prepare(await reloading.taking_edits(target, host.launcher), host)
+
+    async def start(self, target: Target, host: Host) -> Debuggee:
+        return await super().start(await reloading.taking_edits(target, host.launcher), host)
 
     async def version(self, adapter: Path, launcher: Launcher) -> str:
         said = (await launcher.run(Command([str(adapter), "--version"]))).output
@@ -150,7 +216,8 @@ class Netcoredbg(DotnetBackend):
 
     def command(self, target: Target, host: Host) -> Command:
         # Never --server, which listens on every interface.
-        argv = [str(self.find()), "--interpreter=vscode"]
+        protocol = ["--interpreter=mi", "--hot-reload"] if target.flag("reload") else ["--interpreter=vscode"]
+        argv = [str(self.find()), *protocol]
         if target.launches and os.name == "nt":  # which has no exec, so the program inherits from the adapter
             if target.stdin is not None:
                 raise DeaError("unsupported", "netcoredbg gives a program no stdin on Windows", "Start it, and attach")

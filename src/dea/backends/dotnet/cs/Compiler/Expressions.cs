@@ -4,11 +4,12 @@ using System.Text.RegularExpressions;
 /// <param name="Variables">The frame's variables, each with its type at run time.</param>
 /// <param name="Own">The loaded assemblies that may have symbols.</param>
 /// <param name="Folders">Where the other assemblies are, loaded or not.</param>
+/// <param name="Replaced">The earlier version of an assembly, if the frame still runs that.</param>
 /// <param name="Support">The path of <c>Evaluation.cs</c>.</param>
 /// <param name="Output">The assembly to write. Its name is also the namespace of its <c>Evaluation</c>.</param>
 sealed record ExpressionRequest(
     string Expression, string? File, int Line, int Column, Dictionary<string, string> Variables,
-    string[] Own, string[] Folders, string Support, string Output);
+    string[] Own, string[] Folders, string? Replaced, string Support, string Output);
 
 /// <summary>Names a variable that the debugger has to pass in, and says how it is held.</summary>
 sealed record Input(string Name, bool ByRef, bool Span);
@@ -18,17 +19,16 @@ static class Expressions
 {
     const string Inspect = "state_inspect lists this frame's names";
     static readonly CSharpParseOptions Language = new(LanguageVersion.Preview);
-    static readonly Dictionary<string, References> Known = [];
 
     public static Input[] Compile(ExpressionRequest request)
     {
         var written = Parse(request.Expression);
-        var (home, statement) = request.Own.Select(Module.Read).OfType<Module>()
+        var running = request.Replaced == null ? request.Own : [request.Replaced, .. request.Own];
+        var (home, statement) = running.Select(Module.Read).OfType<Module>()
             .Select(it => (it, Frame.Find(it, request.File, request.Line, request.Column)))
             .FirstOrDefault(it => it.Item2 != null);
-        var key = string.Join('\n', [home?.Path, .. request.Own, .. request.Folders]);
-        var references = Known.GetValueOrDefault(key) ?? (Known[key] = new(request.Own, request.Folders, home));
-        var frame = statement is { } found ? new Frame(home, found, references.Compilation) : null;
+        var references = References.Of(request.Own, request.Folders, home?.Name);
+        var frame = statement is { } found ? new Frame(home, found, References.Of(running, request.Folders, home.Name), references) : null;
 
         var names = new Names(frame, request.Variables);
         var expression = names.Visit(written).ToFullString();

@@ -34,13 +34,14 @@ sealed class Frame
         return null;
     }
 
-    public Frame(Module module, (MethodDefinitionHandle, int) statement, Compilation compilation)
+    /// <param name="running">These hold <paramref name="module"/>, and give the variables' types.</param>
+    /// <param name="latest">These give the type's members, to which a reload may have added.</param>
+    public Frame(Module module, (MethodDefinitionHandle, int) statement, References running, References latest)
     {
         (this.module, (method, offset)) = (module, statement);
-        var assembly = compilation.SourceModule.ReferencedAssemblySymbols.First(it => it.Name == module.Name);
-        var owner = assembly.GetTypeByMetadataName(module.NameOf(module.Metadata.GetMethodDefinition(method).GetDeclaringType()));
-        for (Type = owner; Type?.ContainingType != null && Type.Name.StartsWith('<');)
-            Type = Type.ContainingType;
+        var name = module.NameOf(module.Metadata.GetMethodDefinition(method).GetDeclaringType());
+        var (owner, written) = (running.Find(module.Name, name), name.Split("+<")[0]);
+        Type = running.Find(module.Name, written);
         var scopes = module.Pdb.GetLocalScopes(method).Select(module.Pdb.GetLocalScope).ToList();
         ReadUsings(scopes.Select(it => it.ImportScope).FirstOrDefault());
         foreach (var scope in scopes.Where(it => it.StartOffset <= offset && offset < it.EndOffset).Reverse())
@@ -52,6 +53,7 @@ sealed class Frame
             Add("this", owner, owner.IsValueType);
         if (Type != null)
             Variables.TryAdd("this", new(Spell(Type)));
+        Type = latest.Find(module.Name, written);
     }
 
     public static string? Spell(ITypeSymbol type) =>

@@ -46,6 +46,9 @@ static class Program
     static object? Answer(string? command, JsonElement request) => command switch
     {
         "expression" => Expressions.Compile(request.Deserialize<ExpressionRequest>(Json)!),
+        "open" => Edits.Open(request.Deserialize<OpenRequest>(Json)!),
+        "prepare" => Edits.Prepare(request.Deserialize<PrepareRequest>(Json)!),
+        "commit" => Edits.Commit(),
         _ => throw new ArgumentException(command),
     };
 }

@@ -9,6 +9,7 @@ sealed class References
     /// <summary>Matches the names of anonymous types, of kept constructor parameters and of local functions.</summary>
     static readonly Regex Unspeakable = new(@"^<>f__AnonymousType|^<\w+>P$|^<.*>g__");
     static readonly Dictionary<string, MetadataReference?> Libraries = [];
+    static readonly Dictionary<string, References> Known = [];
 
     readonly Dictionary<string, string> renamed = [];
 
@@ -16,9 +17,16 @@ sealed class References
     public CSharpCompilation Compilation { get; }
 
     /// <param name="home">The assembly of the frame. Where two have an internal type of one name, its own counts.</param>
-    public References(string[] own, string[] folders, Module? home)
+    public static References Of(string[] own, string[] folders, string? home)
+    {
+        var key = string.Join('\n', [home, .. own, .. folders]);
+        return Known.GetValueOrDefault(key) ?? (Known[key] = new(own, folders, home));
+    }
+
+    References(string[] own, string[] folders, string? homeName)
     {
         Own = own.Select(Module.Read).OfType<Module>().DistinctBy(it => it.Name).ToList();
+        var home = Own.Find(it => it.Name == homeName);
         var taken = home?.Metadata.TypeDefinitions.Select(it => home.NameOf(it)).ToHashSet() ?? [];
         var opened = Own.Select(it => MetadataReference.CreateFromImage(Open(it, it == home ? [] : taken)));
         var others = folders
@@ -31,6 +39,10 @@ sealed class References
             OutputKind.DynamicallyLinkedLibrary, allowUnsafe: true, concurrentBuild: false, warningLevel: 0);
         Compilation = CSharpCompilation.Create("Expression", null, [.. opened, .. others], options);
     }
+
+    /// <summary>Finds a type by its name in metadata.</summary>
+    public INamedTypeSymbol? Find(string assembly, string type) =>
+        Compilation.SourceModule.ReferencedAssemblySymbols.First(it => it.Name == assembly).GetTypeByMetadataName(type);
 
     /// <summary>Spells a name that the compiler made as an identifier of the same length.</summary>
     public static string Speakable(string name) => Unspeakable.IsMatch(name) ? Regex.Replace(name, "[<>|$.]", "_") : name;
