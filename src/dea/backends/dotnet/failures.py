@@ -12,6 +12,8 @@ from dea.dap import SourceMap
 
 _ORIGIN = re.compile(r"\) \w+ (.+):\w+ (\d+)\.?$", re.MULTILINE)
 """Finds the file and line of a frame in an exception's trace, whose words are in the program's language."""
+_TRACE_LINE = re.compile(r"^ +at [^\s(]+\(.*", re.MULTILINE)
+"""Matches a line of the traces that NUnit puts into its messages."""
 
 
 def decode(line: str) -> list[str]:
@@ -27,7 +29,7 @@ class Thrown:
     """The line of the user's code that has thrown it, or has called the library that did."""
 
     def __str__(self) -> str:
-        return ": ".join(filter(None, (self.type, " ".join(self.message.split()))))
+        return ": ".join(filter(None, (self.type, " ".join(_TRACE_LINE.sub("", self.message).split()))))
 
     @property
     def at(self) -> str:
