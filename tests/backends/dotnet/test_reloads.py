@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from dea.api import DeaError, Target
+from dea.backends.dotnet import netcoredbg as netcoredbg_backend
 from dea.backends.dotnet.compiler import Compiler
 from dea.backends.dotnet.edits import Edits
 from dea.backends.dotnet.reloading import clear_caches, taking_edits
@@ -132,3 +133,14 @@ def test_reload_while_running(live, meter):
     assert (reply["reloaded"], "warn" in reply) == ([f"{meter.at('tax')} Meter.ctor.lambda"], False)
     live.run_continue(input="5\n", wait_for="total 1..")
     assert live.state_output()["text"].split() == ["total", "14", "cleared", "total", "118"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="The stand-in is a shell script")
+@pytest.mark.parametrize(("refused", "said"), [("--nothing", "can do Edit"), ("--hot-reload", "cannot do Edit")])
+def test_doctor_says_whether_the_adapter_takes_edits(tmp_path, monkeypatch, refused, said):
+    dotnet_root()
+    adapter = tmp_path / "netcoredbg"
+    adapter.write_text(f'#!/bin/sh\n[ "$1" != {refused} ] && echo NET Core debugger 3.1.2-1\n')
+    adapter.chmod(0o755)
+    monkeypatch.setenv("NETCOREDBG_PATH", str(adapter))
+    assert said in asyncio.run(netcoredbg_backend.Netcoredbg().check(SessionLauncher())).note

@@ -190,7 +190,8 @@ class Netcoredbg(DotnetBackend):
         return replace(found, note=". ".join(filter(None, (found.note, await self._reload_note(launcher)))))
 
     async def _reload_note(self, launcher: Launcher) -> str:
-        if "--hot-reload" not in (await launcher.run(Command([str(self.find()), "--help"]))).output:
+        """Tries the flag, which only a build with netcoredbg's own start-up hook lists in its help."""
+        if (await launcher.run(Command([str(self.find()), "--hot-reload", "--version"]))).code != 0:
             return "This build cannot do Edit and Continue"
         try:
             find_sdk()
