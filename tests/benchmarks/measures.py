@@ -16,6 +16,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks import raw
+from benchmarks.dotnet import dotnet_conditions, dotnet_expressions
 from benchmarks.overhead import pytest_overhead, python_overhead
 from benchmarks.pipe import Pipe
 from benchmarks.recording import recording
@@ -216,6 +217,8 @@ MEASURES = [
     pytest_overhead,
     short_children,
     native_conditions,
+    dotnet_expressions,
+    dotnet_conditions,
     heap,
     recording,
     typescript_suites,

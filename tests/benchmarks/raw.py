@@ -144,6 +144,12 @@ class Dap(Raw):
         self._send("next", threadId=self._thread)
         return self._look()
 
+    def run_to(self, line, condition):
+        point = {"line": line, "condition": condition}
+        self._ask("setBreakpoints", source={"path": str(self.workload.source)}, breakpoints=[point])
+        self._send("continue", threadId=self._thread)
+        return self._look()
+
     def _look(self):
         self._thread = self._await(event="stopped")["threadId"]
         self._frame = self._ask("stackTrace", threadId=self._thread)["stackFrames"][0]["id"]

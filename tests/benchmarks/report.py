@@ -9,7 +9,7 @@ from itertools import product
 
 import psutil
 
-from benchmarks import overhead, recording
+from benchmarks import dotnet, overhead, recording
 from benchmarks.measures import PEERS, PYTHONS
 from harness.pages import DOCS
 
@@ -82,6 +82,8 @@ def targets(results):
     yield from against(
         "2,000 false conditions, `lldb`, ms: faster", "2000 false conditions ms", "dea lldb", ["raw lldb"], 1
     )
+    name = "4,096 false conditions, `netcoredbg`, ms: no more"
+    yield from against(name, dotnet.CONDITIONS, "dea netcoredbg", ["raw netcoredbg"], 1)
     for way in ("spawn", "fork"):
         name = f"Each of 1,000 children of a command, by {way}, ms: 15 more"
         yield from against(name, f"a child by {way} ms", "dea pdb", ["bare"], 1, slack=15)
@@ -94,6 +96,8 @@ def targets(results):
 def absolute_targets(results):
     if looks := results["heap look ms"]:
         yield "A look at a heap of 5,000,000 objects, ms", max(map(statistics.median, looks.values())), "", 5000
+    if queries := results[dotnet.LINQ]["warm"]:
+        yield "A LINQ expression on a warm session, ms", statistics.median(queries), "", 500
     if shares := results["stops with unknown %"]:
         yield "Stops with `unknown`, in the library with most, %", max(map(max, shares.values())), "", 10
     if results["memory MB"]:
