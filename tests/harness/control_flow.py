@@ -86,13 +86,14 @@ class Generator:
     def __init__(self, seed, version):
         self.chance, self.version, self.program = random.Random(seed), version, Generated()
 
-    def generate(self, functions):
+    def generate(self, functions, *, top_level=True):
         for number in range(functions):
             kind = self.chance.choice(["function", "function", "generator", "coroutine"])
             self.write(0, f"{'async ' * (kind == 'coroutine')}def f{number}():", counted=False)
             self.block(1, kind, looping=False, most=4)
             self.write(0, f"drive(f{number})")
-        self.block(0, None, looping=False)
+        if top_level:
+            self.block(0, None, looping=False)
         self.write(0, "print(json.dumps(counts))", counted=False)
         return self.program
 

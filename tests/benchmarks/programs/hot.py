@@ -1,8 +1,9 @@
-"""Prints the seconds that a loop took, or code that makes many calls."""
+"""`hot.py WORK` prints the seconds that this work took."""
 
-import difflib
 import sys
 import time
+
+settings = {f"key{number}": number for number in range(2000)}
 
 
 def loop():
@@ -13,16 +14,26 @@ def loop():
 
 
 def calls():
-    lines = [f"line {number * number % 97}" for number in range(1200)]
-    return len(list(difflib.unified_diff(lines, lines[::-1]))) + fibonacci(27)
+    total = 0
+    for index in range(500_000):
+        total = add(total, index)
+    return total
 
 
-def fibonacci(n):
-    return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
+def few_calls():
+    for index in range(50_000):
+        add(1, index)
 
 
-def never():
-    return 0  # @cold
+def add(left, right):
+    return left + right  # @small
+
+
+def library():
+    from docutils.core import publish_string
+
+    section = "Part {0}\n========\n\nSome *text*, ``code`` and a link_.\n\n- one\n- **two**\n\n.. note:: Mind it.\n\n"
+    publish_string("".join(map(section.format, range(300))) + ".. _link: other.html\n", writer="html5")
 
 
 def timed(work):
@@ -31,4 +42,4 @@ def timed(work):
     print("seconds", time.perf_counter() - start, flush=True)
 
 
-timed(loop if sys.argv[1] == "loop" else calls)
+timed(globals()[sys.argv[1]])

@@ -18,7 +18,7 @@ from typing import Any
 COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
 
 _JUMPS = {*dis.hasjrel, *dis.hasjabs}
-_NEVER_GO_ON = {
+NEVER_GO_ON = {
     *("JUMP_ABSOLUTE", "JUMP_FORWARD", "JUMP_BACKWARD", "JUMP_BACKWARD_NO_INTERRUPT"),
     *("RETURN_VALUE", "RETURN_CONST", "RAISE_VARARGS", "RERAISE"),
 }
@@ -35,7 +35,7 @@ class Flow:
     def __init__(self, code: CodeType) -> None:
         bytecode = dis.Bytecode(code)
         instructions = list(bytecode)
-        self.lines = _lines_by_offset(code)
+        self.lines = lines_by_offset(code)
         self._next: dict[int, list[int]] = {it.offset: [] for it in instructions}
         self._names = _names(instructions)
         self._before = {after.offset: it.offset for it, after in zip(instructions, instructions[1:])}
@@ -43,7 +43,7 @@ class Flow:
         self._branches = {it.offset: it.argval for it in instructions if "_IF_" in it.opname}
         """Where each conditional jump leads."""
         for it, following in zip(instructions, [*instructions[1:], None]):
-            if following and it.opname not in _NEVER_GO_ON:
+            if following and it.opname not in NEVER_GO_ON:
                 self._next[it.offset].append(following.offset)
             if it.opcode in _JUMPS:
                 self._next[it.offset].append(it.argval)
@@ -99,7 +99,7 @@ class Flow:
             yield offset
             if self._branches.get(offset, 0) > offset:
                 yield from self._run_from(self._branches[offset], lines)
-            if self._names[offset] in _NEVER_GO_ON:
+            if self._names[offset] in NEVER_GO_ON:
                 return
             offset = self._next[offset][0]
 
@@ -148,7 +148,7 @@ def _names(instructions: list[dis.Instruction]) -> dict[int, str]:
     return names
 
 
-def _lines_by_offset(code: Any) -> dict[int, int]:
+def lines_by_offset(code: Any) -> dict[int, int]:
     if hasattr(code, "co_lines"):
         ranges = code.co_lines()
     else:

@@ -68,14 +68,15 @@ def set_local(frame: FrameType, name: str, value: Any) -> None:
         _write_back(frame, 0)
 
 
-def drop_locals_copy(frame: FrameType) -> None:
+def drop_locals_copy(frame: FrameType, *, in_trap: bool = False) -> None:
     """Empties the copy of a frame's variables that reading `f_locals` has left in it, where Python allows that.
 
     A stale copy would keep objects alive after the program drops them. When a trace function returns, it would also
-    be written over cells that an evaluation or another thread has changed.
+    be written over cells that an evaluation or another thread has changed. Outside a trace function, as `in_trap`,
+    every Python allows it.
     """
     code = frame.f_code
-    if LEAVES_COPY and code.co_flags & CO_OPTIMIZED:
+    if (LEAVES_COPY or in_trap) and code.co_flags & CO_OPTIMIZED:
         copy = frame.f_locals  # no other thread runs between this line and the next
         _write_back(frame, 0)  # marks the copy as spent, so that emptying it unbinds nothing
         if sys.getrefcount(copy) <= 3:  # else the program has it too, from `locals()`

@@ -12,7 +12,7 @@ from .....portable.hits import HitCounter
 from ....messages import BindingInfo, PlaceInfo, RefusalError
 from ...inside.exception_types import ExceptionFilter
 from ...inside.expressions import Expression, is_unbound
-from ...inside.files import File, file_named, file_of, find_source
+from ...inside.files import File, file_named, find_source
 from ...inside.functions import FunctionName, why_not_loaded, why_replaced
 from ...inside.outline import NOT_PYTHON, names_in, outline_of, place_of
 from ..messages import BreakpointSettings
@@ -90,12 +90,12 @@ class LineBreakpoint(Breakpoint):
         except RefusalError as refusal:
             self.place, self.why = None, refusal.args[1]
 
-    def offsets_in(self, code: CodeType, ignored: Iterable[int]) -> set[int]:
-        """Gives the offsets at which a line event is a hit, in some code of its file."""
+    def offsets_in(self, code: CodeType, file: File, ignored: Iterable[int]) -> set[int]:
+        """Gives the offsets at which a line event is a hit, in some code of this version of its file."""
         if id(code) not in self._offsets:
             offsets: set[int] = set()
             with contextlib.suppress(*NOT_PYTHON):
-                if line := (file := file_of(code)).line_then(self.line):
+                if line := file.line_then(self.line):
                     offsets = outline_of(file).hits(code, line, self._names, ignored)
             self._offsets[id(code)] = code, offsets
         return self._offsets[id(code)][1]

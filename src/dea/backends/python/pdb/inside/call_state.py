@@ -46,3 +46,9 @@ def state_of(frame: FrameType) -> CallState:
     if not isinstance(state, CallState):
         state = frame.f_trace = CallState(state)
     return state
+
+
+def captured_call(frame: FrameType) -> CallState | None:
+    """Gives the frame's state, if a capture is waiting for its end."""
+    state = frame.f_trace
+    return state if isinstance(state, CallState) and state.calls else None

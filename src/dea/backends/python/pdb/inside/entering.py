@@ -49,7 +49,8 @@ def enter(tracer: Tracer, ident: int | None, work: Callable[[], Any], *, awaits:
     def run() -> None:
         is_new_thread = get_ident() in own_threads
         own_threads.discard(get_ident())
-        outer = threads.leave_stop()
+        outer, was_in_event = threads.leave_stop(), tracer.in_event & {get_ident()}
+        tracer.in_event -= was_in_event
         step = tracer.step = Step("over", None, get_ident())
         tracer.update_running_calls()
         begun.release()
@@ -63,6 +64,7 @@ def enter(tracer: Tracer, ident: int | None, work: Callable[[], Any], *, awaits:
             threads.return_to_stop(outer, is_new_thread)
             end = StopInfo("step", returned=preview(outcome))
             del outcome
+        tracer.in_event |= was_in_event
         if tracer.step is step:
             end = end._replace(message="The expression called none of your code")
         tracer.step = None

@@ -1,4 +1,4 @@
-"""Tells of the processes that the program starts, while a recorded run has no trace function that would see them."""
+"""Tells of the processes that the program starts, while no trace function would see them."""
 
 from __future__ import annotations
 
@@ -20,7 +20,11 @@ def before_spawning(tell: Callable[[object], None]) -> None:
     @wraps(spawn)
     def tell_and_spawn(*arguments: Any) -> Any:
         tell(arguments[position])
-        return spawn(*arguments)
+        try:
+            return spawn(*arguments)
+        except BaseException as error:
+            error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+            raise
 
     setattr(real_sys.modules[module], name, tell_and_spawn)
     if hasattr(subprocess := real_sys.modules.get("subprocess"), "_fork_exec"):

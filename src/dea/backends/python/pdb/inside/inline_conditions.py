@@ -23,13 +23,12 @@ import ast
 import contextlib
 import sys
 from collections.abc import Iterator
-from types import CodeType, FrameType, FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from ...inside.expressions import Expression
 from ...inside.files import File, loaded_modules, nested
 from ...inside.outline import NOT_PYTHON, Definition, compile_quietly, outline_of
-from ...inside.stacks import callers
 from .breakpoints import LineBreakpoint, Tested
 
 _TEST = """\
@@ -71,7 +70,9 @@ class RewrittenCode(NamedTuple):
 class InlineConditions:
     """Swaps rewritten code into the functions that have conditional breakpoints, and out again."""
 
-    def __init__(self) -> None:
+    def __init__(self, testing: dict[int, frozenset[int]]) -> None:
+        """`testing` gets the offsets of the tests, by the id of the code."""
+        self._testing = testing
         self.installed: dict[int, RewrittenCode] = {}
         """By the id of the code. They stay, since a call may be running it."""
         self.waiting: dict[str, dict[Definition, dict[int, Expression]]] = {}
@@ -102,13 +103,9 @@ class InlineConditions:
                 self.waiting.get(file.real, {}).pop(definition, None)
                 if rewritten := _compiled(file, function.__code__, conditions):
                     self.installed[id(rewritten.code)] = rewritten
+                    self._testing[id(rewritten.code)] = rewritten.testing
                     self._replaced.append((function, function.__code__))
                     function.__code__ = rewritten.code
-
-    def is_testing(self, frame: FrameType) -> bool:
-        """Says whether a test has called this frame, as a property or an operator. That is the debugger's doing."""
-        found = ((self.installed.get(id(it.f_code)), it) for it in callers(frame.f_back if self.installed else None))
-        return any(rewritten and caller.f_lasti in rewritten.testing for rewritten, caller in found)
 
 
 def _find(names: Any, definition: Definition) -> FunctionType | None:

@@ -9,7 +9,7 @@ from typing import Any, Callable
 
 from ...inside.scopes import LEAVES_COPY, drop_locals_copy
 from ...inside.shapes import all_atoms
-from .breakpoints import Tested
+from .breakpoints import Breakpoint, Tested
 from .recursion import require_room, with_headroom
 from .tracer import Tracer
 
@@ -22,6 +22,8 @@ TOOL_IDS = (4, 3, 0)
 
 class Monitoring:
     """Gives the tracer its events, and turns off those that it has no use for."""
+
+    lost = False
 
     def __init__(self, tracer: Tracer) -> None:
         self._tracer = tracer
@@ -43,6 +45,9 @@ class Monitoring:
         self._on(events.PY_UNWIND, lambda frame, _, it: tracer.on_unwind(frame, it, it.__traceback__), quiet=None)
         self._active = True
         self.refresh()
+
+    def admit(self, point: Breakpoint | None) -> None:
+        """Any breakpoint will do, since events are turned off place by place."""
 
     def trace_lines(self, frame: FrameType) -> None:
         events = monitoring.events

@@ -197,6 +197,7 @@ class AgentOperations(Inspector, Operations):
 
     def _add(self, point: Breakpoint) -> BindingInfo:
         binding = self._breakpoints.add(point)
+        self._tracer.engine.admit(point)
         self._tracer.update_running_calls()
         return binding
 

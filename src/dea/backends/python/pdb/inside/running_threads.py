@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import sys
-from typing import Any
+from typing import Any, Callable
 
-from ...inside.jobs import own_threads
+from ...inside.jobs import MAIN_THREAD, own_threads
 from ...inside.scopes import ctypes  # type: ignore[attr-defined]
 from ...inside.stacks import other_threads
 
@@ -16,8 +16,11 @@ HOLD_TIME = 0.2
 """The switch interval meanwhile, so that no thread gets to end."""
 
 
-def trace_other_threads(function: Any) -> None:
-    """Does `sys.settrace` in each thread of the program that has none. The caller's own must have one."""
+def trace_other_threads(function_for: Callable[[bool], Any]) -> None:
+    """Does `sys.settrace` in each thread of the program that has none. The caller's own must have one.
+
+    `function_for` is told whether it is the main thread.
+    """
     if not (ctypes and other_threads().keys() - own_threads):
         return
     pointer, interval = ctypes.c_void_p, sys.getswitchinterval()
@@ -35,6 +38,7 @@ def trace_other_threads(function: Any) -> None:
         state = call("PyInterpreterState_ThreadHead", call("PyInterpreterState_Get"))
         while state:
             if not words(state)[slot] and own_threads.isdisjoint(words(state)):
+                function = function_for(MAIN_THREAD in words(state))
                 call("_PyEval_SetTrace", state, own[slot - 2], id(function))
             state = call("PyThreadState_Next", state)
     finally:

@@ -26,11 +26,14 @@ from ...inside.jobs import MAIN_THREAD, YIELD_TIME, Deadline, in_own_thread, own
 from ..messages import Event, ExitingEvent, Settings
 from . import recorder
 from .breakpoint_table import BreakpointTable
-from .monitoring import Monitoring, monitoring
 from .operations import AgentOperations
-from .settrace import SetTrace
 from .threads import Threads
 from .tracer import Tracer
+
+if sys.version_info >= (3, 12):
+    from .monitoring import Monitoring as Events
+else:
+    from .settrace import SetTrace as Events
 
 
 def launched(site: str, imported: set[str]) -> Agent:
@@ -73,7 +76,7 @@ class Agent:
         self._threads = Threads()
         table = BreakpointTable(channel, libraries=settings["libraries"], recording=bool(settings["record"]))
         self.tracer = Tracer(channel, table, self._threads)
-        self.tracer.engine = Monitoring(self.tracer) if monitoring else SetTrace(self.tracer)
+        self.tracer.engine = Events(self.tracer)
         self._operations = AgentOperations(self.tracer, settings)
         self._settings = settings
         self._thread_hook: Callable[[Any], object] | None = None
@@ -186,7 +189,6 @@ class Agent:
         self.tracer.symptoms.update([])
 
     def _check_tracing(self) -> None:
-        engine = self.tracer.engine
-        if isinstance(engine, SetTrace) and engine.lost and self.tracer.breakpoints.hit_counts():
+        if self.tracer.engine.lost and self.tracer.breakpoints.points:
             message = "A RecursionError or a tracer in C ended tracing: breakpoints miss. Python 3.12+ is immune"
             self.tracer.notify(message)

@@ -29,7 +29,7 @@ from ...inside.tasks import goes_to_user
 from ..messages import Event, NoticeEvent, StoppedEvent
 from .breakpoint_table import BreakpointTable, CodeInfo
 from .breakpoints import Breakpoint, LineBreakpoint, Tested
-from .call_state import CallState
+from .call_state import captured_call
 from .captures import CaptureError, CaptureSender
 from .issued_warnings import was_issued
 from .recorder import Recording
@@ -37,6 +37,7 @@ from .recursion import at_any_depth, with_headroom
 from .steps import Step
 from .symptoms import Symptoms
 from .threads import Threads
+from .trap import Trap
 from .watches import LastLines, WatchBreakpoint
 
 SETTLE_TIME = 0.002
@@ -60,7 +61,14 @@ _TRANSPARENT = (
 class Engine(Protocol):
     """A source of events: `sys.monitoring` or `sys.settrace`."""
 
+    @property
+    def lost(self) -> bool:
+        """Whether events have ceased, so that breakpoints miss."""
+
     def start(self) -> None: ...
+
+    def admit(self, point: Breakpoint | None) -> None:
+        """Is told of each new breakpoint; or of None, when code has been reloaded."""
 
     def trace_lines(self, frame: FrameType) -> None:
         """Reports this frame's lines and its end from now on."""
@@ -86,6 +94,8 @@ class Tracer:
         self.symptoms = Symptoms(breakpoints, self._stop_if_due)
         self._entering: set[int] = set()
         """Frames that have a function breakpoint, and have not reached their first line."""
+        self.in_event: set[int] = set()
+        """The threads that are handling a trap or a line event. Python would let either come in the other."""
         self._last_fatal: int | None = None
         self.announced = StopInfo("entry"), MAIN_THREAD
         """The last stop, and the ident of its thread."""
@@ -102,7 +112,7 @@ class Tracer:
         if self.threads.held:
             self.threads.park_if_held(frame)
         if frame.f_code.co_name == "<module>":
-            self._on_import(frame.f_code)
+            self.on_import(frame.f_code)
         info = self.breakpoints.info(frame.f_code)
         if self._is_own_work(info):
             return False
@@ -132,7 +142,7 @@ class Tracer:
         if self._awaits_definitions(info):
             self.breakpoints.inlined.install(info.file, frame.f_globals)
         points: Sequence[Breakpoint] = info.hits.get(offset, ())
-        if info.calls and id(frame) in self._entering:
+        if info.calls and (id(frame) in self._entering or info.is_entry_trap(offset)):
             points = [*points, *info.calls]
         if (until := self.breakpoints.until) and until.frame is frame:
             points = [*points, until]
@@ -146,6 +156,16 @@ class Tracer:
         if info.rewritten and tested and not tested.outcome:  # when that condition is true, the event comes elsewhere
             points = [point for point in points if point.condition is not tested.condition]
         return bool(points or info.calls) or self._busy(info)
+
+    def on_trap(self, frame: FrameType, trap: Trap, tested: Tested | None) -> None:
+        """Comes in place of the line event at a breakpoint, in a frame that is not traced."""
+        if tested and isinstance(tested.outcome, BaseException) and is_from_signal(tested.outcome):
+            raise tested.outcome
+        if self.threads.held:
+            self.threads.park_if_held(frame)
+        info = self.breakpoints.info(frame.f_code)
+        self._entering.discard(id(frame))
+        self._stop_if_due([*info.hits.get(trap.offset, ()), *info.calls * trap.is_entry], frame, tested=tested)
 
     def on_return(self, frame: FrameType, value: Any, *, suspending: bool) -> bool:
         """Comes when a frame returns, or yields, which is `suspending`."""
@@ -169,11 +189,11 @@ class Tracer:
         info = self.breakpoints.info(frame.f_code)
         if info.loads:
             self.breakpoints.unbind_unreachable()
-        return bool(info.calls or _captured_call(frame)) or self._busy(info)
+        return bool(info.calls or captured_call(frame)) or self._busy(info)
 
     def on_raise(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
         """Comes in the frame that raises, and again in each that the exception reaches."""
-        if (rewritten := self.breakpoints.info(frame.f_code).rewritten) and frame.f_lasti in rewritten.testing:
+        if frame.f_lasti in self.breakpoints.testing.get(id(frame.f_code), ()):
             return
         if self.step and frame is self.step.frame and is_fault(error):
             self.step.exception = error
@@ -207,6 +227,14 @@ class Tracer:
     def on_failed_test(self, stop: StopInfo, error: BaseException, traceback: TracebackType | None) -> None:
         if not self.in_test:
             self._stop(stop, None, unwound(traceback), error)
+
+    def on_import(self, code: CodeType) -> None:
+        (file := file_of(code)).keep_source()
+        self.breakpoints.load(file)
+        if self.recording and file.user:
+            self.recording.check(code)
+        if file.standard and "interpreters" in file.real.split(os.sep)[-2] and self.breakpoints.points:
+            self.notify("Breakpoints do not hit in subinterpreters")
 
     def on_spawn(self, arguments: object) -> None:
         if not self.follows and "python" in preview(arguments).text.lower():
@@ -268,13 +296,6 @@ class Tracer:
 
     # Decisions.
 
-    def _on_import(self, code: CodeType) -> None:
-        (file := file_of(code)).keep_source()
-        if self.recording and file.user:
-            self.recording.check(code)
-        if file.standard and "interpreters" in file.real.split(os.sep)[-2] and self.breakpoints.hit_counts():
-            self.notify("Breakpoints do not hit in subinterpreters")
-
     def _is_own_work(self, info: CodeInfo) -> bool:
         """Says whether dea runs its code or the standard library's in a stop. Events would make that far slower."""
         is_dea_code = info.file.standard or info.file.own
@@ -314,7 +335,7 @@ class Tracer:
         self.update_running_calls()
 
     def _on_end(self, frame: FrameType, value: Any, error: BaseException | None, *, raised: bool) -> None:
-        if state := _captured_call(frame):
+        if state := captured_call(frame):
             with self.unrecorded():
                 self._captures.send_return(state, value, error, raised=raised)
         for watch in self.breakpoints.watches:
@@ -341,13 +362,27 @@ class Tracer:
     ) -> bool:
         """Stops if any of the breakpoints is due or, with `watching`, any watch. Says whether it did."""
         watches = self.breakpoints.watches if watching else ()
-        if not (points or watches) or self.threads.is_exempt() or self.breakpoints.inlined.is_testing(frame):
+        if not (points or watches) or self.threads.is_exempt() or self.breakpoints.is_testing(frame):
             return False
         stop = _AT_BREAKPOINT if error is None else _AT_EXCEPTION
         stop = stop._replace(message=message) if message else stop
         if watches:
             with self.unrecorded():
                 points = [*filter(WatchBreakpoint.check, watches), *points]
+        stop = self._apply_all(points, frame, stop, tested)
+        if stop.reason == "condition_error":
+            error, stack = None, None
+        if LEAVES_COPY and (self.breakpoints.info(frame.f_code).shares or not all_atoms(frame.f_locals.values())):
+            drop_locals_copy(frame)  # nothing can tell that an atom lives on
+        if watches:
+            self.last_lines.note(frame)
+        if stop.breakpoints:
+            self._stop(stop, frame, stack or _stack_at(frame, points, stop), error)
+        return bool(stop.breakpoints)
+
+    def _apply_all(
+        self, points: Sequence[Breakpoint], frame: FrameType, stop: StopInfo, tested: Tested | None
+    ) -> StopInfo:
         for point in points:
             try:
                 with self.unrecorded():
@@ -359,15 +394,8 @@ class Tracer:
                     raise
                 message = str(failure) if isinstance(failure, CaptureError) else exceptions.describe(failure)
                 failure.__traceback__ = None  # it holds the engine's frame, which holds it and the program's
-                stop, error, stack = StopInfo("condition_error", breakpoints=(point.id,), message=message), None, None
-                break
-        if LEAVES_COPY and (self.breakpoints.info(frame.f_code).shares or not all_atoms(frame.f_locals.values())):
-            drop_locals_copy(frame)  # nothing can tell that an atom lives on
-        if watches:
-            self.last_lines.note(frame)
-        if stop.breakpoints:
-            self._stop(stop, frame, stack or _stack_at(frame, points, stop), error)
-        return bool(stop.breakpoints)
+                return StopInfo("condition_error", breakpoints=(point.id,), message=message)
+        return stop
 
     def _apply(self, point: Breakpoint, frame: FrameType, stop: StopInfo, tested: Tested | None) -> StopInfo:
         """Counts a hit of one breakpoint. If the hit is due, captures its values or adds it to the stop."""
@@ -384,7 +412,7 @@ class Tracer:
         return stop._replace(breakpoints=(*stop.breakpoints, point.id))
 
     def _end_step(self, step: Step, frame: FrameType, stack: Iterable[StackEntry], value: Value | None = None) -> None:
-        if not self.breakpoints.inlined.is_testing(frame):
+        if not self.breakpoints.is_testing(frame):
             stop = StopInfo("entry" if step.kind == "entry" else "step", returned=value)
             self._stop(stop, frame, stack, step.exception, step)
 
@@ -431,9 +459,3 @@ def _stack_at(frame: FrameType, points: Sequence[Breakpoint], stop: StopInfo) ->
     hit = (it for it in points if isinstance(it, LineBreakpoint) and it.id in stop.breakpoints)
     lines = [line for it in hit if (line := file_of(frame.f_code).line_then(it.line))]
     return chain([StackEntry(frame, min(lines))], live_stack(frame.f_back)) if lines else live_stack(frame)
-
-
-def _captured_call(frame: FrameType) -> CallState | None:
-    """Gives the frame's state, if a capture is waiting for its end."""
-    state = frame.f_trace
-    return state if isinstance(state, CallState) and state.calls else None

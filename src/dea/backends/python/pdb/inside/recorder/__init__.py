@@ -1,10 +1,10 @@
 """Records the user's code as it runs, in the format of `portable.recording`.
 
-- `starting`, `importing`, `script` and `assertions` step in wherever Python or pytest loads the user's code.
+- `starting`, `importing` and `assertions` step in wherever Python or pytest loads the user's code.
 - `compiling` has a module rewritten, or finds that in its cache.
 - `rewriting`, `expressions` and `assignments` put calls of the recorder into the tree, and describe it in a `table`.
 - `events` answers those calls, with `values` for the rarer ones. The `writer` puts the events into the `log`.
-- `plain_code`, `tracebacks`, `recursion_limit` and `audit_hooks` keep all that from the program.
+- `tracebacks`, `recursion_limit` and `audit_hooks` keep all that from the program.
 """
 
 from __future__ import annotations
@@ -24,8 +24,6 @@ class Recording(Protocol):
     def code_for(
         self, plain: CodeType, source: bytes, change: Callable[[ast.Module], None] | None = None, variant: str = ""
     ) -> CodeType: ...
-
-    def plain_twin(self, code: CodeType) -> CodeType: ...
 
     def check(self, code: CodeType) -> None:
         """Warns if a module of the user's is about to run without recording."""

@@ -8,14 +8,16 @@ import marshal
 import os
 import sys
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator
 from hashlib import sha256
 from importlib.util import MAGIC_NUMBER, decode_source
 from types import CodeType
 from typing import Any, Callable, NamedTuple
 
+from .. import plain_code
 from ..recursion import with_headroom
-from . import plain_code
+from . import is_recording
 from .events import RECORDER
 from .log import write_whole
 from .rewriting import rewrite
@@ -66,7 +68,7 @@ class Compiler:
             pass_on_signal(error)
             self.warn(f"{os.path.basename(path)} is not recorded: {getattr(error, 'msg', None) or repr(error)}")
             return plain
-        plain_code.pair(code, plain)
+        _pair(code, plain)
         return code
 
     def _cached(self, digest: str) -> Compiled | None:
@@ -105,6 +107,19 @@ def _without_syntax_warnings() -> Iterator[None]:
         yield
     finally:
         filters[:] = [it for it in filters if it is not ours[0]]
+
+
+def _pair(recording: CodeType, plain: CodeType) -> None:
+    """Gives the code, and each function in it, its plain twin."""
+    plain_code.pair(recording, plain)
+    twins = defaultdict(list)
+    for it in reversed(plain.co_consts):
+        if type(it) is CodeType:
+            twins[it.co_name, it.co_firstlineno].append(it)
+    for it in recording.co_consts:
+        is_users = type(it) is CodeType and (it.co_name != "<lambda>" or is_recording(it))  # the recorder has lambdas
+        if is_users and (found := twins[it.co_name, it.co_firstlineno]):
+            _pair(it, found.pop())
 
 
 def _linked(code: CodeType, first: int) -> CodeType:

@@ -16,12 +16,14 @@ from ......portable.recording import Loaded
 from ....inside.files import File
 from ....inside.isolation import real_sys
 from ...messages import RecordSettings
-from . import audit_hooks, events, is_recording, plain_code, script
+from .. import script
+from ..recursion import allow_for
+from . import audit_hooks, events, is_recording
 from .compiling import Compiled, Compiler
 from .importing import Importer
 from .kinds import Kinds
 from .log import Log
-from .recursion_limit import CALL_FRAMES, NO_ROOM, allow_for
+from .recursion_limit import CALL_FRAMES, NO_ROOM
 from .values import Values
 from .writer import Muting, Writer
 
@@ -53,10 +55,6 @@ class Recording:
     ) -> CodeType:
         """Gives the recording twin of code that dea has compiled itself."""
         return self._compiler.recording(plain, source, change, variant)
-
-    def plain_twin(self, code: CodeType) -> CodeType:
-        """Gives code as it was written, whether or not it records."""
-        return plain_code.twin_of(code)
 
     def check(self, code: CodeType) -> None:
         path = code.co_filename

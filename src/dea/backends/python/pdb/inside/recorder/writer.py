@@ -11,8 +11,9 @@ from typing import Any, Callable
 from ......portable.recording import CLOCK, CLOCK_STEP, EVENT, EVENT_SIZE, INTEGER, OUTPUT, STRING
 from ....inside.isolation import real_sys
 from ....inside.jobs import own_threads
+from ..recursion import allow_for
 from .log import Log
-from .recursion_limit import NO_ROOM, allow_for
+from .recursion_limit import NO_ROOM
 from .tracebacks import pass_on_signal
 
 WHOLE_STRING = 300

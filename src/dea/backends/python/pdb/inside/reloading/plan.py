@@ -16,6 +16,7 @@ from ....inside.files import File, file_of, nested
 from ....inside.outline import compile_quietly
 from ....inside.scopes import ctypes  # type: ignore[attr-defined]
 from ....inside.stacks import StackEntry, place_at
+from ..plain_code import twin_of
 from ..recorder import Recording
 from . import additions
 from .additions import Bindings, Runner, bound_name, names_in
@@ -121,7 +122,7 @@ class Plan:
         if not self._recording:
             return codes
         recorded = nested(self._recording.code_for(self._module, self._text))
-        twins = {id(self._recording.plain_twin(it)): it for it in recorded}
+        twins = {id(twin_of(it)): it for it in recorded}
         return {slot: [twins.get(id(it), it) for it in found] for slot, found in codes.items()}
 
     def _comparison(self, file: File) -> Comparison:
@@ -140,7 +141,7 @@ class Plan:
         siblings = self._earlier_codes(file_of(code).source(), code.co_filename).get(slot, [])
         if len(siblings) == len(candidates) == 1:
             return candidates[0], pairs[0]
-        code = self._recording.plain_twin(code) if self._recording else code
+        code = twin_of(code)
         if len(siblings) == len(candidates) and code in siblings and not any(map(_changes_defaults, pairs)):
             return candidates[siblings.index(code)], max(pairs, key=lambda it: it.is_edited)
         return None

@@ -56,6 +56,7 @@ def reload(tracer: Tracer, path: str | None, lines: dict[int, int], deadline: De
         for plan in plans:
             plan.commit()
         bindings = tracer.breakpoints.follow_reload([plan.file for plan in plans], lines)
+        tracer.engine.admit(None)
         tracer.update_running_calls()
     keep_sources()
     for plan in plans:

@@ -1,7 +1,7 @@
 """Shows the program its functions' code as it was written.
 
 Compilers such as numba's, `dis`, and whatever sends a function to another process all read `function.__code__`. So that
-attribute gives the plain code, while the function goes on running the code that records.
+attribute gives the plain code, while the function goes on running the code that records, or that has traps.
 """
 
 from __future__ import annotations
@@ -9,32 +9,22 @@ from __future__ import annotations
 import gc
 import sys
 import warnings
-from collections import defaultdict
 from types import CodeType, FunctionType
 from typing import Any
 
-from . import is_recording
 from .code_readers import needs_running_code
 
 _running = vars(FunctionType)["__code__"]
 _plain: dict[int, tuple[CodeType, CodeType]] = {}
-"""By the id of code that records: that code, which keeps the id in use, and its plain twin."""
-_recording: dict[int, CodeType] = {}
+"""By the id of rewritten code: that code, which keeps the id in use, and its plain twin."""
+_rewritten: dict[int, CodeType] = {}
 """The other way round."""
 
 
-def pair(recording: CodeType, plain: CodeType) -> None:
+def pair(running: CodeType, plain: CodeType) -> None:
     if not _plain:
         _replace_attribute()
-    _plain[id(recording)], _recording[id(plain)] = (recording, plain), recording
-    twins = defaultdict(list)
-    for it in reversed(plain.co_consts):
-        if type(it) is CodeType:
-            twins[it.co_name, it.co_firstlineno].append(it)
-    for it in recording.co_consts:
-        is_users = type(it) is CodeType and (it.co_name != "<lambda>" or is_recording(it))  # the recorder has lambdas
-        if is_users and (found := twins[it.co_name, it.co_firstlineno]):
-            pair(it, found.pop())
+    _plain[id(running)], _rewritten[id(plain)] = (running, plain), running
 
 
 def twin_of(code: CodeType) -> CodeType:
@@ -58,6 +48,6 @@ def _code_of(function: FunctionType) -> Any:
 
 
 def _set_code(function: FunctionType, code: CodeType) -> None:
-    """Code that the program has read from one function goes on recording in another."""
-    twin = _recording.get(id(code))
+    """Code that the program has read from one function goes on running rewritten in another."""
+    twin = _rewritten.get(id(code))
     _running.__set__(function, twin if twin and twin.co_freevars == code.co_freevars else code)

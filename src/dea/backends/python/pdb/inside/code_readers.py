@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import cache
 from types import FrameType
 
-from ....inside.isolation import real_sys
+from ...inside.isolation import real_sys
 
 _OWN_PACKAGE = __name__.partition(".")[0]
 _OF_FRAMES = frozenset(("f_code", "set_local_events"))

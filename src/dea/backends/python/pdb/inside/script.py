@@ -1,4 +1,4 @@
-"""Has `python script.py` run the script's recording code, with no frame beneath it.
+"""Has `python script.py` run the script's rewritten code, with no frame beneath it.
 
 Python compiles a script in C, where nothing can step in. But first it asks the path hooks whether the script is an
 archive, and if one says so, it calls `runpy._run_module_as_main`. For that one call, a stand-in takes runpy's place.
@@ -14,12 +14,12 @@ from importlib.machinery import SourceFileLoader
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, Callable
 
-from ....inside.files import file_named
-from ....inside.isolation import real_sys
-from ....inside.scopes import ctypes  # type: ignore[attr-defined]
+from ...inside.files import file_named
+from ...inside.isolation import real_sys
+from ...inside.scopes import ctypes  # type: ignore[attr-defined]
 
 
-def take_over(recording: Callable[[CodeType], CodeType]) -> None:
+def take_over(rewrite: Callable[[CodeType], CodeType]) -> None:
     script = real_sys.argv[0]
     if not (os.path.isfile(script) and file_named(script).user) or script.endswith((".pyc", ".pyz", ".zip")):
         return
@@ -30,21 +30,23 @@ def take_over(recording: Callable[[CodeType], CodeType]) -> None:
         real_sys.path_hooks = [it for it in real_sys.path_hooks if it is not hook]  # Python is walking the old list
         try:
             with open(path, "rb") as file:
-                code = recording(compile(file.read(), path, "exec", dont_inherit=True))
+                code = rewrite(compile(file.read(), path, "exec", dont_inherit=True))
         except (OSError, SyntaxError, ValueError):  # Python will say so itself
             raise ImportError from None
-        runpy, real_sys.modules["runpy"] = real_sys.modules["runpy"], ModuleType("runpy")
+        runpy, real_sys.modules["runpy"] = real_sys.modules.get("runpy"), ModuleType("runpy")
         vars(real_sys.modules["runpy"])["__getattr__"] = partial(_runner, runpy, code, path)
         return hook
 
     real_sys.path_hooks.insert(0, hook)
 
 
-def _runner(runpy: ModuleType, code: CodeType, path: str, name: str) -> Any:
+def _runner(runpy: ModuleType | None, code: CodeType, path: str, name: str) -> Any:
     """Sets the process up as for a script, and returns a callable in C that runs the code and ignores its arguments."""
     if name != "_run_module_as_main":
         raise AttributeError(name)
     real_sys.modules["runpy"], real_sys.path_importer_cache[path] = runpy, None
+    if not runpy:
+        del real_sys.modules["runpy"]
     is_safe = getattr(real_sys.flags, "safe_path", False)
     real_sys.path[:1] = [] if is_safe else [os.path.dirname(os.path.realpath(path))]
     names = vars(real_sys.modules["__main__"])
