@@ -1,5 +1,6 @@
 """Before Python 3.12, breakpoints are compiled into the code. The program is not traced, and loses no stop by that."""
 
+import subprocess
 import sys
 
 import pytest
@@ -23,7 +24,7 @@ def python(request, write):
     return need(find_python(request.param), f"Python {request.param}")
 
 
-def test_tracing_lasts_only_for_a_step_or_a_captured_call(dea, debug, python):
+def test_tracing_lasts_only_for_a_step(dea, debug, python):
     program, stop = debug(
         """
         from probe import is_traced
@@ -38,12 +39,42 @@ def test_tracing_lasts_only_for_a_step_or_a_captured_call(dea, debug, python):
         """,
         "captured capture n",
     )
-    stays = "3.9" in python
-    assert (stop["at"], stop["out"]) == (f"{program.source}:5 work", "False\n")
+    is_old = "3.9" in python  # there a captured call needs tracing, and so does all that follows a stop
+    assert (stop["at"], stop["out"]) == (f"{program.source}:5 work", f"{is_old}\n")
     assert dea.run_step()["out"] == "True\n"
-    assert dea.run_continue()["out"] == f"{stays}\n"
-    assert dea.run_continue()["out"] == f"True {stays}\n"
-    assert dea.trace_query()["rows"] == [[1, 0, "1", "True"]]
+    assert dea.run_continue()["out"] == f"{is_old}\n"
+    assert dea.run_continue()["out"] == f"{is_old} {is_old}\n"
+    assert dea.trace_query()["rows"] == [[1, 0, "1", str(is_old)]]
+
+
+def test_a_captured_call_ends_in_each_way_and_its_traceback_is_the_plain_one(dea, write, python):
+    program = write("""
+        import traceback
+        def pick(n):
+            try:
+                for item in [n]:
+                    if n == 1:
+                        return item
+                {}[n]
+            finally:
+                if n == 2:
+                    return "kept"
+        def rows(n):
+            yield n
+            return 1 / n
+        print(pick(1), pick(2), list(rows(1)), next(rows(2)))
+        for work in (lambda: pick(3), lambda: list(rows(0))):
+            try:
+                work()
+            except Exception:
+                print(traceback.format_exc())
+    """)
+    dea.session_start(**program.start, runtime=python, breakpoints=["pick capture n", "rows capture n"])
+    assert dea.output() == subprocess.check_output([python, dea.project / program.source], text=True)
+    table = dea.whole(dea.trace_query())
+    assert table["columns"][-2:] == ["returned", "exception"]
+    ends = [returned or exception.partition(":")[0] for *_, returned, exception in table["rows"]]
+    assert ends == ["1", "'kept'", "1.0", "GeneratorExit", "KeyError", "ZeroDivisionError"]
 
 
 def test_a_test_module_that_pytest_rewrites_is_not_traced(dea, write):

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import sys
 from itertools import count
 from types import FrameType, TracebackType
 from typing import Any
+
+FREEZES_LINES = sys.version_info < (3, 10)
+"""Whether a frame that has a `CallState` learns its line only from line events. Tracing then cannot end."""
 
 _serials = count(1)
 

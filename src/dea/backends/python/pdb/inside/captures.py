@@ -53,9 +53,10 @@ class CaptureSender:
         self._channel.send(CapturedEvent(point.id, thread, shown, number, depth, caller))
         state.calls, state.depth = (*state.calls, number), depth
 
-    def send_return(self, state: CallState, value: Any, error: BaseException | None, *, raised: bool) -> None:
-        returned: Value | None = None if raised else preview(value)
-        exception = exceptions.describe(error) if error else None
+    def send_return(self, state: CallState, outcome: Any, *, raised: bool) -> None:
+        """`outcome` is the result, or the exception if that is known."""
+        returned: Value | None = None if raised else preview(outcome)
+        exception = exceptions.describe(outcome) if raised and outcome is not None else None
         while state.calls:
             self._channel.send(ReturnedEvent(state.calls[-1], returned, exception))
             state.calls = state.calls[:-1]

@@ -21,7 +21,7 @@ from ...inside.shapes import all_atoms
 from ...inside.stacks import callers
 from .breakpoint_table import CodeInfo
 from .breakpoints import Breakpoint, Tested
-from .call_state import CallState, captured_call, state_of
+from .call_state import FREEZES_LINES, CallState, captured_call, state_of
 from .idle_spawns import before_spawning
 from .recursion import HEADROOM, at_any_depth, with_headroom
 from .running_threads import trace_other_threads
@@ -36,8 +36,6 @@ YIELD_FROM, RESUME = opmap.get("YIELD_FROM"), opmap.get("RESUME")
 TraceFunction = Callable[..., Any]
 _settrace, _gettrace, _threading_settrace = sys.settrace, sys.gettrace, threading.settrace
 _SKIPS_HANDLERS = sys.version_info < (3, 10)
-_FREEZES_LINES = sys.version_info < (3, 10)
-"""Whether a frame that has a `CallState` learns its line only from line events. Tracing then cannot end."""
 _BEFORE_FIRST_ROUND = (opmap["GET_ITER"], opmap["GET_AITER"])
 _pass_on = CallState.__call__
 _NO_FUNCTION: Any = SimpleNamespace(theirs=None)
@@ -48,7 +46,7 @@ class SetTrace:
     """Gives the tracer its events. A thread has room for one trace function, so the program's is called from dea's.
 
     Each of dea's has the attribute `theirs`: the program's function that it calls, or None. While traps suffice, a
-    thread has none, except in a step, in a stop, and in a call whose end is to be captured.
+    thread has none, except in a step or a stop.
     """
 
     _traps: Traps
@@ -70,7 +68,7 @@ class SetTrace:
         return bool(self._main and not self._main()) and not self._traps.suffice
 
     def start(self) -> None:
-        self._traps = Traps(self._tracer, self._on_trap, self._trace_for_good)
+        self._traps = Traps(self._tracer, self._on_trap, self._on_end, self._trace_for_good)
         self._active = self._resting = True
         CallState.__call__ = self._frame_tracer()  # type: ignore[method-assign,assignment]
         self._tracer.catch_fatal()  # now as well, for when tracing has been lost by then
@@ -93,7 +91,7 @@ class SetTrace:
             frame.f_trace_lines = True
 
     def refresh(self) -> None:
-        if _FREEZES_LINES and self._tracer.threads.stopped and self._traps.begun:
+        if FREEZES_LINES and self._tracer.threads.stopped and self._traps.begun:
             self._traps.give_up()
         if self._needs_events():
             self._wake()
@@ -123,9 +121,9 @@ class SetTrace:
                 if get_ident() in own_threads:
                     _settrace(None)
 
-    def _rest(self, frame: FrameType) -> None:
+    def _rest(self) -> None:
         """Takes the calling thread's trace function away, if nothing needs it."""
-        if not (self._needs_events() or self._tracer.threads.held or any(map(captured_call, callers(frame)))):
+        if not (self._needs_events() or self._tracer.threads.held):
             self._set(None)
 
     def _set(self, function: TraceFunction | None) -> None:
@@ -147,7 +145,7 @@ class SetTrace:
         if theirs and self._traps.suffice:
             self._set(None)  # theirs must not see that work
             self._traps.give_up()
-        is_needed = theirs or self._needs_events() or any(map(captured_call, callers(sys._getframe())))
+        is_needed = theirs or self._needs_events()
         self._set(self._function_for(theirs, get_ident() == MAIN_THREAD) if is_needed else None)
 
     def _function_for(self, theirs: TraceFunction | None, is_main_thread: bool) -> TraceFunction:
@@ -229,7 +227,7 @@ class SetTrace:
         elif frame.f_back is None:  # the outermost frame: an exception that leaves it is fatal
             self.trace_lines(frame)
         if self._traps.suffice:
-            self._rest(frame)
+            self._rest()
 
     def _on_trap(self, frame: FrameType, trap: Trap, outcome: bool | BaseException | None) -> None:
         tracer, ident = self._tracer, get_ident()
@@ -247,19 +245,18 @@ class SetTrace:
                 at_any_depth(tracer.on_trap, frame, trap, tested)
             if info.shares or not all_atoms(frame.f_locals.values()):
                 drop_locals_copy(frame, in_trap=True)
-            if trap.is_entry and captured_call(frame):
-                at_any_depth(self._trace_to_end, frame)
         finally:
             tracer.in_event.discard(ident)
 
-    def _trace_to_end(self, frame: FrameType) -> None:
-        if _FREEZES_LINES:
-            self._traps.give_up()
-        if not _gettrace():
-            self._set(self._function_for(None, get_ident() == MAIN_THREAD))
-        frame.f_trace_lines = False
-        if self._needs_events():
-            frame.f_trace_lines = True
+    def _on_end(self, raised: bool, outcome: Any) -> None:
+        """Comes as a call ends whose function has a capture. The return event, if any, then finds that done."""
+        tracer, ident, frame = self._tracer, get_ident(), sys._getframe(1)
+        if self._active and ident not in tracer.in_event and captured_call(frame):
+            try:
+                tracer.in_event.add(ident)
+                at_any_depth(tracer.end_capture, frame, outcome, raised)
+            finally:
+                tracer.in_event.discard(ident)
 
     def _frame_tracer(self) -> Callable[[CallState, FrameType, str, Any], None]:
         tracer, threads, breakpoints = self._tracer, self._tracer.threads, self._tracer.breakpoints
@@ -324,7 +321,7 @@ class SetTrace:
                 raised, state.raised = state.raised, None
                 tracer.on_unwind(frame, *(raised or (None, None)))
         if self._traps.suffice:
-            self._rest(frame)
+            self._rest()
 
 
 def _test(condition: Expression, frame: FrameType) -> Tested:

@@ -218,6 +218,11 @@ class Tracer:
             if not any(self._leaves_user_code(inner.frame, outer.frame) for inner, outer in zip(stack, stack[1:])):
                 self._stop_if_due(self.breakpoints.escapes, frame, error, chain(stack, live_stack(caller)))
 
+    def end_capture(self, frame: FrameType, outcome: Any, raised: bool) -> None:
+        if state := captured_call(frame):
+            with self.unrecorded():
+                self._captures.send_return(state, outcome, raised=raised)
+
     def on_fatal(self, error: BaseException, traceback: TracebackType | None) -> None:
         is_new = id(error) != self._last_fatal and not (self.in_test or isinstance(error, SystemExit))
         if is_new and (stack := unwound(traceback)):
@@ -335,9 +340,7 @@ class Tracer:
         self.update_running_calls()
 
     def _on_end(self, frame: FrameType, value: Any, error: BaseException | None, *, raised: bool) -> None:
-        if state := captured_call(frame):
-            with self.unrecorded():
-                self._captures.send_return(state, value, error, raised=raised)
+        self.end_capture(frame, error if raised else value, raised)
         for watch in self.breakpoints.watches:
             if watch.owner is frame:
                 self.breakpoints.remove(watch.id)

@@ -41,6 +41,8 @@ class Trap:
 
 
 Report = Callable[[FrameType, Trap, "bool | BaseException | None"], None]
+OnEnd = Callable[[bool, object], None]
+"""Is told whether a call has raised, and gets its exception or its result."""
 
 
 class TrappedCode(NamedTuple):

@@ -29,7 +29,7 @@ class Instruction:
 
     def __init__(self, name: str, argument: Any = 0) -> None:
         self.name, self.argument = name, argument
-        self.place: tuple[Any, ...] = (None,)
+        self.place: tuple[Any, ...] = (None,) * 4
         """Its line. From 3.11, the last line and the two columns follow."""
         self.handler: Handler | None = None
         self.offset = 0

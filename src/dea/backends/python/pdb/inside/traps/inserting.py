@@ -15,13 +15,15 @@ Without a condition that can be compiled in, only `trap(None)` is left.
 from __future__ import annotations
 
 import dis
+from functools import partial
+from itertools import starmap
 from types import CodeType
 from typing import Any
 
 from ....inside.expressions import Expression
 from ....inside.flow import NEVER_GO_ON, flow_of
 from ....inside.scopes import CO_OPTIMIZED
-from ..trap import Report, Trap, TrappedCode
+from ..trap import OnEnd, Report, Trap, TrappedCode
 from .assembly import HAS_BLOCKS, Handler, Instruction, assemble, disassemble, stack_depths
 
 MAX_BLOCKS = 20
@@ -34,26 +36,30 @@ _FOLLOWERS = ("PRECALL", "CALL", "RESUME", "SEND", "YIELD_FROM")
 
 
 def with_traps(
-    code: CodeType, hits: dict[int, Expression | None], report: Report, *, entry: bool
+    code: CodeType, hits: dict[int, Expression | None], report: Report, *, entry: bool, on_end: OnEnd | None
 ) -> TrappedCode | None:
-    """`hits` has each offset with its one condition, if it has one. `entry` adds a trap for the start of a call.
+    """`hits` has each offset with its one condition, if it has one. Gives None if a trap cannot stand there.
 
-    Gives None if a trap cannot stand there.
+    `entry` adds a trap for the start of a call. With `on_end`, the code calls that as it returns or raises.
     """
     builder, plain = _Builder(code, report), disassemble(code)
     by_offset = {it.offset: it for it in plain}
     first = by_offset.get(min(flow_of(code).first_with_line(), default=-1))
-    if (entry and not first) or any(it not in by_offset or by_offset[it].name in _FOLLOWERS for it in hits):
+    if not first or any(it not in by_offset or by_offset[it].name in _FOLLOWERS for it in hits):
         return None
-    if HAS_BLOCKS and sum(it.name.startswith("SETUP_") for it in plain) >= MAX_BLOCKS:
+    if sum(it.name.startswith("SETUP_") for it in plain if HAS_BLOCKS) + 2 > MAX_BLOCKS:
         hits = dict.fromkeys(hits)
-    depths = stack_depths(code, plain) if not HAS_BLOCKS else {}
+        if on_end:
+            return None
+    depths = {} if HAS_BLOCKS else stack_depths(code, plain)
     traps = {by_offset[at]: builder.trap(by_offset[at], it, depths.get(by_offset[at], 0)) for at, it in hits.items()}
     for it in plain:
         if it.target in traps and _has_line_event(it, it.argument):
             it.argument = traps[it.argument][0]
     instructions: list[Instruction] = []
+    start = 0
     for before, it in zip([None, *plain], plain):
+        start = len(instructions) if it is first else start
         added = builder.trap(it, None, 0, is_entry=True) if entry and it is first else []
         falls_in = before and before.name not in NEVER_GO_ON and it is not first and not _has_line_event(before, it)
         if it in traps and (added or falls_in):
@@ -62,6 +68,8 @@ def with_traps(
     for it in instructions:
         if it.handler and it.handler.target in traps:
             it.handler = it.handler._replace(target=traps[it.handler.target][0])
+    if on_end:
+        instructions[start:] = builder.with_ends(instructions[start:], on_end)
     return builder.finish(instructions, by_offset)
 
 
@@ -95,14 +103,30 @@ class _Builder:
         if not (condition and condition.simple and has_scope and condition.is_direct_in(self._code)):
             condition = None
         trap, untested = Trap(self._report, condition, is_entry=is_entry), self._constant(None)
-        call = [("ROT_TWO", 0), ("CALL_FUNCTION", 1)] if HAS_BLOCKS else [("SWAP", 2), ("PRECALL", 0), ("CALL", 0)]
-        calling = [self._constant(trap), *(Instruction(*it) for it in call), Instruction("POP_TOP")]
+        calling = self._call(trap)
         made = [untested, *calling]
         if condition:
             guard = [self._constant(trap), self._named("LOAD_ATTR", "traced"), Instruction(f"{_IF}TRUE", untested)]
             made = [*guard, *self._test(condition, depth, calling[0], where), *made]
         self._traps.setdefault(where, []).append((trap, made[0]))
         return _at(where, made)
+
+    def with_ends(self, body: list[Instruction], on_end: OnEnd) -> list[Instruction]:
+        """Has the body of a function call `on_end` with its result, or with the exception that leaves it."""
+        duplicate = ("DUP_TOP", 0) if HAS_BLOCKS else ("COPY", 1)
+        # Before 3.11 an exception is three values, with the object in the middle.
+        get_error = [("DUP_TOP_TWO", 0), ("POP_TOP", 0)] if HAS_BLOCKS else [duplicate]
+        raising = [*starmap(Instruction, get_error), *self._call(partial(on_end, True)), Instruction("RERAISE", 1)]
+        made = _at(body[0], [Instruction("SETUP_FINALLY", raising[0])] * HAS_BLOCKS)
+        for it in body:
+            made.append(it)
+            if it.name == "RETURN_VALUE":  # it stays the first, since jumps lead to it
+                it.name, it.argument = ("POP_BLOCK", 0) if HAS_BLOCKS else ("NOP", 0)
+                made += _at(it, [Instruction(*duplicate), *self._call(partial(on_end, False))])
+                made += _at(it, [Instruction("RETURN_VALUE")])
+            elif not HAS_BLOCKS:
+                it.handler = it.handler or Handler(raising[0], 0, lasti=True)
+        return [*made, *raising]
 
     def finish(self, instructions: list[Instruction], plain: dict[int, Instruction]) -> TrappedCode:
         changes = {"co_consts": tuple(self._constants), "co_names": tuple(self._names)}
@@ -157,6 +181,11 @@ class _Builder:
         load = self._named("LOAD_GLOBAL" if code.co_flags & CO_OPTIMIZED else "LOAD_NAME", name)
         load.argument <<= load.name == "LOAD_GLOBAL" and not HAS_BLOCKS
         return load
+
+    def _call(self, function: object) -> list[Instruction]:
+        """Calls it with the value on top of the stack, which is gone afterwards."""
+        call = [("ROT_TWO", 0), ("CALL_FUNCTION", 1)] if HAS_BLOCKS else [("SWAP", 2), ("PRECALL", 0), ("CALL", 0)]
+        return [self._constant(function), *starmap(Instruction, call), Instruction("POP_TOP")]
 
     def _constant(self, value: Any, operation: str = "LOAD_CONST") -> Instruction:
         self._constants.append(value)

@@ -12,25 +12,24 @@ from ....inside.isolation import real_sys
 from ....inside.scopes import ctypes  # type: ignore[attr-defined]
 from ....inside.stacks import all_frames
 from .. import plain_code, script
-from ..breakpoint_table import CodeInfo
 from ..breakpoints import Breakpoint, FunctionBreakpoint, LineBreakpoint, WithinBreakpoint
+from ..call_state import FREEZES_LINES
 from ..recursion import allow_for, at_any_depth
 from ..tracer import Tracer
-from ..trap import Report
+from ..trap import OnEnd, Report
 from .audit_hook import AuditHook
 from .inserting import with_traps
 
 TRAP_FRAMES = 8
 """How deep a trap calls before it can make room for itself."""
-_CO_SUSPENDS = 0x20 | 0x80 | 0x200
 
 
 class Traps:
     """Gives up for good at the first breakpoint that needs the trace function, such as one in code that has loaded."""
 
-    def __init__(self, tracer: Tracer, report: Report, on_giving_up: Callable[[], None]) -> None:
+    def __init__(self, tracer: Tracer, report: Report, on_end: OnEnd, on_giving_up: Callable[[], None]) -> None:
         self._tracer, self._breakpoints = tracer, tracer.breakpoints
-        self._report, self._on_giving_up = report, on_giving_up
+        self._report, self._on_end, self._on_giving_up = report, on_end, on_giving_up
         self._main = file_named(real_sys.argv[0])
         running = (file_of(it.f_code) for it in all_frames())
         self._loaded = {*(file for _, file in loaded_modules()), *running, *kept_files()}
@@ -52,7 +51,9 @@ class Traps:
         if isinstance(point, LineBreakpoint):
             is_early = all(file.real != point.file.real for file in list(self._loaded))
         elif isinstance(point, FunctionBreakpoint):
-            is_early = not (self.begun or any(map(point.name.find_in, list(self._loaded))))
+            is_early = not (
+                self.begun or (point.capture and FREEZES_LINES) or any(map(point.name.find_in, list(self._loaded)))
+            )
         else:
             is_early = isinstance(point, WithinBreakpoint)  # it has the trace function only while it lasts
         if not is_early or self._breakpoints.recording:
@@ -104,9 +105,10 @@ class Traps:
         constants = tuple(self._trapped(it) if type(it) is CodeType else it for it in plain.co_consts)
         if any(new is not old for new, old in zip(constants, plain.co_consts)):
             code = plain.replace(co_consts=constants)
-        if (info.hits or info.calls) and not _captures_suspended_calls(info):
+        if info.hits or info.calls:
             hits = {offset: None if others else first.condition for offset, (first, *others) in info.hits.items()}
-            if trapped := with_traps(code, hits, self._report, entry=bool(info.calls)):
+            on_end = self._on_end if any(it.capture for it in info.calls) else None
+            if trapped := with_traps(code, hits, self._report, entry=bool(info.calls), on_end=on_end):
                 allow_for(0 if self._breakpoints.trapped else TRAP_FRAMES)
                 self._breakpoints.note_traps(trapped._replace(plain=plain))
                 code = trapped.code
@@ -140,11 +142,6 @@ class Traps:
         if isinstance(point, LineBreakpoint) and point.place and point.file.real == self._main.real:
             return point.place.function == "<module>"
         return False
-
-
-def _captures_suspended_calls(info: CodeInfo) -> bool:
-    """Says whether a capture waits for the end of a generator or a coroutine, which any thread may run at any time."""
-    return bool(info.code.co_flags & _CO_SUSPENDS) and any(it.capture for it in info.calls)
 
 
 def _set_item(constants: tuple[Any, ...], index: int, value: object) -> None:
