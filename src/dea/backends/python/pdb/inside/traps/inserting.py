@@ -15,6 +15,7 @@ Without a condition that can be compiled in, only `trap(None)` is left.
 from __future__ import annotations
 
 import dis
+import sys
 from functools import partial
 from itertools import starmap
 from types import CodeType
@@ -53,16 +54,17 @@ def with_traps(
             return None
     depths = {} if HAS_BLOCKS else stack_depths(code, plain)
     traps = {by_offset[at]: builder.trap(by_offset[at], it, depths.get(by_offset[at], 0)) for at, it in hits.items()}
+    previous = dict(zip(plain, [None, *plain]))
     for it in plain:
-        if it.target in traps and _has_line_event(it, it.argument):
+        if it.target in traps and _has_line_event(it, it.argument, previous[it.argument]):
             it.argument = traps[it.argument][0]
     instructions: list[Instruction] = []
     start = 0
-    for before, it in zip([None, *plain], plain):
+    for it, before in previous.items():
         start = len(instructions) if it is first else start
         added = builder.trap(it, None, 0, is_entry=True) if entry and it is first else []
-        falls_in = before and before.name not in NEVER_GO_ON and it is not first and not _has_line_event(before, it)
-        if it in traps and (added or falls_in):
+        goes_on = before if before and before.name not in NEVER_GO_ON and it is not first else None
+        if it in traps and (added or (goes_on and not _has_line_event(goes_on, it, before))):
             added += _at(it, [Instruction("JUMP_FORWARD", it)])
         instructions += [*added, *traps.get(it, ()), it]
     for it in instructions:
@@ -73,9 +75,12 @@ def with_traps(
     return builder.finish(instructions, by_offset)
 
 
-def _has_line_event(source: Instruction, target: Instruction) -> bool:
-    """Says whether a trace function would hear of it, as the code goes from one instruction to the other."""
-    return source.place[0] != target.place[0] or target.offset <= source.offset or source.name.startswith("SETUP_")
+def _has_line_event(source: Instruction, target: Instruction, previous: Instruction | None) -> bool:
+    """Says whether going from one instruction to another is a hit. `previous` stands before the target in the code."""
+    if target.offset <= source.offset or source.name.startswith("SETUP_"):
+        return True
+    origin = previous if sys.version_info < (3, 10) else source  # 3.9 reports only the first instruction of a line
+    return not origin or origin.place[0] != target.place[0]
 
 
 def _at(where: Instruction, instructions: list[Instruction]) -> list[Instruction]:
