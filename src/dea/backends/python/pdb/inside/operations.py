@@ -221,7 +221,9 @@ class AgentOperations(Inspector, Operations):
 
         job = Job(self._tasks.in_context(thread, work), self.deadline)
         self._threads.submit(self._runner(thread), job)
-        return evaluation.result_of(job)
+        value = evaluation.result_of(job)  # one that fails may be running still
+        self._threads.on_running(not self._threads.stopped)
+        return value
 
     def _shown_frame(self, settings: BreakpointSettings) -> FrameType | None:
         entry = settings["frame"] and self._entry(*settings["frame"])

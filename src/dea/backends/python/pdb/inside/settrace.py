@@ -70,6 +70,7 @@ class SetTrace:
     def start(self) -> None:
         self._traps = Traps(self._tracer, self._on_trap, self._on_end, self._trace_for_good)
         self._active = self._resting = True
+        self._tracer.threads.on_running = self._traps.watch
         CallState.__call__ = self._frame_tracer()  # type: ignore[method-assign,assignment]
         self._tracer.catch_fatal()  # now as well, for when tracing has been lost by then
         vars(real_sys).update(settrace=self._install, gettrace=_their_function)
@@ -227,6 +228,8 @@ class SetTrace:
         elif frame.f_back is None:  # the outermost frame: an exception that leaves it is fatal
             self.trace_lines(frame)
         if self._traps.suffice:
+            if frame.f_code.co_name == "<module>":  # it may have begun just as a stop turned the audit hook off
+                self._traps.on_exec(frame.f_code)
             self._rest()
 
     def _on_trap(self, frame: FrameType, trap: Trap, outcome: bool | BaseException | None) -> None:

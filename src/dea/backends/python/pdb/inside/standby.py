@@ -50,7 +50,7 @@ class Standby:
         self._texts: dict[str, bytes] = {}
         """The user's files as they were loaded. They may have been edited by the time that the agent needs them."""
         self._handlers: dict[str, Callable[..., None]] | None = None
-        """By audit event. A hook cannot be removed, so a process that joins as it starts gets none."""
+        """By audit event, while there is a hook."""
 
     def start(self, agent: Agent | None = None) -> None:
         """`agent` is that of a program which dea has launched itself, to follow its children."""
@@ -83,6 +83,7 @@ class Standby:
                 if event in handlers:
                     handlers[event](*arguments)
 
+            hook.is_deas = True  # type: ignore[attr-defined]
             sys.addaudithook(hook)
         self._handlers.update({"exec": self._on_exec, "sys.excepthook": self._on_uncaught})
         if "PYTHONBREAKPOINT" not in os.environ:
@@ -165,7 +166,8 @@ class Standby:
             if self._joined:
                 return
             self._joined = True
-            (self._handlers or {}).clear()
+            handlers, self._handlers = self._handlers, None
+            (handlers or {}).clear()
             server = _socket.socket(_socket.AF_UNIX)
             try:
                 if not (
@@ -178,6 +180,8 @@ class Standby:
                     startup, imported = loading.import_agent(settings=settings)
                     self._agent = startup.joined(server.fileno(), settings, self._children.in_test, _script(), imported)
                 self._agent.note_sources(self._texts)
+                if handlers is not None:
+                    self._agent.end_auditing()
                 server.sendall(b"ready\n")
             except Exception as error:  # noqa: BLE001 - the program has to run on
                 self._agent = None

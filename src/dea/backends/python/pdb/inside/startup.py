@@ -25,6 +25,7 @@ from ...inside.isolation import real_sys
 from ...inside.jobs import MAIN_THREAD, YIELD_TIME, Deadline, in_own_thread, own_threads
 from ..messages import Event, ExitingEvent, Settings
 from . import recorder
+from .audit_hook import AuditHook
 from .breakpoint_table import BreakpointTable
 from .operations import AgentOperations
 from .threads import Threads
@@ -111,6 +112,10 @@ class Agent:
         """Takes over what the standby has read of the user's files."""
         files.note_sources(texts)
         texts.clear()
+
+    def end_auditing(self) -> None:
+        """Spares the program the standby's audit hook, which has done its work."""
+        AuditHook({}).remove()
 
     def _install_hooks(self) -> None:
         if record := self._settings["record"]:  # `loading` has then imported this module

@@ -58,6 +58,8 @@ class Threads:
     def __init__(self) -> None:
         self.unrecorded: Callable[[], AbstractContextManager[None]] = nullcontext
         """Keeps what a thread does for the debugger out of the recording, if there is one."""
+        self.on_running: Callable[[bool], None] = lambda _: None
+        """Is told when the program's code ceases to run, and when it runs again, if only for an evaluation."""
         self.reset()
 
     def reset(self) -> None:
@@ -158,6 +160,7 @@ class Threads:
     def submit(self, ident: int | None, job: Job[Any]) -> None:
         """Runs a job in the thread itself if that is free, since its thread-local state and its locks are there."""
         parked = self.parked.get(ident or 0)
+        self.on_running(True)
         if parked and not parked.job:
             parked.jobs.put(job)
         else:
@@ -172,6 +175,7 @@ class Threads:
         """Ends the stop."""
         while self.examined:
             drop_locals_copy(self.examined.pop())
+        self.on_running(True)
         with self._lock:
             self.stopped, self.leader, self.held = False, None, self.frozen.difference(self.parked)
             self.exception, self._stacks = None, {}

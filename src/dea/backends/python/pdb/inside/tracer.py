@@ -453,6 +453,7 @@ class Tracer:
 
     def announce(self, stop: StopInfo, ident: int) -> None:
         self.announced = stop, ident
+        self.threads.on_running(False)
         stop = stop._replace(thread=self.threads.number(ident), thread_count=len(self.threads.held))
         self._channel.send(StoppedEvent(stop, self.breakpoints.hit_counts()))
 

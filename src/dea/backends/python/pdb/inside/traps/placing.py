@@ -12,12 +12,12 @@ from ....inside.isolation import real_sys
 from ....inside.scopes import ctypes  # type: ignore[attr-defined]
 from ....inside.stacks import all_frames
 from .. import plain_code, script
+from ..audit_hook import AuditHook
 from ..breakpoints import Breakpoint, FunctionBreakpoint, LineBreakpoint, WithinBreakpoint
 from ..call_state import FREEZES_LINES
 from ..recursion import allow_for, at_any_depth
 from ..tracer import Tracer
 from ..trap import OnEnd, Report
-from .audit_hook import AuditHook
 from .inserting import with_traps
 
 TRAP_FRAMES = 8
@@ -36,9 +36,11 @@ class Traps:
         self.begun = False
         """Whether any of the user's code has loaded since."""
         self._has_script = False
+        self._modules: int | None = None
+        """How many there were when the hook was turned off."""
         self.suffice = bool(ctypes) and not self._main.path.endswith(".pyc")  # running one is not audited
         handlers: dict[str, Callable[..., None]] = {
-            "exec": self._on_exec,
+            "exec": self.on_exec,
             "compile": self._on_compile,
             "function.__new__": self._check,
             "object.__setattr__": lambda _, name, value: self._check(value) if name == "__code__" else None,
@@ -73,7 +75,20 @@ class Traps:
         if hook:
             hook.remove()
 
-    def _on_exec(self, code: object) -> None:
+    def watch(self, on: bool) -> None:
+        """Turns the audit hook off while none of the program's code runs, as it slows the reading of values."""
+        hook, count = self._hook, self._modules
+        self._modules = None if on else len(sys.modules)
+        if hook and not on:
+            hook.suspend()
+        elif hook:
+            hook.resume()
+            if count not in (None, len(sys.modules)):  # a signal handler may have imported something meanwhile
+                unseen = {file for _, file in loaded_modules()} - self._loaded
+                if any(point.is_found_in(file) for file in unseen for point in self._breakpoints.points):
+                    self.give_up()
+
+    def on_exec(self, code: object) -> None:
         if type(code) is CodeType and code.co_filename != FILE:
             at_any_depth(self._place_in, code)
 
