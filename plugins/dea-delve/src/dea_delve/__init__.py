@@ -1,9 +1,9 @@
 """Defines the `delve` backend: which targets it suits, and how it builds a program and starts debugging."""
 
+import contextlib
 import os
 import re
 import sys
-import tempfile
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -66,25 +66,23 @@ class Delve(Backend):
         if target.connect or target.core:
             return 0
         if target.attach and not target.program:
-            target = replace(target, program=Path(f"/proc/{target.attach}/exe"))
+            target = replace(target, program=_executable_of(target.attach))
         return 30 if _is_source(target.program) or BUILD_ID.search(target.head(16384)) else 0
 
     async def start(self, target: Target, host: Host) -> Debuggee:
         if target.flag("follow"):
             raise DeaError("unsupported", "Delve follows children only in a command", "Pass command")
-        # Delve holds the binary open, so the folder can go as soon as it has started.
-        with tempfile.TemporaryDirectory(prefix="dea-") as folder:
-            configuration: Body = dict(SETTINGS)
-            if target.options and not (target.launches and _is_source(target.program)):
-                _refuse_build_options(target, "Pass its package")
-            if target.attach:
-                configuration |= {"mode": "local", "processId": target.attach}
-            else:
-                binary, cwd = await _build(target, Path(folder), host.launcher)
-                configuration |= {"mode": "exec", "program": str(binary), "args": list(target.args), "cwd": str(cwd)}
-            debuggee = DelveDebuggee(await start_delve(target, host), target)
-            await debuggee.open("launch" if target.launches else "attach", configuration)
-            return debuggee
+        configuration: Body = dict(SETTINGS)
+        if target.options and not (target.launches and _is_source(target.program)):
+            _refuse_build_options(target, "Pass its package")
+        if target.attach:
+            configuration |= {"mode": "local", "processId": target.attach}
+        else:
+            binary, cwd = await _build(target, host.launcher)
+            configuration |= {"mode": "exec", "program": str(binary), "args": list(target.args), "cwd": str(cwd)}
+        debuggee = DelveDebuggee(await start_delve(target, host), target)
+        await debuggee.open("launch" if target.launches else "attach", configuration)
+        return debuggee
 
     async def prepare(self, target: Target, host: Host) -> Target:
         if sys.platform != "linux":
@@ -93,7 +91,7 @@ class Delve(Backend):
         return await Programs(target, host).prepare()
 
 
-async def _build(target: Target, folder: Path, launcher: Launcher) -> tuple[Path, Path]:
+async def _build(target: Target, launcher: Launcher) -> tuple[Path, Path]:
     """Builds a package if need be. Returns the binary to run, and the folder to run it in."""
     source = target.program
     assert source
@@ -104,7 +102,7 @@ async def _build(target: Target, folder: Path, launcher: Launcher) -> tuple[Path
     alone = source.suffix == ".go" and (
         b"//go:build ignore" in target.head(4096) or not any((it / "go.mod").exists() for it in source.parents)
     )
-    binary = folder / source.stem
+    binary = launcher.private_folder() / (source.stem + ".exe" * (sys.platform == "win32"))
     argv = [find_tool("go"), *(["test", "-c"] if test else ["build"]), "-gcflags=all=-N -l", "-o", str(binary)]
     argv += [f"-tags={tags}"] if (tags := target.options.get("tags")) else []
     argv += [str(source) if alone and not test else "."]
@@ -121,6 +119,16 @@ async def _build(target: Target, folder: Path, launcher: Launcher) -> tuple[Path
 def _refuse_build_options(target: Target, hint: str) -> None:
     for option in target.options.keys() & {"test", "tags"}:
         raise DeaError("bad_argument", f"Option {option} is for a program that dea builds", hint)
+
+
+def _executable_of(pid: int) -> Path | None:
+    if sys.platform == "linux":
+        return Path(f"/proc/{pid}/exe")  # which can be read even after the file has been replaced
+    import psutil
+
+    with contextlib.suppress(psutil.Error):
+        return Path(file) if (file := psutil.Process(pid).exe()) else None
+    return None
 
 
 def _is_source(path: Path | None) -> bool:

@@ -5,6 +5,7 @@ import contextlib
 import math
 import re
 import signal
+import sys
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
@@ -284,7 +285,7 @@ class DelveDebuggee(DapDebuggee):
 
         Delve then mistakes that signal for the end of its step off a breakpoint, and the same hit comes again.
         """
-        return bool(self._status("ShdPnd") >> (signal.Signals["SIGTRAP"] - 1) & 1)
+        return sys.platform == "linux" and bool(self._status("ShdPnd") >> (signal.Signals["SIGTRAP"] - 1) & 1)
 
     def _status(self, field: str) -> int:
         """Reads a number from the kernel's account of the program, as hexadecimal. It is 0 where there is none."""
