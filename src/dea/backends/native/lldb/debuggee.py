@@ -49,6 +49,7 @@ from dea.backends.native.state import Phase
 log = logging.getLogger(__name__)
 
 WAIT_FOR_ATTACH = Path(__file__).with_name("wait_for_attach.py")
+STARTS_SUSPENDED = sys.platform == "darwin"
 _TAKEOVERS = """
     q[uit], exi[t], r[un], k[ill], at[tach], det[ach], fil[e], gu[i], gd[b-remote], process l[aunch],
     process k[ill], process a[ttach], process d[etach], process conn[ect], target c[reate], target d[elete],
@@ -124,13 +125,23 @@ class LldbDebuggee(NativeDebuggee[LldbOperations]):
         elif target.core:
             await self.ask_within(LOAD_DEADLINE, LldbOperations.open_core, path=str(target.core))
         else:
-            command = await program_command(target, self._launcher)
-            waiting = Command([sys.executable, "-I", "-S", str(WAIT_FOR_ATTACH)], command.cwd, os.environ)
-            self._program = await self._launcher.start_program(waiting, channel=True)
-            async with asyncio.timeout(DEADLINE):
-                await self._program.reader.readline()
-            await self.ask_within(LOAD_DEADLINE, LldbOperations.attach, pid=self._program.pid, foreign=False)
-            self._program.writer.write(json.dumps([command.argv, command.env]).encode() + b"\n")
+            await self._launch()
+
+    async def _launch(self) -> None:
+        command = await program_command(self._target, self._launcher)
+        argv = [sys.executable, "-I", "-S", str(WAIT_FOR_ATTACH), *["suspended"] * STARTS_SUSPENDED]
+        self._program = program = await self._launcher.start_program(
+            Command(argv, command.cwd, os.environ), channel=True
+        )
+        order = json.dumps([command.argv, command.env]).encode() + b"\n"
+        async with asyncio.timeout(DEADLINE):
+            await program.reader.readline()
+        if STARTS_SUSPENDED:
+            program.writer.write(order)
+            await _until_suspended(program.pid)
+        await self.ask_within(LOAD_DEADLINE, LldbOperations.attach, pid=program.pid, foreign=False)
+        if not STARTS_SUSPENDED:
+            program.writer.write(order)
             await self.ask_within(LOAD_DEADLINE, LldbOperations.run_to_exec)
 
     async def _add(self, breakpoint: Breakpoint) -> Binding:
@@ -235,3 +246,16 @@ class LldbDebuggee(NativeDebuggee[LldbOperations]):
                 async with asyncio.timeout(2):
                     exited = await self._program.wait()
         self._on_exit(exited)
+
+
+async def _until_suspended(pid: int) -> None:
+    """Waits for a process to have turned into its program, or raises if it ends. No event tells of that."""
+    import psutil
+
+    with contextlib.suppress(psutil.Error, TimeoutError):
+        async with asyncio.timeout(LOAD_DEADLINE):  # macOS may scan a new program first
+            while (status := psutil.Process(pid).status()) not in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE):  # noqa: ASYNC110
+                await asyncio.sleep(0.005)
+        if status == psutil.STATUS_STOPPED:
+            return
+    raise DeaError("launch_failed", "the system would not run it", "")
