@@ -80,8 +80,8 @@ class CommandProcesses:
             match decode((await connection.reader.readline()).decode().rstrip("\n")):
                 case ["start", main]:
                     await self._admit(connection, Path(main))
-                case ["stop"] if debuggee:
-                    connection.writer.write(bytes([debuggee.current_stop]))
+                case ["stop", thread] if debuggee:
+                    connection.writer.write(bytes([debuggee.stop_for(int(thread) & 0xFFFFFFFF if thread else None)]))
                 case ["failed", *report] if debuggee:
                     debuggee.note_failed(report)
 

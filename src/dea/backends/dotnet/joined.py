@@ -12,6 +12,7 @@ _STOP = "Dea.Stop.At("
 """The hook's method that stops at a failing test."""
 _DISPATCH = ("Dea.", "System.AppContext.", "System.Runtime.EH.", "[")
 """How the frames begin that lie between it and the one that has thrown."""
+_ELSEWHERE = 255
 _REMARK = "You are debugging a Release build"
 
 
@@ -27,10 +28,11 @@ class JoinedDebuggee(DotnetDebuggee):
         """The adapter's id for the frame of `_STOP`, while it is stopped there."""
         self._reported: set[str] = set()
 
-    @property
-    def current_stop(self) -> int:
-        """Gives a number of one byte for this stop; or 0, while the program runs."""
-        return 0 if self._thread is None else self._stops % 255 + 1
+    def stop_for(self, thread: int | None) -> int:
+        """Tells a thread the number of this stop, if dea may be evaluating there. It is 0 while the program runs."""
+        if self._thread is None:
+            return 0
+        return self._stops % (_ELSEWHERE - 1) + 1 if thread is None or thread in self.stacks else _ELSEWHERE
 
     def note_failed(self, report: Sequence[str]) -> None:
         """Warns of a test whose exception has reached the runner without a stop."""

@@ -3,6 +3,7 @@ using System.Collections.Generic;
 using System.Diagnostics;
 using System.Reflection;
 using System.Runtime.ExceptionServices;
+using System.Threading;
 
 namespace Dea;
 
@@ -13,7 +14,9 @@ namespace Dea;
 [DebuggerNonUserCode]
 static class Failures
 {
-    const int MaxCauses = 3;
+    const int MaxCauses = 3, Elsewhere = 255;
+    const BindingFlags Hidden = BindingFlags.NonPublic | BindingFlags.Static;
+    static readonly object Turn = new();
     [ThreadStatic] static bool busy;
 
     public static void Watch() => AppDomain.CurrentDomain.FirstChanceException += OnThrow;
@@ -42,8 +45,8 @@ static class Failures
         int depth = Tests.Find(stack, out MethodBase? test);
         if (test is null)
             TellIfFailed(exception is TargetInvocationException { InnerException: { } inner } ? inner : exception);
-        else if (Handlers.Unless(exception, stack, depth) is { } doubts && Tests.Fails(test, exception) && !IsEvaluating())
-            Stop.At(Server.Encode([string.Join('\n', doubts), .. Report(test, exception)]));
+        else if (Handlers.Unless(exception, stack, depth) is { } doubts && Tests.Fails(test, exception))
+            StopAt(Server.Encode([string.Join('\n', doubts), .. Report(test, exception)]));
     }
 
     /// <summary>Names a test whose exception has reached the runner, in case a handler had seemed to take it.</summary>
@@ -64,11 +67,27 @@ static class Failures
         return fields.ToArray();
     }
 
-    /// <summary>Says whether the debugger has called this code: only then can it ask twice during one stop.</summary>
+    /// <summary>Stops for one test at a time, and only while the program runs.</summary>
+    static void StopAt(string report)
+    {
+        if (IsEvaluating())
+            return;
+        lock (Turn)
+            if (!IsEvaluating()) // which waits out any stop that has come meanwhile
+                Stop.At(report);
+    }
+
+    /// <summary>
+    /// Says whether the debugger has called this code: only then can a thread that dea looks at ask twice during one
+    /// stop. Any other waits here for the stop to end, since SharpDbg lets all threads run while it evaluates.
+    /// </summary>
     static bool IsEvaluating()
     {
-        for (int earlier = 0, stop; (stop = Server.Ask("stop")) > 0; earlier = stop)
-            if (stop == earlier)
+        string thread = $"{typeof(Thread).GetProperty("CurrentOSThreadId", Hidden)?.GetValue(null)}";
+        for (int earlier = 0, stop; (stop = Server.Ask("stop", thread)) > 0; earlier = stop)
+            if (stop == Elsewhere)
+                Thread.Sleep(20);
+            else if (stop == earlier)
                 return true;
         return false;
     }
