@@ -20,11 +20,12 @@ def compile_csharp(source, *flags):
     root, assembly = dotnet_root(), source.with_suffix(".dll")
     compiler = max(root.glob("sdk/*/Roslyn/bincore/csc.dll"))
     references = max(root.glob("packs/Microsoft.NETCore.App.Ref/*/ref/net*"))
-    names = ("Runtime", "Console", "Collections", "Linq", "Threading", "Threading.Thread", "Diagnostics.Process")
-    command = [root / "dotnet", compiler, "-nologo", "-debug:portable", f"-out:{assembly}", *flags, source]
-    subprocess.run(
-        [*command, *(f"-r:{references}/System.{it}.dll" for it in (*names, "ComponentModel.Primitives"))], check=True
+    names = (
+        *("Runtime", "Console", "Collections", "Linq", "Threading", "Threading.Thread", "Diagnostics.Process"),
+        *("ComponentModel.Primitives", "Collections.Concurrent", "Collections.Immutable", "Memory", "Text.Json"),
     )
+    command = [root / "dotnet", compiler, "-nologo", "-debug:portable", f"-out:{assembly}", *flags, source]
+    subprocess.run([*command, *(f"-r:{references}/System.{it}.dll" for it in names)], check=True)
     framework = {"name": "Microsoft.NETCore.App", "version": f"{references.name.removeprefix('net')}.0"}
     options = {
         "tfm": references.name,
