@@ -53,8 +53,6 @@ class CSharpSubject(Subject):
 class Netcoredbg(CSharpSubject):
     backend = "netcoredbg"
     lacks: ClassVar = {
-        "test_out_gives_the_return_value": "netcoredbg does not report return values",
-        "test_out_gives_a_double_and_a_string_as_they_are": "netcoredbg does not report return values",
         "test_over_does_not_follow_recursion": "at 25 ms a condition on a deep stack, the step takes half a minute",
     }
 

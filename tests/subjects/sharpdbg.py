@@ -10,8 +10,6 @@ from subjects.netcoredbg import CSharpSubject, dotnet_root
 class Sharpdbg(CSharpSubject):
     backend = "sharpdbg"
     lacks: ClassVar = {
-        "test_out_gives_the_return_value": "SharpDbg does not report return values",
-        "test_out_gives_a_double_and_a_string_as_they_are": "SharpDbg does not report return values",
         "test_an_evaluation_that_hangs_is_interrupted": "SharpDbg cannot abort an evaluation",
     }
 

@@ -83,6 +83,8 @@ class Feature(StrEnum):
     """It steps into a call that an expression makes from a stop: `Move.expression`."""
     TASKS = "tasks"
     """It lists async tasks, and what they and the threads wait for: `Debuggee.waits` and `Debuggee.awaiters`."""
+    AWAITERS = "awaiters"
+    """It gives the callers across an `await`, though it lists no tasks: `Debuggee.awaiters`. `TASKS` includes this."""
 
 
 @dataclass(frozen=True)

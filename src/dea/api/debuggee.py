@@ -150,7 +150,7 @@ class Debuggee(ABC):
         raise NotImplementedError
 
     async def awaiters(self, thread: int) -> Awaiters:
-        """For `Feature.TASKS`: of the task that has this id, or that runs in this thread."""
+        """For `Feature.TASKS` or `AWAITERS`: of the task that has this id, or that runs in this thread."""
         raise NotImplementedError
 
     async def registers(self, frame: Frame) -> Mapping[str, str]:

@@ -2,7 +2,7 @@
 
 from dea.dap.adapter import Adapter
 from dea.dap.backend import DapBackend
-from dea.dap.breakpoints import Plan, Point
+from dea.dap.breakpoints import AdapterBreakpoints, Plan, Point, Site
 from dea.dap.client import Body, Client, RefusedError
 from dea.dap.debuggee import DapDebuggee
 from dea.dap.paths import SourceMap
@@ -10,6 +10,7 @@ from dea.dap.values import Values
 
 __all__ = [
     "Adapter",
+    "AdapterBreakpoints",
     "Body",
     "Client",
     "DapBackend",
@@ -17,6 +18,7 @@ __all__ = [
     "Plan",
     "Point",
     "RefusedError",
+    "Site",
     "SourceMap",
     "Values",
 ]

@@ -1,4 +1,4 @@
-"""Stands where netcoredbg does, and records a conversation with it or replays one.
+"""Stands where an adapter does, and records a conversation with it or replays one.
 
 The file `tape.json` beside its link says which recording, the real adapter if it is to record, and the paths to
 keep out of recordings. In a replay, a request that the recording does not have ends it.
@@ -14,6 +14,8 @@ from pathlib import Path
 from wire import read, write
 
 ORDER = json.loads(Path(sys.argv[0]).with_name("tape.json").read_text())
+PRIVATE = re.compile(r'/[^"]*(?=/DeaExpression\d)')
+"""The folder that a session compiles expressions into."""
 
 
 def pass_on(sink, message):
@@ -45,7 +47,7 @@ def record(tape):
         while message := read(source):
             if message.get("event") == "exited":  # all that dea reads in the log
                 message["stderr"] = "".join(re.findall(r"Killed by signal \d+", log.read_text()))
-            line = json.dumps(without_pid(message), separators=(",", ":"))
+            line = PRIVATE.sub("$PRIVATE", json.dumps(without_pid(message), separators=(",", ":")))
             for name, path in ORDER["paths"].items():
                 line = line.replace(path, name)
             with lock:
@@ -57,17 +59,26 @@ def record(tape):
 
 
 def replay(text):
+    for hook in Path(ORDER["paths"]["$CACHE"]).glob("dotnet/Dea.Start-*/Dea.Start.dll"):  # its name varies with the SDK
+        text = re.sub(r"Dea\.Start-\w+", hook.parent.name, text)
     for name, path in ORDER["paths"].items():
         text = text.replace(name, path)
     left, numbers = [json.loads(line) for line in text.splitlines()], {}
+    left = [it for it in left if (it["type"], it.get("command")) != ("response", "runInTerminal")]
     while request := read(sys.stdin.buffer):
+        if request["type"] == "response":
+            continue
+        if private := PRIVATE.search(json.dumps(request)):
+            left = json.loads(json.dumps(left).replace("$PRIVATE", private[0]))
         same = (it for it in left if it["type"] == "request" and it | {"seq": 0} == without_pid(request) | {"seq": 0})
         if not (recorded := next(same, None)):
             sys.exit(f"not in the recording: {request}")
         left.remove(recorded)
         numbers[recorded["seq"]] = request["seq"]
-        while left and left[0]["type"] != "request":
+        while left and (left[0]["type"] != "request" or left[0]["command"] == "runInTerminal"):
             message = left.pop(0)
+            if message.get("command") == "runInTerminal":  # the program itself would only wait for its debugger
+                message["arguments"]["args"] = ["sleep", "600"]
             pass_on(
                 sys.stdout.buffer,
                 message | ({"request_seq": numbers[message["request_seq"]]} if "request_seq" in message else {}),

@@ -46,6 +46,7 @@ def test_hidden_values(netcoredbg, load):
             "this": 'Till { rate = 19, shop = "north" }',
             "note": '{ Name = "tea", Price = 35 }',
             "days": "{2024-11-23: 1}",
+            "bag": "[]",
             "wide": "2x3 [1, 2, 3, 4, 5, 6]",
             "sale": "Sale { Id = 22, Row.Id = 11 }",
         }.items()
@@ -57,7 +58,7 @@ def test_hidden_values(netcoredbg, load):
         "days._entries[0/*2024-11-23*/].value": ["1", "2"],
     }.items():
         step = dea.run_step()
-        assert (step["changed"], step["unknown"], dea.value(path)) == ({path: pair}, ["bag"], pair[1])
+        assert (step["changed"], step["unknown"], dea.value(path)) == ({path: pair}, ["query"], pair[1])
     assert list(dea.run_step()["changed"]) == ["name"]
     assert [dea.value(it) for it in ("rate + wide.Length", "shop[shop.Length - 1]")] == ["26", "'h'"]
 

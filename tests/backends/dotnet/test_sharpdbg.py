@@ -1,90 +1,152 @@
-"""SharpDbg's quirks, on a peer that is scripted from its source."""
+"""SharpDbg's quirks, on the real one where there is one, and everywhere on recordings of it."""
 
 import json
+import os
 import subprocess
+import sys
 
-import psutil
 import pytest
 
-from subjects.netcoredbg import dotnet_root
+from dea.backends.dotnet.inside import detach
+from harness.subject import DEMOS
+from subjects.netcoredbg import compile_csharp, dotnet_root
+
+PARENT = """using System; using System.Diagnostics;
+foreach (var name in new[] { "DOTNET_STARTUP_HOOKS", "DOTNET_DefaultDiagnosticPortSuspend" })
+    Console.Write($"[{Environment.GetEnvironmentVariable(name)}]");
+if (args.Length == 0)
+    Process.Start(Environment.ProcessPath, [typeof(Program).Assembly.Location, "child"]).WaitForExit();
+"""
+CLOSURES = """using System; using System.Threading.Tasks;
+class Closures { static async Task Main() {
+    for (int i = 0; i < 1; i++) await Task.CompletedTask;
+    for (int i = 7; i < 8; i++) Capture(i);
+}
+static void Capture(int given) {
+    int seen = 3;
+    Func<int> sum = () => seen + given;
+    int Inner(int extra) {
+        return extra + seen;
+    }
+    Inner(1);
+} }
+"""
+ANSWERS_DISCONNECT = """import sys
+from wire import read, write
+while request := read(sys.stdin.buffer):
+    print(request["command"], file=sys.stderr)
+    write(sys.stdout.buffer, {"type": "response", "request_seq": request["seq"]})
+"""
 
 
 @pytest.fixture
-def loop(dea, load):
-    loop = load("loop")
-    loop.start["backend"] = "sharpdbg"
-    (dea.project / "requests.jsonl").write_text("")
-    return loop
+def start(sharpdbg):
+    return lambda **arguments: sharpdbg.session_start(backend="sharpdbg", timeout=100, **arguments)
 
 
-def sent(dea, command):
-    requests = map(json.loads, (dea.project / "requests.jsonl").read_text().splitlines())
-    return [request["arguments"] for request in requests if request["command"] == command]
+def built(project, name, text):
+    (source := project / f"{name}.cs").write_text(text)
+    return compile_csharp(source).name
 
 
-def test_a_misspelt_condition_is_caught_at_the_first_hit(dea, loop):
-    stop = dea.session_start(**loop.start, breakpoints=[f"{loop.at('add')} if indx == 3"])
-    assert (stop["reason"], "indx" in stop["message"]) == ("condition_error", True)
+def test_reference_task(sharpdbg, start, project):
+    source = project / "buggy.cs"
+    source.write_text("global using System; " + (DEMOS / "csharp_offbyone" / "buggy.cs").read_text())
+    stop = start(program=compile_csharp(source).name, breakpoints=["./buggy.cs:9 if index == 4096"])
+    value, step = sharpdbg.state_eval(expr="index - 1"), sharpdbg.run_step()
+    assert stop["vars"] == {"index": "4096", "item": "4096", "total": "8386560"}
+    assert (value["value"], step["changed"]) == ("4095", {"item": ["4096", "4095"]})
 
 
-def test_a_condition_that_has_worked_is_left_to_the_adapter(dea, loop):
-    stop = dea.session_start(**loop.start, breakpoints=[f"{loop.at('add')} if index == 30"])
-    assert (stop["bp"], stop["at"], stop["vars"]["index"]) == (1, "loop.cs:10 Loop.checksum", "30")
-    assert [it["breakpoints"][0].get("condition") for it in sent(dea, "setBreakpoints")] == [None, "index == 30"]
-    assert len(sent(dea, "evaluate")) == 1
-
-
-def test_a_condition_that_may_throw_is_never_left_to_the_adapter(dea, loop):
-    stop = dea.session_start(**loop.start, breakpoints=[f"{loop.at('add')} if 9 / (index - 5) > 99"])
-    assert (stop["reason"], stop["vars"]["index"]) == ("condition_error", "5")
-
-
-def test_ids_and_hit_counts_outlive_a_list_being_sent_again(dea, loop):
-    dea.session_start(**loop.start, breakpoints=[f"{loop.at('add')} hits %3"])
-    dea.breakpoint_set(at=loop.at("return"))
-    stop = dea.run_continue()
-    assert (stop["bp"], stop["vars"]["index"]) == (1, "5")
-
-
-def test_stop_on_entry_is_emulated_and_dea_owns_the_program(dea, loop):
-    stop = dea.session_start(**loop.start, stop_on_entry=True, env=["DEA_SAMPLE=1"])
-    assert (stop["reason"], stop["at"].split()[0]) == ("entry", "loop.cs:16")
-    assert sent(dea, "setBreakpoints")[-1]["breakpoints"] == []
-    program = psutil.Process(dea.session_list()["sessions"][0]["pid"])
-    assert program.environ().items() >= {"DEA_SAMPLE": "1", "DOTNET_DefaultDiagnosticPortSuspend": "1"}.items()
-    program.kill()
-    while (end := dea.session_wait()).get("state") != "exited":
-        pass
-    assert end["signal"] == "SIGKILL"
-
-
-def test_a_pause_is_reported_without_an_event(dea, loop):
-    dea.session_start(**loop.start, breakpoints=[loop.at("return")])
-    dea.run_continue(timeout=0.1)
-    assert dea.run_pause()["reason"] == "pause"
-
-
-def test_lists_read_through_the_raw_view_and_its_groups(dea, loop):
-    stop = dea.session_start(**loop.start, breakpoints=[loop.at("add")])
-    assert stop["vars"]["squares"].startswith("[0, 1, 4, ")
-    assert stop["vars"]["squares"].endswith("(len 150)")
-    parts = dea.whole(dea.state_inspect(path="squares", start=98))["vars"]
-    assert parts == {f"squares[{n}]": str(n * n) for n in range(98, 150)}
-
-
-def test_what_it_cannot_do_is_refused(dea, loop):
-    dea.session_start(**loop.start, breakpoints=[loop.at("add")])
-    assert "CS0103" in dea.refuses("eval_failed", "state_eval", expr="nonesuch")["message"]
+def test_conditions_and_hit_counts(sharpdbg, start, load):
+    dea, loop = sharpdbg, load("loop")
+    assert start(program="loop.dll", stop_on_entry=True)["reason"] == "entry"
+    for condition, index in (("indx == 3", "0"), ("9 / (index - 5) > 99", "5")):  # it would pass both in silence
+        dea.breakpoint_set(at=loop.at("add"), condition=condition)
+        stop = dea.run_continue()
+        assert (stop["reason"], stop["vars"]["index"]) == ("condition_error", index)
+        dea.breakpoint_remove(id="all")
+    dea.breakpoint_set(at=loop.at("add"), hits="%3")
+    assert dea.run_continue()["vars"]["index"] == "8"
+    dea.breakpoint_set(at=loop.at("double"), condition="index == 59")
+    assert dea.run_continue()["vars"]["index"] == "11"
+    dea.breakpoint_remove(id=3)
+    assert loop.is_at(dea.run_step(count=5), "add")  # over the false condition
     dea.refuses("unsupported", "state_eval", expr="index", assign="1")
-    assert dea.state_machine(what="modules")["modules"]["loop.dll"] == "symbols"
 
 
-def test_an_attach_that_fails_in_silence_is_an_error(dea, loop, load):
+def test_no_thread_misses_a_conditional_breakpoint(sharpdbg, start, load):
+    threads = load("threads")
+    workers = [start(program="threads.dll", breakpoints=[f"{threads.at('work')} if worker > 1"])["vars"]["worker"]]
+    sharpdbg.breakpoint_set(at=threads.at("meet"), condition="worker > 9")  # while the other's hit may be queued
+    workers.append(sharpdbg.run_continue()["vars"]["worker"])
+    assert sorted(workers) == ["2", "3"]
+
+
+def test_await_and_inner_exceptions(sharpdbg, start, load):
+    dea, shop = sharpdbg, load("shop")
+    start(program="shop.dll", breakpoints=[shop.at("await"), "throw:SoldOut"])
+    step = dea.run_step()
+    assert (shop.is_at(step, "resumed"), step["base"]) == (True, 1)
+    thrown = dea.whole(dea.run_continue(timeout=100))
+    assert (thrown["exception"], thrown["message"].split(":")[0]) == ("SoldOut: no tea", "caused by FormatException")
+    assert thrown["message"].endswith(shop.at("parse"))
+
+
+def test_hidden_fields_and_lambdas(sharpdbg, start, load):
+    dea, till = sharpdbg, load("till")
+    shown = dea.whole(start(program="till.dll", breakpoints=[till.at("values"), till.at("lambda")]))["vars"]
+    assert [shown[name] for name in ("this", "sale", "days")] == [
+        'Till { rate = 19, shop = "north" }',
+        "Sale { Id = 22, Row.Id = 11 }",
+        "{2024-11-23: 1}",
+    ]
+    assert [dea.run_continue()["vars"].get("n") for _ in range(3)] == [None, "14", "15"]
+
+
+def test_closures_and_hoisted_locals(sharpdbg, start, project):
+    program = built(project, "closures", CLOSURES)
+    assert start(program=program, breakpoints=["closures.cs:10"])["vars"] == {"extra": "1", "seen": "3", "given": "7"}
+    assert sharpdbg.state_inspect(frame=1)["vars"] == {"given": "7", "seen": "3", "sum": "{Func<int>}"}
+    assert sharpdbg.state_inspect(frame=2)["vars"] == {"i": "7"}
+
+
+def test_a_file_with_an_earlier_namesake_is_refused(sharpdbg, project):
+    for folder in ("orders", "users"):
+        (project / "twins" / folder).mkdir(parents=True, exist_ok=True)
+        (project / "twins" / folder / "Handler.cs").write_text(f"class {folder}_ {{ int Run() => 1; }}")
+    (main := project / "twins" / "twins.cs").write_text("return 0;")
+    compile_csharp(main, *sorted(main.parent.glob("*/Handler.cs")))
+    arguments = {"program": "twins/twins.dll", "backend": "sharpdbg", "breakpoints": ["twins/users/Handler.cs:1"]}
+    assert "orders/Handler.cs" in sharpdbg.refuses("unsupported", "session_start", **arguments)["message"]
+
+
+def test_an_attach_that_fails_in_silence_is_an_error(sharpdbg, load):
     load("spin")
-    with subprocess.Popen([dotnet_root() / "dotnet", dea.project / "spin.dll"], stdout=subprocess.DEVNULL) as process:
+    argv, env = (
+        [dotnet_root() / "dotnet", sharpdbg.project / "spin.dll"],
+        os.environ | {"DOTNET_EnableDiagnostics": "0"},
+    )
+    with subprocess.Popen(argv, stdout=subprocess.PIPE, env=env) as process:
         try:
+            process.stdout.readline()
             arguments = {"attach": str(process.pid), "backend": "sharpdbg", "stop_on_entry": True}
-            assert "could not attach" in dea.refuses("launch_failed", "session_start", **arguments)["message"]
+            assert "could not attach" in sharpdbg.refuses("launch_failed", "session_start", **arguments)["message"]
             assert process.poll() is None
         finally:
             process.kill()
+
+
+def test_children_do_not_wait_for_a_debugger(sharpdbg_live, project):
+    end = sharpdbg_live.session_start(program=built(project, "parent", PARENT), backend="sharpdbg", timeout=100)
+    assert (end["exit_code"], end["out"]) == (0, "[][][][]")
+
+
+def test_the_adapter_is_told_to_detach_when_the_server_has_gone():
+    argv = [sys.executable, detach.__file__, sys.executable, "-c", ANSWERS_DISCONNECT]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(argv, cwd=os.path.dirname(__file__), **pipes) as relay:
+        detach.write(relay.stdin, b'{"seq": 1, "command": "threads"}')
+        assert json.loads(detach.read(relay.stdout))["request_seq"] == 1
+        assert relay.communicate(b"Content-Length: 9\r\n\r\n{", timeout=60) == (b"", b"threads\ndisconnect\n")
+    assert relay.returncode == 0

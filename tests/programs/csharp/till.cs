@@ -14,7 +14,7 @@ class Till(int rate, string shop)
         var note = new { Name = "tea", Price = 35 };
         var days = new Dictionary<DateOnly, int> { [new(2024, 11, 23)] = 1 };
         int[,] wide = { { 1, 2, 3 }, { 4, 5, 6 } };
-        var (sale, bag) = (new Sale(), new Bag());
+        var (sale, bag, query) = (new Sale(), new Bag(), shop.Reverse());
         Func<string> name = () => "a";
         sum = tenth + 0.2; // @values
         rate++;

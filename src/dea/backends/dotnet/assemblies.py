@@ -41,6 +41,9 @@ class CompiledFile:
     lines: list[str]
     """Its text, if it is C# and as it was compiled."""
 
+    def statement_at(self, line: int | None, column: int) -> Statement | None:
+        return next((it for it in self.statements if (it.first, it.column) == (line, column)), None)
+
 
 class Assemblies:
     """Searches the assemblies that a program has loaded, and those beside its main one."""

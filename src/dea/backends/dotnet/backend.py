@@ -24,6 +24,7 @@ from dea.backends.dotnet import projects, runtimes, solutions
 from dea.backends.dotnet.commands import CommandProcesses
 from dea.backends.dotnet.joined import JoinedDebuggee
 from dea.backends.dotnet.runtimes import CORE
+from dea.backends.dotnet.start_hook import has_async_methods, with_start_hook
 from dea.dap import Adapter, DapBackend
 
 
@@ -33,6 +34,8 @@ class DotnetBackend(DapBackend):
     variable: str
     """The environment variable that names the adapter, or its folder."""
     rank: int
+    always_hooks = False
+    """Whether a program without async methods needs the hook `cs/Start` too."""
     commands = ("dotnet",)
     command_process = ".NET program that was built from your sources"
     markers = ("*.sln", "*.slnx", "*.csproj", "*.fsproj")
@@ -41,6 +44,7 @@ class DotnetBackend(DapBackend):
         {
             *DapBackend.features,
             Feature.ATTACH,
+            Feature.AWAITERS,
             Feature.BUILD,
             Feature.COMMAND,
             Feature.TTY,
@@ -114,7 +118,7 @@ class DotnetBackend(DapBackend):
         for option in target.options.keys() & projects.PROJECT_OPTIONS.keys():
             raise DeaError("bad_argument", f"Option {option} is for a project", "Say it in the command, as to dotnet")
         self.find()
-        return await CommandProcesses(target, host, self._join).prepare()
+        return await CommandProcesses(await with_start_hook(target, host), host, self._join).prepare()
 
     async def _join(self, target: Target, host: Host) -> JoinedDebuggee:
         """Attaches to a process of a command, which is never left to run without dea."""
@@ -138,6 +142,9 @@ class DotnetBackend(DapBackend):
         target = replace(target, program=program and runtimes.assembly_of(program))
         if target.launches:
             self.program_command(target)  # the adapters would start a missing or foreign program, and say nothing
+            assert target.program
+            if self.always_hooks or has_async_methods(target.program):
+                target = await with_start_hook(target, host)
         return await super().start(target, host)
 
     async def describe(self, target: Target, launcher: Launcher) -> Mapping[str, str]:

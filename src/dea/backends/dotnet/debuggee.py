@@ -10,6 +10,7 @@ from pathlib import Path, PureWindowsPath
 from dea.api import (
     DEADLINE,
     LINE_END,
+    Awaiters,
     Breakpoint,
     DeaError,
     Delta,
@@ -32,12 +33,14 @@ from dea.api import (
     refuse_assignment,
 )
 from dea.backends.dotnet.assemblies import Assemblies, Lambda
+from dea.backends.dotnet.awaiters import AsyncCallers
 from dea.backends.dotnet.compiler import Compiler
 from dea.backends.dotnet.evaluator import Evaluator, Site
 from dea.backends.dotnet.expressions import free_names, is_simple, without_initializers
 from dea.backends.dotnet.members import Members
 from dea.backends.dotnet.metadata.assembly import read_assembly
 from dea.backends.dotnet.names import short_type, source_name
+from dea.backends.dotnet.returns import Returns
 from dea.backends.dotnet.values import DotnetValues
 from dea.dap import Adapter, Body, DapDebuggee, Plan, Point, RefusedError
 from dea.portable.effects import assigns
@@ -65,6 +68,8 @@ class DotnetDebuggee(DapDebuggee):
         self.compiler = Compiler(adapter.host.launcher)
         self.evaluator = Evaluator(self.compiler, self.site_of, by_roslyn=self.by_roslyn)
         super().__init__(adapter, target)
+        self._returns = Returns(self, self.assemblies)
+        self._callers: AsyncCallers | None = None
 
     @cached_property
     def assemblies(self) -> Assemblies:
@@ -156,7 +161,7 @@ class DotnetDebuggee(DapDebuggee):
 
     async def explain(self, event: Body) -> Stopped:
         """Passes a step that ends in the loop header where it began. Each part of one is a statement to .NET."""
-        stop, origin = await super().explain(event), self._stepped_from
+        stop, origin = await self._returns.explain(await super().explain(event), event), self._stepped_from
         for top in await self.frames(stop.thread, 0, 1) if origin and stop.reason == "step" else ():
             stays = origin and (top.place, top.activation) == (origin.place, origin.activation)
             if stays and self.assemblies.is_loop_header(top.place):
@@ -187,7 +192,7 @@ class DotnetDebuggee(DapDebuggee):
 
     async def resume(self, move: Move) -> None:
         try:
-            await super().resume(move)
+            await super().resume(await self._returns.steer(move, self.values))
         except RefusedError:  # a thread that waits in native code cannot step, so its caller's next line is awaited
             callers = await self.frames(move.frame.thread, move.frame.index + 1, 1 << 20) if move.frame else ()
             caller = next((frame for frame in callers if frame.user), None)
@@ -195,6 +200,11 @@ class DotnetDebuggee(DapDebuggee):
                 raise
             await self.stop_at(lines, "step", caller.thread)
             await super().resume(Move("continue"))
+
+    async def awaiters(self, thread: int) -> Awaiters:
+        if not (self._callers and self._callers.values is self.values):
+            self._callers = AsyncCallers(self, self.assemblies, self.values)
+        return await self._callers.of(thread)
 
     async def variables(self, frame: Frame, scope: Scope) -> Sequence[Variable]:
         names = self.assemblies.parameters_at(frame.place) if scope == "args" else None

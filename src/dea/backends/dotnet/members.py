@@ -1,7 +1,5 @@
 """Works out the parts of a .NET value from its raw fields, so that none of the program's code runs."""
 
-import asyncio
-import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection
@@ -9,28 +7,33 @@ from dataclasses import dataclass, replace
 
 from dea.api import DeaError
 from dea.backends.dotnet.assemblies import Assemblies
+from dea.backends.dotnet.containers import CONTAINERS, Container, Entry, Listing, length_of, sizes
 from dea.backends.dotnet.metadata.assembly import PRIMITIVES
 from dea.backends.dotnet.names import short_type, source_field
-from dea.dap import Body, Client
+from dea.backends.dotnet.task_status import TASKS, task_parts
+from dea.backends.dotnet.texts import CALLED, STORED
+from dea.dap import Body, Client, RefusedError
 
-MAX_ENTRIES = 200
-"""Entries read of a hash table at a time: each costs a request."""
-_GENERIC = "System.Collections.Generic."
+__all__ = ["UNREAD", "Item", "Members", "sizes"]
+
 _ANONYMOUS = "<>f__AnonymousType"
+_SPANS = ("System.Span`1", "System.ReadOnlySpan`1")
 _KINDS = {
-    **dict.fromkeys((f"{_GENERIC}{name}`1" for name in ("List", "Stack", "Queue", "HashSet")), "sequence"),
-    f"{_GENERIC}Dictionary`2": "map",
-    f"{_GENERIC}KeyValuePair`2": "tuple",
+    **{name: container.kind for name, container in CONTAINERS.items()},
+    **dict.fromkeys(_SPANS, "sequence"),
+    **dict.fromkeys((*STORED, *CALLED), "text"),
+    **dict.fromkeys(TASKS, "task"),
     **dict.fromkeys((f"System.{name}`{n}" for name in ("ValueTuple", "Tuple") for n in range(1, 9)), "tuple"),
-    **dict.fromkeys((f"System.{name}" for name in ("DateTime", "DateTimeOffset", "DateOnly", "TimeOnly")), "text"),
-    **dict.fromkeys((f"System.{name}" for name in ("TimeSpan", "Guid", "Uri", "Text.StringBuilder")), "text"),
-    "System.Threading.CancellationToken": "text",
+    "System.Collections.Generic.KeyValuePair`2": "tuple",
+    "System.Collections.Generic.SortedSet`1.TreeSubSet": "foreign",  # whose fields are brought up to date on use
     "System.Enum": "plain",
     "System.Delegate": "code",
     "System.Exception": "object",
 }
+_PLAIN_KEY = re.compile(r'".{0,80}"|-?\d+|true|false')
 _EXCEPTION_FIELDS = {"_message": "Message", "_innerException": "InnerException"}
 UNREAD = {"value": "<error>"}
+NO_CODE_RUNS = "No getter can run in a thread that waits or is in optimized code: run_step to a line of yours"
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,24 @@ class Members(ABC):
         """Fetches a field that the adapter does not list, of the type that many steps up from the value's own."""
         return UNREAD
 
+    async def inside_nullable(self, item: Item) -> Body:
+        return await self.call(item, ".GetValueOrDefault()")
+
+    async def call(self, item: Item, member: str) -> Body:
+        """Calls a method of the framework's that changes nothing."""
+        if not item.repeatable:
+            raise DeaError("unsupported", f"Reading {item.path} would make its call again", f"Add {member} to it")
+        code = self.receiver(item) + member
+        try:
+            found = await self._client.request("evaluate", {"expression": code, "frameId": item.frame})
+        except RefusedError as refusal:
+            raise DeaError("eval_failed", refusal.reason, NO_CODE_RUNS) from None
+        return found | {"value": found["result"], "evaluateName": code}
+
+    def receiver(self, item: Item) -> str:
+        """Gives code for a value that the members of its own type can follow."""
+        return item.code
+
     async def fetch(self, holder: Body, *window: int) -> list[Body]:
         key = (holder["variablesReference"], *window)
         if key[0] and key not in self._fetched:
@@ -101,7 +122,7 @@ class Members(ABC):
         ]
 
     def kind(self, item: Item) -> str:
-        """Classifies a value as `plain`, `sequence`, `map`, `tuple`, `object`, `text`, `boxed` or `nullable`.
+        """Classifies a value as `plain`, `sequence`, `map`, `tuple`, `object`, `task`, `text`, `boxed` or `nullable`.
 
         A delegate is `code`. Any other type of the framework's is `foreign`, and is opened only on request.
         """
@@ -111,6 +132,8 @@ class Members(ABC):
             return "sequence"
         if item.type.startswith(_ANONYMOUS):
             return "object"
+        if item.type in CALLED:
+            return "text"
         if item.type.endswith("?") and item.found["value"].startswith("{"):
             return "nullable"
         if item.found["value"] == f"{{{item.type}}}" and item.type in PRIMITIVES.values():
@@ -123,32 +146,62 @@ class Members(ABC):
             )
         lineage = self.assemblies.lineage(item.type)
         known = next((_KINDS[name] for name, _, _ in lineage if name in _KINDS), None)
-        return known or ("object" if lineage and not lineage[0][1].of_framework else "foreign")
+        is_own = lineage and not lineage[0][1].of_framework and ">d__" not in lineage[0][0]  # an iterator is not
+        return known or ("object" if is_own else "foreign")
 
     async def parts(self, item: Item, start: int, count: int) -> tuple[list[Item], int]:
         """Returns a range of a value's parts, and how many it has in all."""
+        lineage = self.names_of(item.found)
         try:
+            if lineage and lineage[0] in _SPANS:  # whose elements no adapter lists
+                item = replace(item, found=await self.call(item, ".ToArray()"))
             if item.type.endswith("]"):
                 found = await self.elements(item.found, start, count)
-                return [item.part(it["name"], it) for it in found], _length(item.found)
-            names = [name.removeprefix(_GENERIC) for name, _, _ in self.assemblies.lineage(item.type)]
-            if kind := next((name for name in names if name in ("List`1", "Stack`1", "Queue`1")), None):
-                return await self._buffer(item, kind, start, count)
-            if "Dictionary`2" in names or "HashSet`1" in names:
-                return await self._table(item, start, count)
-            parts = await self._stored(item)
+                return [item.part(it["name"], it) for it in found], length_of(item.found)
+            if container := self._container(item.found):
+                entries, size = await container.read(self, item.found, start, count)
+                return [_part(item, container, index, it) for index, it in enumerate(entries, start)], size
+            parts = await (self._outcome(item) if self.kind(item) == "task" else self._stored(item))
         except (LookupError, ValueError):
             message = f"The fields of {item.type} are not as dea knows them"
             raise DeaError("unsupported", message, "Use state_eval on its properties") from None
         return parts[start : start + count], len(parts)
 
+    async def entries(self, collection: Body, start: int, count: int) -> Listing:
+        """Lists a range of an array or a collection that another one wraps."""
+        if collection["value"] == "null":  # as in an ImmutableArray that was never set
+            return [], 0
+        if (collection.get("type") or "").endswith("]"):
+            size = length_of(collection)
+            return list(map(Entry, await self.elements(collection, start, count) if start < size else [])), size
+        if not (container := self._container(collection)):
+            raise ValueError(collection["value"])
+        return await container.read(self, collection, start, count)
+
+    def names_of(self, holder: Body) -> list[str]:
+        """Lists the names of a value's type and of its bases."""
+        return [name for name, _, _ in self.assemblies.lineage(holder.get("type") or "")]
+
+    def display_of(self, item: Item) -> str | None:
+        """Gives the `DebuggerDisplay` of one of the program's types."""
+        lineage = [] if item.type.startswith(_ANONYMOUS) else self.assemblies.lineage(item.type)
+        return next(filter(None, (home.display_of(row) for _, home, row in lineage if not home.of_framework)), None)
+
     def has_more(self, item: Item) -> bool:
         """Says whether a value stores more than its parts: it mixes the program's fields with the framework's."""
         lineage = self.assemblies.lineage(item.type) if not item.type.startswith(_ANONYMOUS) else []
         homes = {home.of_framework for _, home, row in lineage if home.fields_of(row)}
-        if any(name == "System.Exception" for name, _, _ in lineage):
+        if any(name == "System.Exception" or name.startswith("<>z__") for name, _, _ in lineage):
             return False
         return (self.kind(item) == "object") in homes
+
+    def _container(self, holder: Body) -> Container | None:
+        return CONTAINERS.get(next((name for name in self.names_of(holder) if name in _KINDS), ""))
+
+    async def _outcome(self, task: Item) -> list[Item]:
+        access = ".AsTask()" * ("ValueTask" in task.type.partition("<")[0])
+        found = await task_parts(self, task.found)
+        return [task.part(f"{access}.{name}", it, name.partition(".")[0]) for name, it in found.items()]
 
     async def _stored(self, item: Item) -> list[Item]:
         lineage = self.assemblies.lineage(item.type)
@@ -170,55 +223,13 @@ class Members(ABC):
         found = await self.fields(item.found, labels)
         return [item.part(f".{label}", found[name], label) for name, label in labels.items() if name in found] + hidden
 
-    async def _buffer(self, item: Item, kind: str, start: int, count: int) -> tuple[list[Item], int]:
-        store = "_items" if kind == "List`1" else "_array"
-        fields = await self.fields(item.found, (store, "_size", "_head"))
-        array, size = fields[store], int(fields["_size"]["value"])
-        count = max(0, min(count, size - start))
-        if not count:
-            return [], size
-        if kind == "Stack`1":  # the top comes first
-            found = (await self.elements(array, size - start - count, count))[::-1]
-        else:
-            first = (start + int(fields.get("_head", {"value": 0})["value"])) % _length(array)
-            found = await self.elements(array, first, min(count, _length(array) - first))
-            found = found + await self.elements(array, 0, count - len(found)) if len(found) < count else found
-        access = "" if kind == "List`1" else ".ToArray()"
-        return [item.part(f"{access}[{index}]", it) for index, it in enumerate(found, start)], size
 
-    async def _table(self, item: Item, start: int, count: int) -> tuple[list[Item], int]:
-        fields = await self.fields(item.found, ("_entries", "_count", "_freeCount"))
-        used, free = int(fields["_count"]["value"]), int(fields["_freeCount"]["value"])
-        count = min(count, MAX_ENTRIES)
-        first = 0 if free else start  # with holes, the place of an entry is only found by counting
-        parts: list[Item] = []
-        skipped = first
-        while first < used and skipped + len(parts) < start + count:
-            batch = min(used - first, start + count - skipped - len(parts))
-            entries = await asyncio.gather(*map(self.fields, await self.elements(fields["_entries"], first, batch)))
-            parts += filter(None, (_entry(item, slot, entry) for slot, entry in enumerate(entries, first)))
-            first += batch
-        return parts[start - skipped :], used - free
-
-
-def _entry(table: Item, slot: int, entry: dict[str, Body]) -> Item | None:
-    if int((entry.get("next") or entry["Next"])["value"]) < -1:  # it is on the free list
-        return None
-    if "key" not in entry:
-        return table.part(f"._entries[{slot}].Value", entry["Value"])
-    key = entry["key"]["value"]
-    if re.fullmatch(r'".{0,80}"|-?\d+|true|false', key) and re.match(r"[^<]*(<(string|int|bool),|$)", table.type):
-        return table.part(f"[{key}]", entry["value"], key)
-    return replace(
-        table.part(f"._entries[{slot}].value", entry["value"]), key=table.part(f"._entries[{slot}].key", entry["key"])
-    )
-
-
-def sizes(array: Body) -> list[int]:
-    """Gives the size of each of an array's dimensions."""
-    found = re.search(r"\[(\d[\d, ]*)\]", array["value"])
-    return list(map(int, found[1].split(","))) if found else [0]
-
-
-def _length(array: Body) -> int:
-    return math.prod(sizes(array))
+def _part(collection: Item, container: Container, index: int, entry: Entry) -> Item:
+    path = entry.path or container.access.format(index)
+    if not entry.key:
+        return collection.part(path, entry.value)
+    key = entry.key["value"]
+    if _PLAIN_KEY.fullmatch(key) and re.match(r"[^<]*(<(string|int|bool),|$)", collection.type):
+        return collection.part(f"[{key}]", entry.value, key)
+    key_path = path.removesuffix(".value") + ".key" if entry.path else path.removesuffix(".Value") + ".Key"
+    return replace(collection.part(path, entry.value), key=collection.part(key_path, entry.key))

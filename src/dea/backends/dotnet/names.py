@@ -14,14 +14,20 @@ _ALIASES = {
     "dynamic": "object",
 }  # fmt: skip
 _ARGUMENTS = re.compile(r"(?<=\w)<([^<>]*)>")
+_GENERATED = re.compile(r"(?<!\w)<([^<>]*)>")
+"""Matches the brackets in a name that the compiler made, such as `<Total>d__3`, which enclose no arguments."""
 _METHOD = re.compile(r"(?P<name>[\w`]+(?:\.+[\w`]+)*)\s*(?:\((?P<parameters>.*)\))?")
 
 
 def metadata_name(name: str) -> str:
     """Gives ``Cart`1.Line`` for `Cart<int>.Line`."""
-    while (counted := _ARGUMENTS.sub(lambda found: f"`{len(_split(found[1]))}", name)) != name:
-        name = counted
-    return name.replace("+", ".")
+    while (plainer := _ARGUMENTS.sub(_count, _GENERATED.sub("\x01\\1\x02", name))) != name:
+        name = plainer
+    return name.translate({1: "<", 2: ">", ord("+"): "."})
+
+
+def _count(arguments: re.Match[str]) -> str:
+    return f"`{len(_split(arguments[1]))}"
 
 
 @lru_cache(maxsize=4096)

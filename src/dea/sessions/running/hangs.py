@@ -30,11 +30,10 @@ class Context:
 async def context_of(process: DebuggedProcess, stop: Stop) -> Context:
     """A stop is reported even if this cannot be found out."""
     context = Context()
-    if Feature.TASKS in process.session.backend.features:
-        with contextlib.suppress(DeaError):
-            context.depth, context.awaiting = await awaiting_in(process, stop.thread)
-            if isinstance(stop.cause, Interrupted):
-                context.fields = await _who_waits(process, stop)
+    with contextlib.suppress(DeaError):
+        context.depth, context.awaiting = await awaiting_in(process, stop.thread)
+        if Feature.TASKS in process.session.backend.features and isinstance(stop.cause, Interrupted):
+            context.fields = await _who_waits(process, stop)
     return context
 
 
@@ -45,7 +44,7 @@ async def graph_of(process: DebuggedProcess) -> WaitGraph:
 
 async def awaiting_in(process: DebuggedProcess, thread: int) -> tuple[int, list[Frame]]:
     """Gives the depth at which the task on a stack ends, and the frames of the tasks that await it."""
-    if Feature.TASKS not in process.session.backend.features:
+    if {Feature.TASKS, Feature.AWAITERS}.isdisjoint(process.session.backend.features):
         return 0, []
     awaiters = await process.debuggee.awaiters(thread)
     stacks = [await process.debuggee.frames(task, 0, MAX_TASK_FRAMES) for task in awaiters.tasks[:MAX_AWAITERS]]

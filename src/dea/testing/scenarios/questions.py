@@ -3,7 +3,7 @@
 import re
 
 from dea.testing.client import Dea
-from dea.testing.subject import Load, Program, Subject
+from dea.testing.subject import Load, Needs, Program, Subject
 
 PATIENCE = 600
 """Seconds for a run that dea may have to step through."""
@@ -59,12 +59,20 @@ def test_a_watch_tells_what_changed_and_which_line_did_it(dea: Dea, load: Load) 
     stop = dea.run_continue()
     assert (stop["reason"], stop["bp"], stop["by"]) == ("watch", 2, loop.at("add"))
     assert stop["changed"]["total"] == ["3306", "3422"]
-    dea.state_eval(expr="total", assign="0")
-    assert dea.run_continue()["changed"]["total"] == ["0", "118"]
+    assert dea.run_continue()["changed"]["total"] == ["3422", "3540"]
     stop = dea.run_continue()
     assert (stop["reason"], stop["message"]) == ("watch", "total is gone with its frame")
     assert [entry["bp"] for entry in dea.breakpoint_list()["breakpoints"]] == [1]
-    assert dea.run_continue()["out"] == "118\n"
+    assert dea.run_continue()["out"] == "3540\n"
+
+
+def test_a_watch_does_not_report_an_assignment_as_the_programs(dea: Dea, load: Load, needs: Needs) -> None:
+    loop = load("loop")
+    dea.session_start(**loop.start, breakpoints=[f"{loop.at('double')} if index == 59"])
+    needs("assign")
+    dea.breakpoint_set(at="watch:total")
+    dea.state_eval(expr="total", assign="0")
+    assert dea.run_continue()["changed"]["total"] == ["0", "118"]
 
 
 def test_a_watch_sees_inside_a_value_and_history_outlives_the_program(dea: Dea, load: Load, subject: Subject) -> None:

@@ -2,11 +2,13 @@
 
 import struct
 import zlib
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from dea.backends.dotnet.metadata.instructions import Instruction, decode
 from dea.backends.dotnet.metadata.symbols import Symbols
 from dea.backends.dotnet.metadata.tables import MALFORMED, Blob, Tables, choice
 
@@ -15,6 +17,7 @@ PRIMITIVES = dict(
 ) | {0x16: "TypedReference", 0x18: "nint", 0x19: "nuint", 0x1C: "object"}
 _STATIC, _GETTER = 0x10, 0x2
 _DEBUG_DIRECTORY, _CLR_DIRECTORY = 6, 14
+_TOKENS = {0x04: "Field", 0x06: "Method", 0x0A: "MemberRef", 0x2B: "MethodSpec"}
 _CODEVIEW, _EMBEDDED_PDB = 2, 17
 
 
@@ -34,6 +37,8 @@ class Assembly:
             self.tables = Tables(image.get_data(address, size))
         except pefile.PEFormatError as error:
             raise ValueError(error) from None
+        self._image = b"" if path.name.startswith("System.") else data  # whose code is never looked at
+        self._sections = [(it.VirtualAddress, it.PointerToRawData) for it in image.sections]
         self.entry_point: int = token & 0xFFFFFF
         entries = [entry.struct for entry in getattr(image, "DIRECTORY_ENTRY_DEBUG", ())]
         self._debug = {it.Type: data[it.PointerToRawData : it.PointerToRawData + it.SizeOfData] for it in entries}
@@ -113,11 +118,49 @@ class Assembly:
                 members.append((name, any(field.startswith(f"<{name}>") for field in names)))
         return members
 
+    def display_of(self, row: int) -> str | None:
+        """Gives the text of a type's `DebuggerDisplay` attribute."""
+        blob = Blob(self._attributes.get(("TypeDef", row, "DebuggerDisplayAttribute"), b""), 2)
+        if not blob or blob.data[2] == 0xFF:  # which stands for null
+            return None
+        size = blob.unsigned()
+        return blob.data[blob.at : blob.at + size].decode(errors="replace")
+
+    def owner_of(self, member: int, table: str = "Method") -> int:
+        """Finds the row of the type that has a method, or a `Field`."""
+        rows, column = range(1, self.tables.count("TypeDef") + 1), 5 if table == "Method" else 4
+        return bisect_right(rows, member, key=lambda row: self.tables.row("TypeDef", row)[column])
+
     def methods(self) -> Iterator[tuple[int, str, str]]:
         """Yields each method's row, the name of its type, and its own name."""
         for owner, row in self.types.items():
             for method in self.tables.run("TypeDef", row, 5, "Method"):
                 yield method, owner, self.tables.string(self.tables.row("Method", method)[3])
+
+    def methods_named(self, row: int, name: str) -> list[int]:
+        tables = self.tables
+        return [
+            it for it in tables.run("TypeDef", row, 5, "Method") if tables.string(tables.row("Method", it)[3]) == name
+        ]
+
+    def instructions(self, method: int) -> Iterator[Instruction]:
+        address = self.tables.row("Method", method)[0]
+        start, place = max(it for it in self._sections if it[0] <= address)
+        return decode(self._image, place + address - start)
+
+    def callee(self, token: int) -> tuple[str, str]:
+        """Names the method or the field in an instruction's operand: its type, and itself."""
+        tables, table, row = self.tables, _TOKENS[token >> 24], token & 0xFFFFFF
+        if table == "MethodSpec":
+            table, row = choice("Callee", tables.row(table, row)[0])
+        if table == "MemberRef":
+            parent, name, _ = tables.row(table, row)
+            return self.type_name(*choice("Parent", parent)), tables.string(name)
+        name = tables.row(table, row)[3 if table == "Method" else 1]
+        return self.type_name("TypeDef", self.owner_of(row, table)), tables.string(name)
+
+    def result_type(self, method: int) -> str:
+        return self._types_of(method, self.owner_of(method))[1][0]
 
     def parameter_names(self, method: int) -> list[str]:
         rows = (self.tables.row("Param", it) for it in self.tables.run("Method", method, 5, "Param"))
@@ -125,10 +168,14 @@ class Assembly:
 
     def signature(self, method: int, owner: str) -> tuple[int, list[str]]:
         """Returns a method's generic arity, and its parameters' types as C# spells them, without namespaces."""
+        arity, types = self._types_of(method, self.types[owner])
+        return arity, types[1:]
+
+    def _types_of(self, method: int, owner: int) -> tuple[int, list[str]]:
         blob = Blob(self.tables.blob(self.tables.row("Method", method)[4]))
         arity = blob.unsigned() if blob.unsigned() & 0x10 else 0
-        generics = {0x13: self._generics["TypeDef", self.types[owner]], 0x1E: self._generics["Method", method]}
-        return arity, [self._spell(blob, generics) for _ in range(blob.unsigned() + 1)][1:]
+        generics = {0x13: self._generics["TypeDef", owner], 0x1E: self._generics["Method", method]}
+        return arity, [self._spell(blob, generics) for _ in range(blob.unsigned() + 1)]
 
     def _spell(self, blob: Blob, generics: dict[int, list[str]]) -> str:
         match kind := blob.unsigned():

@@ -1,0 +1,1 @@
+"""Holds what runs beside an adapter, with only the standard library."""
