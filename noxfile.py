@@ -111,6 +111,12 @@ def soak(session: nox.Session) -> None:
     install(session, "test")
     if folder := os.environ.get("DEA_TEST_NPM"):
         session.run("npm", "install", "--silent", "--no-package-lock", "--prefix", folder, *NODE_TOOLS, external=True)
+    jdks = session.cache_dir.resolve() / "jdks"
+    for version, tools in (("8", ()), ("25", ("gradle", "kotlin"))):
+        if not (jdks / version).exists():
+            create = ("create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix", jdks / version)
+            session.run("micromamba", *create, f"openjdk={version}", *tools, external=True)
+    session.env["DEA_TEST_JDKS"] = str(jdks)
     long = (
         "tests/soak",
         "tests/recording",

@@ -45,7 +45,6 @@ class Java(Subject):
                 archive.writestr("META-INF/MANIFEST.MF", f"Main-Class: {main}\n")
                 for file in classes.glob(f"{main}*.class"):
                     archive.write(file, file.name)
-        # A JVM reads its arguments in the locale's encoding.
         return {"program": jar.name, "runtime": self.java}
 
 

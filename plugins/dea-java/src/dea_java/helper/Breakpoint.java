@@ -76,17 +76,19 @@ abstract class Breakpoint {
             if (!binding().toString().equals(before)) announce();
         });
         for (ReferenceType type : debugger.vm.allClasses()) {
-            if (matches(type, pattern) && !(type instanceof ArrayType) && type.isPrepared() && seen.add(type)) tryToBindIn(type);
+            if (matches(type, pattern) && !(type instanceof ArrayType) && type.isPrepared() && seen.add(type))
+                tryToBindIn(type);
         }
     }
 
     final void breakAt(Location location) {
-        hits.add(debugger.requests.createBreakpointRequest(location),
+        hits.add(
+                debugger.requests.createBreakpointRequest(location),
                 (event, stop) -> reach(new Scope(debugger, ((LocatableEvent) event).thread(), 0), stop));
         if (place == null) place = debugger.sources.place(location);
     }
 
-    void reach(Scope scope, Stop stop) {
+    void reach(Scope scope, Stop stop) throws Exception {
         if (!holds(scope, stop)) return;
         if (captures.isEmpty()) stop.hit(id, Stop.Reason.BREAKPOINT);
         else capture(scope, stop);
@@ -109,13 +111,18 @@ abstract class Breakpoint {
                 Map<String, Value> read = text.equals("*")
                         ? scope.variables("locals")
                         : Collections.singletonMap(text, new Evaluator(scope).value(parsed.get(text)));
-                read.forEach((name, value) -> row.add(Json.of("path", name).with("value", debugger.values.preview(value))));
+                read.forEach(
+                        (name, value) -> row.add(Json.of("path", name).with("value", debugger.values.preview(value))));
             } catch (Exception error) {
                 stop.fail(id, "capture " + text + ": " + Failure.of(error).getMessage());
                 return;
             }
         }
-        debugger.mailbox.emit("captured", Json.of("breakpoint", id).with("thread", debugger.threads.id(scope.thread)).with("values", row));
+        debugger.mailbox.emit(
+                "captured",
+                Json.of("breakpoint", id)
+                        .with("thread", debugger.threads.id(scope.thread))
+                        .with("values", row));
     }
 
     private void tryToBindIn(ReferenceType type) {
@@ -133,6 +140,8 @@ abstract class Breakpoint {
     private static boolean matches(ReferenceType type, String pattern) {
         if (pattern == null) return !Subscriptions.isJdk(type);
         String part = pattern.replace("*", "");
-        return pattern.startsWith("*") ? type.name().endsWith(part) : type.name().startsWith(part);
+        return pattern.startsWith("*")
+                ? type.name().endsWith(part)
+                : type.name().startsWith(part);
     }
 }

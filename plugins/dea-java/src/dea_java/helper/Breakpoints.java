@@ -13,12 +13,13 @@ final class Breakpoints {
 
     /** Returns its binding. */
     Json add(Json request) throws Exception {
-        Breakpoint breakpoint = switch (request.text("kind")) {
-            case "line" -> new LineBreakpoint(debugger, request);
-            case "function" -> new MethodBreakpoint(debugger, request);
-            case "watch" -> new FieldWatch(debugger, request);
-            default -> new ThrowBreakpoint(debugger, request);
-        };
+        Breakpoint breakpoint =
+                switch (request.text("kind")) {
+                    case "line" -> new LineBreakpoint(debugger, request);
+                    case "function" -> new MethodBreakpoint(debugger, request);
+                    case "watch" -> new FieldWatch(debugger, request);
+                    default -> new ThrowBreakpoint(debugger, request);
+                };
         try {
             breakpoint.set();
         } catch (Exception refused) {

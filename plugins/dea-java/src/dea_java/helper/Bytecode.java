@@ -53,8 +53,10 @@ final class Bytecode {
     /** Returns the field that a method does nothing but return, or null. */
     static Field returnedField(Method method) {
         ByteBuffer code = ByteBuffer.wrap(method.bytecodes());
-        if (method.isStatic() || code.limit() != 5 || opcode(code, 0) != ALOAD_0 || opcode(code, 1) != GETFIELD) return null;
-        String[] ownerNameAndType = new Bytecode(method.declaringType()).constant(code.getChar(2)).split(" ");
+        if (method.isStatic() || code.limit() != 5 || opcode(code, 0) != ALOAD_0 || opcode(code, 1) != GETFIELD)
+            return null;
+        String[] ownerNameAndType =
+                new Bytecode(method.declaringType()).constant(code.getChar(2)).split(" ");
         return method.declaringType().fieldByName(ownerNameAndType[1]);
     }
 
@@ -66,7 +68,11 @@ final class Bytecode {
             int opcode = opcode(code, at);
             if (opcode == LDC || opcode == LDC_W || opcode == LDC2_W) {
                 text.append(constant(opcode == LDC ? opcode(code, at + 1) : code.getChar(at + 1)));
-            } else if ((opcode >= 0xb2 && opcode <= 0xbb) || opcode == 0xbd || opcode == 0xc0 || opcode == 0xc1 || opcode == 0xc5) {
+            } else if ((opcode >= 0xb2 && opcode <= 0xbb)
+                    || opcode == 0xbd
+                    || opcode == 0xc0
+                    || opcode == 0xc1
+                    || opcode == 0xc5) {
                 text.append(opcode).append(constant(code.getChar(at + 1))); // these name a member or a class
             } else {
                 text.append(HexFormat.of().formatHex(code.array(), at, at + length(code, at)));

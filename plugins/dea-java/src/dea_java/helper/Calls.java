@@ -20,7 +20,8 @@ final class Calls {
     /** Gives the program's strings and boxes as the helper's own. Any other operand stays as it is. */
     Object plain(Object operand) {
         if (operand instanceof StringReference string) return debugger.heap.text(string);
-        boolean isBox = operand instanceof ObjectReference object && Types.BOXES.containsValue(object.referenceType().name());
+        boolean isBox = operand instanceof ObjectReference object
+                && Types.BOXES.containsValue(object.referenceType().name());
         return isBox ? operand(debugger.heap.get((ObjectReference) operand, "value")) : operand;
     }
 
@@ -48,21 +49,29 @@ final class Calls {
         List<Method> methods = new ArrayList<>(type.methodsByName(name));
         methods.removeIf(method -> holder instanceof ReferenceType && !method.isStatic());
         if (methods.isEmpty()) {
-            throw Failure.evaluation(Types.simpleName(type.name()) + " has no " + (holder == target && holder == type ? "static " : "") + "method " + name);
+            throw Failure.evaluation(Types.simpleName(type.name()) + " has no "
+                    + (holder == target && holder == type ? "static " : "") + "method " + name);
         }
         // The JDK's private overloads are not what anyone means.
-        if (Subscriptions.isJdk(type) && methods.stream().anyMatch(Method::isPublic)) methods.removeIf(method -> !method.isPublic());
+        if (Subscriptions.isJdk(type) && methods.stream().anyMatch(Method::isPublic))
+            methods.removeIf(method -> !method.isPublic());
         if (target instanceof ObjectReference object && !debugger.invoker.canCallIn(scope.thread)) {
             known = shortcuts.withoutCalling(object, methods, arguments);
             if (known != Shortcuts.NONE) return known;
         }
         Overloads.Choice choice = new Overloads(scope, arguments).choose(methods);
-        return operand(invoke(choice.method().isStatic() ? choice.method().declaringType() : target, choice.method(), convert(choice, arguments)));
+        return operand(invoke(
+                choice.method().isStatic() ? choice.method().declaringType() : target,
+                choice.method(),
+                convert(choice, arguments)));
     }
 
     Object construct(ReferenceType type, List<Object> arguments) throws Exception {
-        List<Method> constructors = type.methods().stream().filter(it -> it.isConstructor() && (it.isPublic() || !Subscriptions.isJdk(type))).toList();
-        if (constructors.isEmpty() || type.isAbstract()) throw Failure.evaluation(Types.simpleName(type.name()) + " cannot be instantiated");
+        List<Method> constructors = type.methods().stream()
+                .filter(it -> it.isConstructor() && (it.isPublic() || !Subscriptions.isJdk(type)))
+                .toList();
+        if (constructors.isEmpty() || type.isAbstract())
+            throw Failure.evaluation(Types.simpleName(type.name()) + " cannot be instantiated");
         Overloads.Choice choice = new Overloads(scope, arguments).choose(constructors);
         return invoke(type, choice.method(), convert(choice, arguments));
     }
@@ -80,9 +89,14 @@ final class Calls {
     void store(Slot slot, Object operand) throws Exception {
         String type = slot.typeName();
         Object plain = plain(operand);
-        if (Types.BOXES.containsKey(type) && Operators.isNumeric(plain) && !Operators.widens(Operators.typeOf(plain), type)) {
-            boolean fits = plain instanceof Integer && !type.equals("boolean") && (boolean) Operators.binary("==", Operators.cast(plain, type), plain);
-            if (!fits) throw Failure.evaluation("Storing this " + Operators.typeOf(plain) + " as " + type + " needs a cast");
+        if (Types.BOXES.containsKey(type)
+                && Operators.isNumeric(plain)
+                && !Operators.widens(Operators.typeOf(plain), type)) {
+            boolean fits = plain instanceof Integer
+                    && !type.equals("boolean")
+                    && (boolean) Operators.binary("==", Operators.cast(plain, type), plain);
+            if (!fits)
+                throw Failure.evaluation("Storing this " + Operators.typeOf(plain) + " as " + type + " needs a cast");
         }
         Value value = convert(operand, type);
         for (Set<String> tried = new HashSet<>(); ; ) {
@@ -93,7 +107,8 @@ final class Calls {
             } catch (ClassNotLoadedException missing) {
                 loadOnce(missing, slot instanceof Slot.OfField it ? it.field().declaringType() : scope.type(), tried);
             } catch (InvalidTypeException wrong) {
-                throw Failure.evaluation("Cannot convert " + Operators.simpleTypeOf(operand) + " to " + Types.simpleName(type));
+                throw Failure.evaluation(
+                        "Cannot convert " + Operators.simpleTypeOf(operand) + " to " + Types.simpleName(type));
             }
         }
     }
@@ -108,12 +123,14 @@ final class Calls {
 
     private List<Value> convert(Overloads.Choice choice, List<Object> arguments) throws Exception {
         List<Value> values = new ArrayList<>();
-        for (int i = 0; i < arguments.size(); i++) values.add(convert(arguments.get(i), choice.types().get(i)));
+        for (int i = 0; i < arguments.size(); i++)
+            values.add(convert(arguments.get(i), choice.types().get(i)));
         if (!choice.spreads()) return values;
         List<String> declared = choice.method().argumentTypeNames();
         List<Value> rest = values.subList(declared.size() - 1, values.size());
         String name = declared.get(declared.size() - 1);
-        ArrayType type = (ArrayType) debugger.classes.load(forName(name), choice.method().declaringType().classLoader(), false, scope);
+        ArrayType type = (ArrayType) debugger.classes.load(
+                forName(name), choice.method().declaringType().classLoader(), false, scope);
         if (type == null) throw Failure.evaluation(name + " is not loaded yet");
         ArrayReference array = debugger.invoker.keep(() -> type.newInstance(rest.size()));
         if (!rest.isEmpty()) array.setValues(rest);
@@ -131,10 +148,14 @@ final class Calls {
         if (!type.endsWith("[]")) return type;
         String element = type.substring(0, type.length() - "[]".length());
         if (element.endsWith("[]")) return "[" + forName(element);
-        return "[" + switch (element) {
-            case "boolean" -> "Z";
-            case "long" -> "J";
-            default -> Types.BOXES.containsKey(element) ? element.substring(0, 1).toUpperCase(Locale.ROOT) : "L" + element + ";";
-        };
+        return "["
+                + switch (element) {
+                    case "boolean" -> "Z";
+                    case "long" -> "J";
+                    default ->
+                        Types.BOXES.containsKey(element)
+                                ? element.substring(0, 1).toUpperCase(Locale.ROOT)
+                                : "L" + element + ";";
+                };
     }
 }

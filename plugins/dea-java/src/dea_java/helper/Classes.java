@@ -36,7 +36,8 @@ final class Classes {
         List<Object> key = List.of(name, scope.type(), "known");
         if (found.containsKey(key)) return;
         ReferenceType type = search(name, scope);
-        if (type == null && debugger.invoker.canCallIn(scope.thread)) throw Failure.evaluation("No class is named " + name + " here");
+        if (type == null && debugger.invoker.canCallIn(scope.thread))
+            throw Failure.evaluation("No class is named " + name + " here");
         if (type != null) found.put(key, type);
     }
 
@@ -55,7 +56,8 @@ final class Classes {
     ReferenceType loaded(String name, ReferenceType near) {
         ReferenceType best = null;
         for (ReferenceType type : debugger.vm.classesByName(name)) {
-            if (type.isPrepared() && (best == null || Objects.equals(type.classLoader(), near.classLoader()))) best = type;
+            if (type.isPrepared() && (best == null || Objects.equals(type.classLoader(), near.classLoader())))
+                best = type;
         }
         return best;
     }
@@ -63,10 +65,13 @@ final class Classes {
     /** Returns null if the loader has no such class, or if the thread cannot make a call. */
     ReferenceType load(String name, ClassLoaderReference loader, boolean initialize, Scope scope) throws Exception {
         ReferenceType type = loaded("java.lang.Class", scope.type());
-        Method forName = type.methodsByName("forName", "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;").get(0);
+        Method forName = type.methodsByName("forName", "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;")
+                .get(0);
         Calls calls = new Calls(scope);
         try {
-            return ((ClassObjectReference) calls.invoke(type, forName, Arrays.asList(calls.mirror(name), calls.mirror(initialize), loader))).reflectedType();
+            return ((ClassObjectReference) calls.invoke(
+                            type, forName, Arrays.asList(calls.mirror(name), calls.mirror(initialize), loader)))
+                    .reflectedType();
         } catch (Failure failure) {
             if (!failure.code.equals("eval_failed")) throw failure;
             return null;
@@ -86,8 +91,10 @@ final class Classes {
             if (type != null) return type;
         }
         // A path may name an enum that the file does not import.
-        return debugger.vm.allClasses().stream().filter(type -> Types.isNamed(type.name(), name) && type.isPrepared())
-                .min(Comparator.comparing(Subscriptions::isJdk)).orElse(null);
+        return debugger.vm.allClasses().stream()
+                .filter(type -> Types.isNamed(type.name(), name) && type.isPrepared())
+                .min(Comparator.comparing(Subscriptions::isJdk))
+                .orElse(null);
     }
 
     /** Lists the full names that it may have, in the order in which Java looks. */

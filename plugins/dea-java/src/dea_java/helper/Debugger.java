@@ -34,26 +34,51 @@ final class Debugger {
 
     Object answer(Json request) throws Exception {
         switch (request.text("request")) {
-            case "add_breakpoint": return breakpoints.add(request);
-            case "threads": return threads.describeAll();
-            case "frames": return threads.frames(thread(request), request.number("start"), request.number("count"));
-            case "waits": return new Waits(this).describe();
-            case "variables": return values.variables(scope(request).variables(request.text("scope")));
-            case "children": return values.children(request);
-            case "texts": return values.texts(request.number("handle"));
-            case "snapshot": return new Snapshot(values).of(scope(request).variables("locals"));
-            case "track": return new Snapshot(values).of(Collections.singletonMap("", evaluate(request)));
-            case "evaluate": return values.variable(request.text("expression"), evaluate(request), request.number("width"));
-            case "holds": return new Evaluator(scope(request)).holds(Parser.parse(request.text("expression")));
-            case "edits": return reloader.edits(request.text("file"));
-            case "reload": return reloader.reload(request);
-            case "remove_breakpoint": breakpoints.remove(request.number("breakpoint")); break;
-            case "resume": execution.resume(request.text("kind"), request.has("thread") ? thread(request) : null); break;
-            case "pause": execution.pause(); break;
-            case "kill": vm.exit(1); break;
-            case "leave": leave(); break;
-            case "cancel": break; // the call that it was for has ended
-            default: throw new IllegalArgumentException(request.text("request"));
+            case "add_breakpoint":
+                return breakpoints.add(request);
+            case "threads":
+                return threads.describeAll();
+            case "frames":
+                return threads.frames(thread(request), request.number("start"), request.number("count"));
+            case "waits":
+                return new Waits(this).describe();
+            case "variables":
+                return values.variables(scope(request).variables(request.text("scope")));
+            case "children":
+                return values.children(request);
+            case "texts":
+                return values.texts(request.number("handle"));
+            case "snapshot":
+                return new Snapshot(values).of(scope(request).variables("locals"));
+            case "track":
+                return new Snapshot(values).of(Collections.singletonMap("", evaluate(request)));
+            case "evaluate":
+                return values.variable(request.text("expression"), evaluate(request), request.number("width"));
+            case "holds":
+                return new Evaluator(scope(request)).holds(Parser.parse(request.text("expression")));
+            case "edits":
+                return reloader.edits(request.text("file"));
+            case "reload":
+                return reloader.reload(request);
+            case "remove_breakpoint":
+                breakpoints.remove(request.number("breakpoint"));
+                break;
+            case "resume":
+                execution.resume(request.text("kind"), request.has("thread") ? thread(request) : null);
+                break;
+            case "pause":
+                execution.pause();
+                break;
+            case "kill":
+                vm.exit(1);
+                break;
+            case "leave":
+                leave();
+                break;
+            case "cancel":
+                break; // the call that it was for has ended
+            default:
+                throw new IllegalArgumentException(request.text("request"));
         }
         return null;
     }

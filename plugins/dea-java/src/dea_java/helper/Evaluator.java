@@ -52,8 +52,10 @@ final class Evaluator {
         if (expression instanceof InstanceOf it) return isInstance(it);
         if (expression instanceof Assign it) return assign(it);
         if (expression instanceof Call it) return call(it);
-        if (expression instanceof New it) return calls.construct(debugger.classes.require(it.type(), scope), operands(it.arguments()));
-        if (expression instanceof Name it && patternVariables.containsKey(it.name())) return patternVariables.get(it.name());
+        if (expression instanceof New it)
+            return calls.construct(debugger.classes.require(it.type(), scope), operands(it.arguments()));
+        if (expression instanceof Name it && patternVariables.containsKey(it.name()))
+            return patternVariables.get(it.name());
         if (expression instanceof Name it && it.name().equals("this")) {
             if (scope.self() == null) throw scope.unknown("this");
             return scope.self();
@@ -75,7 +77,10 @@ final class Evaluator {
     private Object holder(Expression expression) throws Exception {
         String dotted = dotted(expression);
         String first = dotted == null ? null : dotted.split("\\.")[0];
-        if (dotted != null && !first.equals("this") && !patternVariables.containsKey(first) && scope.find(first) == null) {
+        if (dotted != null
+                && !first.equals("this")
+                && !patternVariables.containsKey(first)
+                && scope.find(first) == null) {
             ReferenceType type = debugger.classes.find(dotted, scope);
             if (type != null) return type;
         }
@@ -84,7 +89,9 @@ final class Evaluator {
 
     private static String dotted(Expression expression) {
         if (expression instanceof Name name) return name.name();
-        return expression instanceof Member it && dotted(it.holder()) != null ? dotted(it.holder()) + "." + it.name() : null;
+        return expression instanceof Member it && dotted(it.holder()) != null
+                ? dotted(it.holder()) + "." + it.name()
+                : null;
     }
 
     private Slot variable(String name) throws Exception {
@@ -106,7 +113,8 @@ final class Evaluator {
             if (field != null && field.isStatic()) return new Slot.OfField(null, field);
             throw Failure.evaluation(Types.simpleName(type.name()) + " has no static field " + name);
         }
-        if (holder instanceof ArrayReference array && name.equals("length")) return new Slot.ReadOnly("", debugger.vm.mirrorOf(array.length()));
+        if (holder instanceof ArrayReference array && name.equals("length"))
+            return new Slot.ReadOnly("", debugger.vm.mirrorOf(array.length()));
         if (holder == null) throw Failure.evaluation("NullPointerException: cannot read " + name + " of null");
         if (holder instanceof ObjectReference object) {
             Field field = object.referenceType().fieldByName(name);
@@ -125,10 +133,14 @@ final class Evaluator {
             Object number = calls.plain(key);
             if (!Operators.widens(Operators.typeOf(number), "int")) throw Failure.evaluation("An index must be an int");
             int index = (int) Operators.cast(number, "int");
-            if (index < 0 || index >= shape.length()) throw Failure.evaluation("Index " + index + " is out of bounds for length " + shape.length());
-            return holder instanceof ArrayReference array ? new Slot.OfElement(array, index) : new Slot.ReadOnly("", shape.read(index, 1).get(0).value());
+            if (index < 0 || index >= shape.length())
+                throw Failure.evaluation("Index " + index + " is out of bounds for length " + shape.length());
+            return holder instanceof ArrayReference array
+                    ? new Slot.OfElement(array, index)
+                    : new Slot.ReadOnly("", shape.read(index, 1).get(0).value());
         }
-        if (shape.kind() != Kind.MAP && shape.kind() != Kind.SET) throw Failure.evaluation(Operators.simpleTypeOf(holder) + " cannot be indexed");
+        if (shape.kind() != Kind.MAP && shape.kind() != Kind.SET)
+            throw Failure.evaluation(Operators.simpleTypeOf(holder) + " cannot be indexed");
         Shape.Part part = new Shortcuts(calls, debugger).find(shape, key);
         if (part == null) throw Failure.evaluation("It has no such key");
         return new Slot.ReadOnly("", part.value());
@@ -139,7 +151,9 @@ final class Evaluator {
         if (assign.target() instanceof Index index) {
             Object holder = operand(index.holder());
             Object key = operand(index.index());
-            Kind kind = holder instanceof ObjectReference it && !(it instanceof ArrayReference) ? debugger.values.shapeOf(it).kind() : null;
+            Kind kind = holder instanceof ObjectReference it && !(it instanceof ArrayReference)
+                    ? debugger.values.shapeOf(it).kind()
+                    : null;
             if (kind == Kind.LIST || kind == Kind.MAP) {
                 Object value = operand(assign.value());
                 calls.call(holder, kind == Kind.LIST ? "set" : "put", Arrays.asList(key, value));
@@ -159,16 +173,19 @@ final class Evaluator {
         if (operator.equals("||")) return holds(binary.left()) || holds(binary.right());
         Object left = plain(binary.left());
         Object right = plain(binary.right());
-        if (operator.equals("+") && (left instanceof String || right instanceof String)) return text(left) + text(right);
+        if (operator.equals("+") && (left instanceof String || right instanceof String))
+            return text(left) + text(right);
         boolean isEquality = operator.equals("==") || operator.equals("!=");
-        if (isEquality && (left == null || right == null || !(Operators.isPrimitive(left) || Operators.isPrimitive(right)))) {
+        if (isEquality
+                && (left == null || right == null || !(Operators.isPrimitive(left) || Operators.isPrimitive(right)))) {
             return Objects.equals(left, right) == operator.equals("==");
         }
         return Operators.binary(operator, left, right);
     }
 
     private String text(Object operand) throws Exception {
-        return String.valueOf(operand instanceof ObjectReference ? calls.plain(calls.call(operand, "toString", List.of())) : operand);
+        return String.valueOf(
+                operand instanceof ObjectReference ? calls.plain(calls.call(operand, "toString", List.of())) : operand);
     }
 
     private Object cast(Object operand, String type) throws Exception {
@@ -192,7 +209,8 @@ final class Evaluator {
     private Object call(Call call) throws Exception {
         if (call.holder() != null) return calls.call(holder(call.holder()), call.name(), operands(call.arguments()));
         for (ObjectReference object : scope.enclosingObjects()) {
-            if (!object.referenceType().methodsByName(call.name()).isEmpty()) return calls.call(object, call.name(), operands(call.arguments()));
+            if (!object.referenceType().methodsByName(call.name()).isEmpty())
+                return calls.call(object, call.name(), operands(call.arguments()));
         }
         ReferenceType type = withMethod(scope.enclosingTypes(), call.name());
         if (type == null) type = withMethod(debugger.classes.staticallyImported(call.name(), scope), call.name());
@@ -201,6 +219,9 @@ final class Evaluator {
     }
 
     private static ReferenceType withMethod(List<ReferenceType> types, String name) {
-        return types.stream().filter(type -> !type.methodsByName(name).isEmpty()).findFirst().orElse(null);
+        return types.stream()
+                .filter(type -> !type.methodsByName(name).isEmpty())
+                .findFirst()
+                .orElse(null);
     }
 }

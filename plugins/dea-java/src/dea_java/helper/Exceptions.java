@@ -9,15 +9,21 @@ import java.util.*;
 final class Exceptions {
     /** Each costs its thread a round trip. Past this many, caught ones are looked at only for a breakpoint or an assertion. */
     private static final int MAX_CAUGHT = 3000;
+
     private static final int MAX_CAUSES = 10;
     /** These throw and catch many as a matter of course. */
-    private static final List<String> NOISY = List.of("java.lang.ClassLoader", "java.net.URLClassLoader*", "jdk.internal.loader.*",
-            "java.lang.invoke.*", "com.sun.tools.javac.*");
+    private static final List<String> NOISY = List.of(
+            "java.lang.ClassLoader",
+            "java.net.URLClassLoader*",
+            "jdk.internal.loader.*",
+            "java.lang.invoke.*",
+            "com.sun.tools.javac.*");
 
     private final Debugger debugger;
     private final Subscriptions caught = new Subscriptions();
     /** The last exception that each breakpoint, or with a null key the program's own fault, has stopped a thread for. */
     private final Map<ThreadReference, Map<Integer, ObjectReference>> reported = new WeakHashMap<>();
+
     private boolean crashesStop;
     private boolean seesAll;
     private int seen;
@@ -34,7 +40,8 @@ final class Exceptions {
 
     /** Asks for the caught exceptions that are needed now. */
     void update() {
-        boolean wanted = seen < MAX_CAUGHT || !debugger.breakpoints.all(ThrowBreakpoint.class).isEmpty();
+        boolean wanted = seen < MAX_CAUGHT
+                || !debugger.breakpoints.all(ThrowBreakpoint.class).isEmpty();
         if (wanted == seesAll) return;
         seesAll = wanted;
         caught.clear();
@@ -43,7 +50,8 @@ final class Exceptions {
             return;
         }
         debugger.vm.classesByName("java.lang.Error").forEach(this::subscribe);
-        debugger.mailbox.notice("After " + MAX_CAUGHT + " caught exceptions, a test stops only at a failed assertion. throw:escaping sees all");
+        debugger.mailbox.notice("After " + MAX_CAUGHT
+                + " caught exceptions, a test stops only at a failed assertion. throw:escaping sees all");
     }
 
     private void subscribe(ReferenceType type) {
@@ -61,7 +69,8 @@ final class Exceptions {
             stop.because(Stop.Reason.EXCEPTION).details.with("test", test);
         }
         for (ThrowBreakpoint breakpoint : debugger.breakpoints.all(ThrowBreakpoint.class)) {
-            if (breakpoint.concerns(thrown) && isNew(thread, breakpoint.id, thrown.exception, breakpoint.isEscaping())
+            if (breakpoint.concerns(thrown)
+                    && isNew(thread, breakpoint.id, thrown.exception, breakpoint.isEscaping())
                     && breakpoint.holds(new Scope(debugger, thread, thrown.innermost), stop)) {
                 stop.hit(breakpoint.id, Stop.Reason.EXCEPTION);
             }
@@ -72,7 +81,8 @@ final class Exceptions {
 
     /** An exception is thrown again by each {@code finally} that it passes, and may be wrapped in another on its way. */
     private boolean isNew(ThreadReference thread, Integer breakpoint, ObjectReference exception, boolean orWrapped) {
-        ObjectReference last = reported.computeIfAbsent(thread, key -> new HashMap<>()).put(breakpoint, exception);
+        ObjectReference last =
+                reported.computeIfAbsent(thread, key -> new HashMap<>()).put(breakpoint, exception);
         return last == null || !(orWrapped ? causes(exception) : List.of(exception)).contains(last);
     }
 
@@ -98,14 +108,17 @@ final class Exceptions {
     /** A library's own {@code getMessage} is called, since that of a NullPointerException makes up the text. The user's is not. */
     private String typeAndMessage(ObjectReference exception, ThreadReference thread) {
         Value message = debugger.heap.get(exception, "detailMessage");
-        Method getter = ((ClassType) exception.referenceType()).concreteMethodByName("getMessage", "()Ljava/lang/String;");
-        if (!getter.declaringType().name().equals("java.lang.Throwable") && debugger.sources.fileOf(getter.declaringType()) == null) {
+        Method getter =
+                ((ClassType) exception.referenceType()).concreteMethodByName("getMessage", "()Ljava/lang/String;");
+        if (!getter.declaringType().name().equals("java.lang.Throwable")
+                && debugger.sources.fileOf(getter.declaringType()) == null) {
             try {
                 message = new Calls(new Scope(debugger, thread, 0)).invoke(exception, getter, List.of());
             } catch (Exception failed) {
                 // the field will do
             }
         }
-        return Types.simpleName(exception.referenceType().name()) + (message instanceof StringReference text ? ": " + text.value() : "");
+        return Types.simpleName(exception.referenceType().name())
+                + (message instanceof StringReference text ? ": " + text.value() : "");
     }
 }

@@ -17,6 +17,7 @@ final class Execution {
     private final Deque<EventSet> waiting = new ArrayDeque<>();
     /** The threads that are still where an event has suspended them. */
     private final Set<ThreadReference> atEvents = new HashSet<>();
+
     private boolean stopped = true;
     private int resumes;
 
@@ -87,7 +88,8 @@ final class Execution {
             } catch (VMDisconnectedException exited) {
                 throw exited;
             } catch (Exception error) {
-                debugger.mailbox.notice("A stop may have been missed. " + Failure.of(error).getMessage());
+                debugger.mailbox.notice(
+                        "A stop may have been missed. " + Failure.of(error).getMessage());
             }
         }
         return stop;
@@ -98,6 +100,8 @@ final class Execution {
         debugger.heap.forget(); // other threads ran while the events were looked at
         if (stop.reason() != Stop.Reason.PAUSE) step.cancel();
         Threads threads = debugger.threads;
-        debugger.mailbox.emit("stopped", stop.toJson().with("thread", threads.id(thread)).with("thread_count", threads.count(thread)));
+        debugger.mailbox.emit(
+                "stopped",
+                stop.toJson().with("thread", threads.id(thread)).with("thread_count", threads.count(thread)));
     }
 }

@@ -6,8 +6,12 @@ import java.util.List;
 interface Expression {
     /** Says whether {@code .name} can be written after it without brackets. */
     default boolean canBeFollowed() {
-        return !(this instanceof Unary || this instanceof Binary || this instanceof Cast || this instanceof InstanceOf
-                || this instanceof Conditional || this instanceof Assign);
+        return !(this instanceof Unary
+                || this instanceof Binary
+                || this instanceof Cast
+                || this instanceof InstanceOf
+                || this instanceof Conditional
+                || this instanceof Assign);
     }
 
     record Literal(Object value) implements Expression {}

@@ -7,7 +7,8 @@ import java.util.regex.*;
 
 /** A watch on a field, in every thread: {@code account.balance} for one object's, {@code Account.balance} for all. */
 final class FieldWatch extends Breakpoint {
-    private static final Pattern OF_CLASS = Pattern.compile("((?:[a-z]\\w*\\.)*(?:[A-Z][\\w$]*\\.)*[A-Z][\\w$]*)\\.([\\w$]+)");
+    private static final Pattern OF_CLASS =
+            Pattern.compile("((?:[a-z]\\w*\\.)*(?:[A-Z][\\w$]*\\.)*[A-Z][\\w$]*)\\.([\\w$]+)");
     /** The length of {@code putfield} and of {@code putstatic}. */
     private static final int WRITE_LENGTH = 3;
 
@@ -21,7 +22,8 @@ final class FieldWatch extends Breakpoint {
         super(debugger, request);
         expression = request.text("expression");
         ofClass = OF_CLASS.matcher(expression);
-        if (request.has("thread")) scope = new Scope(debugger, debugger.threads.withId(request.number("thread")), request.number("frame"));
+        if (request.has("thread"))
+            scope = new Scope(debugger, debugger.threads.withId(request.number("thread")), request.number("frame"));
     }
 
     @Override
@@ -54,7 +56,8 @@ final class FieldWatch extends Breakpoint {
             if (ofClass.matches()) return null;
             found = null;
         }
-        if (!(found instanceof Slot.OfField field)) throw new Failure("unsupported", expression + " is not a field", "Watch a field");
+        if (!(found instanceof Slot.OfField field))
+            throw new Failure("unsupported", expression + " is not a field", "Watch a field");
         if (debugger.values.shapeOf(field.get()).mayChange()) {
             throw new Failure("unsupported", expression + " can change inside", "Watch one of its fields");
         }
@@ -72,13 +75,16 @@ final class FieldWatch extends Breakpoint {
     private void beforeWrite(ModificationWatchpointEvent event, Stop stop) {
         Value before = event.valueCurrent();
         if (debugger.values.areSame(before, event.valueToBe())) return;
-        Json change = Json.of("path", expression).with("before", debugger.values.preview(before)).with("after", debugger.values.preview(event.valueToBe()));
+        Json change = Json.of("path", expression)
+                .with("before", debugger.values.preview(before))
+                .with("after", debugger.values.preview(event.valueToBe()));
         Location write = event.location();
         if (write.method().isNative()) {
             afterWrite(event, change, stop);
             return;
         }
-        BreakpointRequest next = debugger.requests.createBreakpointRequest(write.method().locationOfCodeIndex(write.codeIndex() + WRITE_LENGTH));
+        BreakpointRequest next = debugger.requests.createBreakpointRequest(
+                write.method().locationOfCodeIndex(write.codeIndex() + WRITE_LENGTH));
         next.addThreadFilter(event.thread());
         Subscriptions once = new Subscriptions();
         once.add(next, (arrival, later) -> {

@@ -12,6 +12,7 @@ final class Heap {
     private final Map<ReferenceType, List<Field>> fieldsByType = new HashMap<>();
     /** Strings never change, so they are kept from stop to stop. */
     private final Map<StringReference, String> strings = new HashMap<>();
+
     private long textKept;
     /** JDWP keeps an object's number only while its mirror lives. These hold no object alive in the program. */
     private final Map<Long, ObjectReference> numbered = new LinkedHashMap<>(16, 0.75f, true) {
@@ -40,7 +41,8 @@ final class Heap {
     List<Field> fieldsOf(ReferenceType type) {
         List<Field> fields = fieldsByType.get(type);
         if (fields == null) {
-            fields = new ArrayList<>(type instanceof ClassType it && it.superclass() != null ? fieldsOf(it.superclass()) : List.of());
+            fields = new ArrayList<>(
+                    type instanceof ClassType it && it.superclass() != null ? fieldsOf(it.superclass()) : List.of());
             for (Field field : type.fields()) {
                 if (!field.isStatic()) fields.add(field);
             }
@@ -50,7 +52,8 @@ final class Heap {
     }
 
     Value get(ObjectReference object, Field field) {
-        return objects.computeIfAbsent(object, it -> it.getValues(fieldsOf(it.referenceType()))).get(field);
+        return objects.computeIfAbsent(object, it -> it.getValues(fieldsOf(it.referenceType())))
+                .get(field);
     }
 
     /** Reads a field of one of the JDK's classes. It is null if the object is, or if this JDK has no such field. */

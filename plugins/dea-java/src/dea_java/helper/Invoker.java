@@ -17,12 +17,15 @@ final class Invoker {
     private static final int ALONE = ObjectReference.INVOKE_SINGLE_THREADED;
     private static final int MAX_KEPT = 1000;
 
+    /** The frames are those that the call has added to the stack. */
+    private record Stuck(int frames, int resumes) {}
+
     private final Debugger debugger;
     private final ExecutorService callers = Executors.newCachedThreadPool();
     /** Objects that an evaluation has made, and that nothing in the program holds. */
     private final Deque<ObjectReference> kept = new ArrayDeque<>();
     /** Threads whose call could not be interrupted, and ends only once the program runs. */
-    private final Set<ThreadReference> stuck = new HashSet<>();
+    private final Map<ThreadReference, Stuck> stuck = new HashMap<>();
     /** What is thrown in a thread to interrupt its call. It is made before the first call, since that takes one too. */
     private ObjectReference interruption;
 
@@ -32,27 +35,39 @@ final class Invoker {
 
     /** The JVM runs a method only in a thread that an event has suspended, and not in one that was paused. */
     boolean canCallIn(ThreadReference thread) {
-        return debugger.execution.isAtEvent(thread) && !stuck.contains(thread);
+        return debugger.execution.isAtEvent(thread) && !stuck.containsKey(thread);
+    }
+
+    /** Counts the frames of a call that is stuck. They are left out, so that the stop's own frames keep their numbers. */
+    int hiddenFrames(ThreadReference thread) {
+        Stuck call = stuck.get(thread);
+        return call != null && call.resumes == debugger.execution.resumes() ? call.frames : 0;
     }
 
     /** The target is an object; or a class, for a static method or a constructor. */
     Value invoke(Scope scope, Mirror target, Method method, List<Value> arguments) throws Exception {
         ThreadReference thread = scope.thread;
         if (!canCallIn(thread)) {
-            throw new Failure("eval_failed", "The JVM calls " + method.name() + " only in the thread that a breakpoint or a step has stopped",
+            throw new Failure(
+                    "eval_failed",
+                    "The JVM calls " + method.name() + " only in the thread that a breakpoint or a step has stopped",
                     "Read fields, or run_step first");
         }
         if (interruption == null) {
-            ClassType error = (ClassType) debugger.vm.classesByName("java.lang.Error").get(0);
+            ClassType error =
+                    (ClassType) debugger.vm.classesByName("java.lang.Error").get(0);
             Method constructor = error.concreteMethodByName("<init>", "()V");
-            interruption = (ObjectReference) await(new Scope(debugger, thread, 0), () -> error.newInstance(thread, constructor, List.of(), ALONE));
+            interruption = (ObjectReference) await(
+                    new Scope(debugger, thread, 0), () -> error.newInstance(thread, constructor, List.of(), ALONE));
             interruption.disableCollection();
         }
         Value result = await(scope, () -> {
             if (target instanceof ObjectReference object) return object.invokeMethod(thread, method, arguments, ALONE);
             if (target instanceof InterfaceType type) return type.invokeMethod(thread, method, arguments, ALONE);
             ClassType type = (ClassType) target;
-            return method.isConstructor() ? type.newInstance(thread, method, arguments, ALONE) : type.invokeMethod(thread, method, arguments, ALONE);
+            return method.isConstructor()
+                    ? type.newInstance(thread, method, arguments, ALONE)
+                    : type.invokeMethod(thread, method, arguments, ALONE);
         });
         if (result instanceof ObjectReference object) hold(object);
         return result;
@@ -85,6 +100,7 @@ final class Invoker {
         ThreadReference thread = scope.thread;
         Field flag = thread.referenceType().fieldByName("interrupted");
         Value wasInterrupted = flag == null ? null : thread.getValue(flag);
+        int depth = thread.frameCount();
         CompletableFuture<Value> result = new CompletableFuture<>();
         callers.execute(() -> {
             try {
@@ -98,11 +114,17 @@ final class Invoker {
         try {
             if (waitFor(result, thread, scope.deadline, postponed)) return result.get();
             if (!interrupt(result, thread, postponed)) {
-                resumeWhenDone(result, thread);
-                throw new Failure("timeout", "The call is blocked, and goes on when the program does", "It may need a lock that a stopped thread holds");
+                abandon(result, thread, depth);
+                throw new Failure(
+                        "timeout",
+                        "The call is blocked, and goes on when the program does",
+                        "It may need a lock that a stopped thread holds");
             }
             if (flag != null) thread.setValue(flag, wasInterrupted); // throwing in a thread also sets that
-            throw new Failure("timeout", "The call did not return in time, and was interrupted", "Pass a longer timeout. Other threads do not run meanwhile");
+            throw new Failure(
+                    "timeout",
+                    "The call did not return in time, and was interrupted",
+                    "Pass a longer timeout. Other threads do not run meanwhile");
         } catch (ExecutionException failed) {
             if (!(failed.getCause() instanceof InvocationException thrown)) throw (Exception) failed.getCause();
             String message = debugger.heap.text(thrown.exception(), "detailMessage");
@@ -123,24 +145,29 @@ final class Invoker {
     }
 
     /** Returns false at the deadline, or when dea cancels or leaves. */
-    private boolean waitFor(Future<Value> result, ThreadReference thread, long deadline, List<Object> postponed) throws InterruptedException {
+    private boolean waitFor(Future<Value> result, ThreadReference thread, long deadline, List<Object> postponed)
+            throws InterruptedException {
         for (Object message; (message = debugger.mailbox.takeBefore(deadline)) != result; ) {
             if (message == null) return false;
-            if (message instanceof EventSet events && Execution.threadOf(events) == null) debugger.execution.receive(events);
+            if (message instanceof EventSet events && Execution.threadOf(events) == null)
+                debugger.execution.receive(events);
             else if (message instanceof EventSet events && thread.equals(Execution.threadOf(events))) events.resume();
             else postponed.add(message);
-            if (message == Mailbox.Closed.DEA || (message instanceof Json request && request.text("request").equals("cancel"))) return false;
+            if (message == Mailbox.Closed.DEA
+                    || (message instanceof Json request
+                            && request.text("request").equals("cancel"))) return false;
         }
         return true;
     }
 
-    /** The JVM suspends a thread again when its call ends, which is once too often if the program was resumed meanwhile. */
-    private void resumeWhenDone(CompletableFuture<Value> result, ThreadReference thread) {
-        int resumes = debugger.execution.resumes();
-        stuck.add(thread);
+    /** Suspends the thread in the middle of its call. The JVM suspends it once more when that ends. */
+    private void abandon(CompletableFuture<Value> result, ThreadReference thread, int depth)
+            throws IncompatibleThreadStateException {
+        thread.suspend();
+        stuck.put(thread, new Stuck(thread.frameCount() - depth, debugger.execution.resumes()));
         Runnable resume = () -> {
             stuck.remove(thread);
-            if (debugger.execution.resumes() != resumes) thread.resume();
+            thread.resume();
         };
         result.whenComplete((value, error) -> debugger.mailbox.post(resume));
     }

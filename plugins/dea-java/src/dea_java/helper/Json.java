@@ -54,7 +54,9 @@ final class Json {
         if (value instanceof Json object) {
             out.append('{');
             for (var member : object.members.entrySet()) {
-                write(member.getValue(), write(member.getKey(), out.append(comma)).append(':'));
+                write(
+                        member.getValue(),
+                        write(member.getKey(), out.append(comma)).append(':'));
                 comma = ",";
             }
             return out.append('}');

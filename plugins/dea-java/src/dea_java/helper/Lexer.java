@@ -5,7 +5,8 @@ import java.util.regex.*;
 
 /** Splits an expression into tokens, and reads its literals. */
 final class Lexer {
-    private static final Pattern TOKEN = Pattern.compile(String.join("|",
+    private static final Pattern TOKEN = Pattern.compile(String.join(
+            "|",
             "\\p{javaJavaIdentifierStart}\\p{javaJavaIdentifierPart}*",
             "0[xXbB][\\p{XDigit}_]+[lL]?",
             "(?:\\d[\\d_]*(?:\\.[\\d_]*)?|\\.\\d[\\d_]*)(?:[eE][+-]?\\d+)?[lLfFdD]?",
@@ -28,7 +29,8 @@ final class Lexer {
     }
 
     static boolean isNumber(String token) {
-        return !token.isEmpty() && Character.isDigit(token.charAt(token.length() > 1 && token.charAt(0) == '.' ? 1 : 0));
+        return !token.isEmpty()
+                && Character.isDigit(token.charAt(token.length() > 1 && token.charAt(0) == '.' ? 1 : 0));
     }
 
     static boolean isQuoted(String token) {
@@ -45,15 +47,22 @@ final class Lexer {
         digits = digits.substring(radix == 16 || radix == 2 ? 2 : 0, digits.length() - (isLong ? 1 : 0));
         if (radix == 10) return isLong ? (Object) Long.valueOf(sign + digits) : (Object) Integer.valueOf(sign + digits);
         int factor = sign.isEmpty() ? 1 : -1;
-        return isLong ? (Object) (factor * Long.parseUnsignedLong(digits, radix)) : (Object) (factor * Integer.parseUnsignedInt(digits, radix));
+        return isLong
+                ? (Object) (factor * Long.parseUnsignedLong(digits, radix))
+                : (Object) (factor * Integer.parseUnsignedInt(digits, radix));
     }
 
     /** Returns a String or a Character. */
     static Object quoted(String token) {
-        String text = UNICODE_ESCAPE.matcher(token.substring(1, token.length() - 1)).replaceAll(escape -> {
-            String plain = escape.group(1) == null ? escape.group() : String.valueOf((char) Integer.parseInt(escape.group(1), 16));
-            return Matcher.quoteReplacement(plain.equals("\\") ? "\\\\" : plain);
-        }).translateEscapes();
+        String text = UNICODE_ESCAPE
+                .matcher(token.substring(1, token.length() - 1))
+                .replaceAll(escape -> {
+                    String plain = escape.group(1) == null
+                            ? escape.group()
+                            : String.valueOf((char) Integer.parseInt(escape.group(1), 16));
+                    return Matcher.quoteReplacement(plain.equals("\\") ? "\\\\" : plain);
+                })
+                .translateEscapes();
         if (token.charAt(0) == '"') return text;
         if (text.length() != 1) throw new IllegalArgumentException("a string takes double quotes");
         return text.charAt(0);

@@ -11,6 +11,9 @@ final class LineBreakpoint extends Breakpoint {
     /** The line that it is bound at, which is a later one if its own has no code. */
     private int boundLine;
 
+    private boolean isRepeated;
+    private final Map<Set<Object>, Long> firstOfCopy = new HashMap<>();
+
     LineBreakpoint(Debugger debugger, Json request) {
         super(debugger, request);
         file = Path.of(request.text("file"));
@@ -23,8 +26,8 @@ final class LineBreakpoint extends Breakpoint {
         boundLine = Integer.MAX_VALUE;
         debugger.sources.prefer(file);
         String inPackage = debugger.sources.text(file).packageName;
-        boolean mayBeInlined = file.toString().endsWith(".kt");
-        bindInClasses(inPackage.isEmpty() || mayBeInlined ? null : inPackage + ".*");
+        firstOfCopy.clear();
+        bindInClasses(inPackage.isEmpty() || isKotlin() ? null : inPackage + ".*");
     }
 
     @Override
@@ -36,7 +39,10 @@ final class LineBreakpoint extends Breakpoint {
         SortedMap<Integer, List<Location>> byLine = new TreeMap<>();
         for (Location location : type.allLineLocations(null, file.getFileName().toString())) {
             int at = location.lineNumber();
-            if (at >= line && at <= last && !location.method().isBridge() && file.equals(debugger.sources.fileOf(location))) {
+            if (at >= line
+                    && at <= last
+                    && !location.method().isBridge()
+                    && file.equals(debugger.sources.fileOf(location))) {
                 byLine.computeIfAbsent(at, key -> new ArrayList<>()).add(location);
             }
         }
@@ -46,13 +52,36 @@ final class LineBreakpoint extends Breakpoint {
             hits.clear();
             place = null;
             boundLine = byLine.firstKey();
+            isRepeated = text.isRepeated(boundLine);
         }
-        Set<List<Object>> seen = new HashSet<>();
+        Set<Method> seen = new HashSet<>();
         for (Location location : seeingMostNames(byLine.get(boundLine))) {
-            // A statement comes back to its first line after its other lines. Kotlin numbers each inlined copy anew.
-            boolean isFirst = seen.add(List.of(location.method(), location.lineNumber("Java")));
-            if (isFirst || text.isRepeated(boundLine)) breakAt(location);
+            // A statement comes back to its first line after its other lines, and that is no second hit.
+            if (seen.add(location.method()) || isRepeated || isKotlin()) breakAt(location);
         }
+    }
+
+    @Override
+    void reach(Scope scope, Stop stop) throws Exception {
+        if (isRepeated || !isKotlin() || beginsCopy(scope.frame())) super.reach(scope, stop);
+    }
+
+    /** Kotlin inlines a line any number of times in one method. Only the variables that mark each copy tell them apart. */
+    private boolean beginsCopy(StackFrame frame) {
+        Location location = frame.location();
+        Set<Object> copy = new HashSet<>(Set.of(location.method()));
+        try {
+            frame.visibleVariables().stream()
+                    .filter(it -> it.name().startsWith("$i$"))
+                    .forEach(copy::add);
+        } catch (AbsentInformationException none) {
+            // it has inlined nothing
+        }
+        return firstOfCopy.merge(copy, location.codeIndex(), Math::min) == location.codeIndex();
+    }
+
+    private boolean isKotlin() {
+        return file.toString().endsWith(".kt");
     }
 
     private boolean isFromFile(ReferenceType type) throws AbsentInformationException {
@@ -75,14 +104,19 @@ final class LineBreakpoint extends Breakpoint {
         boolean readsLoopVariable = !Collections.disjoint(declared, namesRead);
         SortedMap<Long, List<Location>> byCount = new TreeMap<>();
         for (Location location : locations.subList(readsLoopVariable ? 1 : 0, locations.size())) {
-            byCount.computeIfAbsent(countNamesIn(location.method()), key -> new ArrayList<>()).add(location);
+            byCount.computeIfAbsent(countNamesIn(location.method()), key -> new ArrayList<>())
+                    .add(location);
         }
         return byCount.get(byCount.lastKey());
     }
 
     private long countNamesIn(Method method) {
         try {
-            return method.variables().stream().map(LocalVariable::name).distinct().filter(namesRead::contains).count();
+            return method.variables().stream()
+                    .map(LocalVariable::name)
+                    .distinct()
+                    .filter(namesRead::contains)
+                    .count();
         } catch (AbsentInformationException stripped) {
             return 0;
         }

@@ -13,7 +13,10 @@ import java.util.concurrent.*;
  */
 final class Mailbox {
     /** The end of one of the two connections. */
-    enum Closed { DEA, JVM }
+    enum Closed {
+        DEA,
+        JVM
+    }
 
     private final BlockingDeque<Object> messages = new LinkedBlockingDeque<>();
     private final PrintStream out = new PrintStream(new FileOutputStream(FileDescriptor.out), false, UTF_8);

@@ -20,11 +20,17 @@ class MethodBreakpoint extends Breakpoint {
         super(debugger, request);
         Matcher parts = NAME.matcher(request.text("name"));
         if (!parts.matches()) {
-            throw new Failure("bad_argument", "Not a method: " + request.text("name"), "Use total, Cart.total or Cart.total(int)");
+            throw new Failure(
+                    "bad_argument",
+                    "Not a method: " + request.text("name"),
+                    "Use total, Cart.total or Cart.total(int)");
         }
         owner = parts.group(1);
         name = parts.group(2);
-        parameters = parts.group(3) == null ? null : simpleNames(List.of(parts.group(3).replaceAll("<[^()]*?>+", "").split(",")));
+        parameters = parts.group(3) == null
+                ? null
+                : simpleNames(
+                        List.of(parts.group(3).replaceAll("<[^()]*?>+", "").split(",")));
     }
 
     @Override
@@ -41,7 +47,8 @@ class MethodBreakpoint extends Breakpoint {
         boolean owns = owner == null || Types.isNamed(type.name(), owner);
         if (!(constructs || owns) || (owner == null && debugger.sources.fileOf(type) == null)) return;
         for (Method method : type.methods()) {
-            boolean named = (constructs && method.isConstructor()) || (owns && method.name().equals(name));
+            boolean named = (constructs && method.isConstructor())
+                    || (owns && method.name().equals(name));
             if (!named || method.isBridge() || method.isAbstract() || method.isNative()) continue;
             List<String> has = simpleNames(method.argumentTypeNames());
             if (parameters == null || parameters.equals(has)) breakAt(firstLine(method));
@@ -60,6 +67,9 @@ class MethodBreakpoint extends Breakpoint {
     }
 
     private static List<String> simpleNames(List<String> types) {
-        return types.stream().filter(it -> !it.isBlank()).map(it -> Types.simpleName(it.strip().replace("...", "[]").split("\\s")[0])).toList();
+        return types.stream()
+                .filter(it -> !it.isBlank())
+                .map(it -> Types.simpleName(it.strip().replace("...", "[]").split("\\s")[0]))
+                .toList();
     }
 }

@@ -45,8 +45,13 @@ final class Operators {
     /** Returns the full name of any operand's type. */
     static String typeOf(Object value) {
         if (value instanceof Value mirror) return mirror.type().name();
-        if (!isPrimitive(value)) return value == null ? "null" : value.getClass().getName();
-        return value instanceof Integer ? "int" : value instanceof Character ? "char" : value.getClass().getSimpleName().toLowerCase(java.util.Locale.ROOT);
+        if (!isPrimitive(value))
+            return value == null ? "null" : value.getClass().getName();
+        return value instanceof Integer
+                ? "int"
+                : value instanceof Character
+                        ? "char"
+                        : value.getClass().getSimpleName().toLowerCase(java.util.Locale.ROOT);
     }
 
     static boolean widens(String from, String to) {
@@ -56,7 +61,8 @@ final class Operators {
 
     static Object cast(Object value, String type) {
         if (value instanceof Boolean && type.equals("boolean")) return value;
-        if (!isNumeric(value) || type.equals("boolean")) throw Failure.evaluation("Cannot convert " + simpleTypeOf(value) + " to " + type);
+        if (!isNumeric(value) || type.equals("boolean"))
+            throw Failure.evaluation("Cannot convert " + simpleTypeOf(value) + " to " + type);
         Number number = number(value);
         return switch (type) {
             case "char" -> (Object) (char) number.intValue();
@@ -71,7 +77,8 @@ final class Operators {
 
     static Object unary(String operator, Object value) {
         if (operator.equals("!") && value instanceof Boolean truth) return !truth;
-        if (operator.equals("!") || !isNumeric(value)) throw Failure.evaluation(operator + " does not apply to " + simpleTypeOf(value));
+        if (operator.equals("!") || !isNumeric(value))
+            throw Failure.evaluation(operator + " does not apply to " + simpleTypeOf(value));
         return operator.equals("~") ? binary("^", value, -1) : binary("*", value, operator.equals("-") ? -1 : 1);
     }
 
@@ -85,10 +92,14 @@ final class Operators {
             if (operator.startsWith("<<") || operator.startsWith(">>")) type = promoted(left, 0);
             Number a = (Number) cast(left, type);
             Number b = (Number) cast(right, type);
-            result = isFloating ? floating(operator, a.doubleValue(), b.doubleValue()) : integral(operator, a.longValue(), b.longValue(), type);
+            result = isFloating
+                    ? floating(operator, a.doubleValue(), b.doubleValue())
+                    : integral(operator, a.longValue(), b.longValue(), type);
             if (result instanceof Number) result = cast(result, type);
         }
-        if (result == null) throw Failure.evaluation(operator + " does not apply to " + simpleTypeOf(left) + " and " + simpleTypeOf(right));
+        if (result == null)
+            throw Failure.evaluation(
+                    operator + " does not apply to " + simpleTypeOf(left) + " and " + simpleTypeOf(right));
         return result;
     }
 
@@ -97,7 +108,8 @@ final class Operators {
     }
 
     private static String promoted(Object left, Object right) {
-        return WIDTHS.get(Math.max(WIDTHS.indexOf("int"), Math.max(WIDTHS.indexOf(typeOf(left)), WIDTHS.indexOf(typeOf(right)))));
+        return WIDTHS.get(
+                Math.max(WIDTHS.indexOf("int"), Math.max(WIDTHS.indexOf(typeOf(left)), WIDTHS.indexOf(typeOf(right)))));
     }
 
     private static Number number(Object value) {
@@ -115,7 +127,8 @@ final class Operators {
     }
 
     private static Object integral(String operator, long a, long b, String type) {
-        if (b == 0 && (operator.equals("/") || operator.equals("%"))) throw Failure.evaluation("ArithmeticException: / by zero");
+        if (b == 0 && (operator.equals("/") || operator.equals("%")))
+            throw Failure.evaluation("ArithmeticException: / by zero");
         boolean isInt = type.equals("int");
         long distance = b & (isInt ? Integer.SIZE - 1 : Long.SIZE - 1);
         return switch (operator) {

@@ -5,7 +5,11 @@ import java.util.*;
 
 /** Chooses among overloads in the three phases of section 15.12.2 of the Java Language Specification. */
 final class Overloads {
-    private enum Phase { STRICT, BOXING, VARARGS }
+    private enum Phase {
+        STRICT,
+        BOXING,
+        VARARGS
+    }
 
     /** The types are those that the arguments are converted to. With {@code spreads}, the last ones make up an array. */
     record Choice(Method method, List<String> types, boolean spreads) {}
@@ -23,15 +27,24 @@ final class Overloads {
             List<Choice> fitting = new ArrayList<>();
             for (Method method : methods) {
                 List<String> types = parameterTypes(method, phase);
-                if (types != null && accepts(types, phase)) fitting.add(new Choice(method, types, phase == Phase.VARARGS));
+                if (types != null && accepts(types, phase))
+                    fitting.add(new Choice(method, types, phase == Phase.VARARGS));
             }
             fitting.sort(Comparator.comparing(choice -> choice.method.isBridge()));
             for (Choice choice : fitting) {
                 if (isMostSpecific(choice, fitting)) return choice;
             }
-            if (!fitting.isEmpty()) throw refusal("The call is ambiguous", fitting.stream().map(Choice::method).toList());
+            if (!fitting.isEmpty())
+                throw refusal(
+                        "The call is ambiguous",
+                        fitting.stream().map(Choice::method).toList());
         }
-        throw refusal("No overload takes (" + String.join(", ", arguments.stream().map(Operators::simpleTypeOf).toList()) + ")", methods);
+        throw refusal(
+                "No overload takes ("
+                        + String.join(
+                                ", ",
+                                arguments.stream().map(Operators::simpleTypeOf).toList()) + ")",
+                methods);
     }
 
     private List<String> parameterTypes(Method method, Phase phase) {
@@ -54,7 +67,8 @@ final class Overloads {
     private boolean accepts(String type, Object argument, boolean boxing) throws Exception {
         String has = Operators.typeOf(argument);
         if (Types.BOXES.containsKey(type)) {
-            return Operators.widens(has, type) || (boxing && Operators.widens(Operators.typeOf(new Calls(scope).plain(argument)), type));
+            return Operators.widens(has, type)
+                    || (boxing && Operators.widens(Operators.typeOf(new Calls(scope).plain(argument)), type));
         }
         if (argument instanceof ObjectReference object) return Types.isInstance(object.type(), type);
         if (Operators.isPrimitive(argument)) return boxing && isSubtype(Types.BOXES.get(has), type);
@@ -78,8 +92,16 @@ final class Overloads {
     }
 
     private static Failure refusal(String message, List<Method> methods) {
-        List<String> known = methods.stream().filter(it -> !it.isBridge()).limit(4)
-                .map(it -> "(" + String.join(", ", it.argumentTypeNames().stream().map(Types::simpleName).toList()) + ")").toList();
+        List<String> known = methods.stream()
+                .filter(it -> !it.isBridge())
+                .limit(4)
+                .map(it -> "("
+                        + String.join(
+                                ", ",
+                                it.argumentTypeNames().stream()
+                                        .map(Types::simpleName)
+                                        .toList()) + ")")
+                .toList();
         return new Failure("eval_failed", message, methods.get(0).name() + " takes " + String.join(" or ", known));
     }
 }

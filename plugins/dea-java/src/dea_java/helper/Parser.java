@@ -6,9 +6,20 @@ import java.util.*;
 /** Parses Java's expressions, but for lambdas, method references, switches and new arrays. */
 final class Parser {
     /** The binary operators, from those that bind least. */
-    private static final List<Set<String>> LEVELS = List.of(Set.of("||"), Set.of("&&"), Set.of("|"), Set.of("^"), Set.of("&"),
-            Set.of("==", "!="), Set.of("<", ">", "<=", ">=", "instanceof"), Set.of("<<", ">>", ">>>"), Set.of("+", "-"), Set.of("*", "/", "%"));
-    private static final Set<String> COMPOUND = Set.of("+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", ">>>=");
+    private static final List<Set<String>> LEVELS = List.of(
+            Set.of("||"),
+            Set.of("&&"),
+            Set.of("|"),
+            Set.of("^"),
+            Set.of("&"),
+            Set.of("==", "!="),
+            Set.of("<", ">", "<=", ">=", "instanceof"),
+            Set.of("<<", ">>", ">>>"),
+            Set.of("+", "-"),
+            Set.of("*", "/", "%"));
+
+    private static final Set<String> COMPOUND =
+            Set.of("+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", ">>>=");
 
     private final List<String> tokens;
     private int at;
@@ -20,7 +31,10 @@ final class Parser {
     static Expression parse(String text) {
         Parser parser = new Parser(text);
         if (parser.tokens.contains("->") || parser.tokens.contains("::")) {
-            throw new Failure("eval_failed", "A lambda or a method reference cannot be evaluated", "state_inspect lists a collection's parts");
+            throw new Failure(
+                    "eval_failed",
+                    "A lambda or a method reference cannot be evaluated",
+                    "state_inspect lists a collection's parts");
         }
         try {
             Expression expression = parser.assignment();
@@ -28,8 +42,12 @@ final class Parser {
             parser.expect("");
             return expression;
         } catch (IllegalArgumentException | StackOverflowError malformed) {
-            String cause = malformed instanceof NumberFormatException ? "a number is out of range" : malformed.getMessage();
-            throw new Failure("eval_failed", "Syntax error: " + (cause == null ? "it is nested too deeply" : cause), "Give a Java expression");
+            String cause =
+                    malformed instanceof NumberFormatException ? "a number is out of range" : malformed.getMessage();
+            throw new Failure(
+                    "eval_failed",
+                    "Syntax error: " + (cause == null ? "it is nested too deeply" : cause),
+                    "Give a Java expression");
         }
     }
 
@@ -76,7 +94,9 @@ final class Parser {
                 String type = type();
                 expect(")");
                 String next = peek();
-                boolean isOperand = (Lexer.isName(next) && !next.equals("instanceof")) || Lexer.isNumber(next) || Lexer.isQuoted(next)
+                boolean isOperand = (Lexer.isName(next) && !next.equals("instanceof"))
+                        || Lexer.isNumber(next)
+                        || Lexer.isQuoted(next)
                         || Set.of("(", "!", "~", "@").contains(next);
                 if (isOperand || Types.BOXES.containsKey(type)) return type;
             }

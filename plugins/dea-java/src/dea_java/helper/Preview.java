@@ -9,6 +9,7 @@ import java.util.*;
 final class Preview {
     /** Each object costs a round trip or two, so even a value that is asked for whole is cut after this many. */
     private static final int MAX_OBJECTS = 10_000;
+
     private static final int MAX_DEPTH = 200;
 
     private final Values values;
@@ -61,11 +62,18 @@ final class Preview {
         if (cut) return this;
         int room = width - text.length();
         cut = piece.length() > room;
-        text.append(piece, 0, !cut ? piece.length() : room > 0 && Character.isHighSurrogate(piece.charAt(room - 1)) ? room - 1 : room);
+        text.append(
+                piece,
+                0,
+                !cut
+                        ? piece.length()
+                        : room > 0 && Character.isHighSurrogate(piece.charAt(room - 1)) ? room - 1 : room);
         return this;
     }
 
     private static boolean isRecord(Value value) {
-        return value.type() instanceof ClassType type && type.superclass() != null && type.superclass().name().equals("java.lang.Record");
+        return value.type() instanceof ClassType type
+                && type.superclass() != null
+                && type.superclass().name().equals("java.lang.Record");
     }
 }

@@ -17,6 +17,7 @@ final class Reloader {
     private final Map<Path, Long> reloaded = new HashMap<>();
     /** The newest code by class name. A class that is loaded later comes from its old file, and gets this at once. */
     private final Map<String, byte[]> newest = new HashMap<>();
+
     private final Set<ReferenceType> current = new HashSet<>();
     private final Subscriptions loads = new Subscriptions();
     /** Where the calls were that go on in old code, by thread and height. JDI no longer knows their lines. */
@@ -32,12 +33,21 @@ final class Reloader {
         files.removeIf(file -> file.toFile().lastModified() <= reloaded.getOrDefault(file, only == null ? started : 0));
         int version = 0;
         for (ReferenceType type : debugger.vm.allClasses()) {
-            if (type instanceof ArrayType || Subscriptions.isJdk(type) || debugger.sources.fileOf(type) == null) continue;
+            if (type instanceof ArrayType || Subscriptions.isJdk(type) || debugger.sources.fileOf(type) == null)
+                continue;
             version = Math.max(version, type.majorVersion());
         }
         return Json.of("files", files.stream().map(Path::toString).toList())
-                .with("packages", files.stream().map(file -> debugger.sources.text(file).packageName).toList())
-                .with("class_path", debugger.sources.classPath().stream().map(Path::toString).toList())
+                .with(
+                        "packages",
+                        files.stream()
+                                .map(file -> debugger.sources.text(file).packageName)
+                                .toList())
+                .with(
+                        "class_path",
+                        debugger.sources.classPath().stream()
+                                .map(Path::toString)
+                                .toList())
                 .with("class_version", version);
     }
 
@@ -59,9 +69,12 @@ final class Reloader {
             Map<String, Method> methods = new HashMap<>();
             List<Json> edited = new ArrayList<>();
             spellMethods(loaded.keySet(), methods).forEach((key, code) -> {
-                if (!code.equals(before.get(key))) edited.add(debugger.sources.place(methods.get(key).location()));
+                if (!code.equals(before.get(key)))
+                    edited.add(debugger.sources.place(methods.get(key).location()));
             });
-            return Json.of("functions", edited).with("under_way", keepObsolete(calls)).with("bindings", rebind(request));
+            return Json.of("functions", edited)
+                    .with("under_way", keepObsolete(calls))
+                    .with("bindings", rebind(request));
         } finally {
             debugger.vm.resume();
         }
@@ -87,7 +100,10 @@ final class Reloader {
             debugger.vm.redefineClasses(classes);
         } catch (UnsupportedOperationException | LinkageError refused) {
             String cause = String.valueOf(refused.getMessage()).replace(" not implemented", "");
-            throw new Failure("unsupported", "The JVM reloads only the bodies of methods, with no lambda added (" + cause + ")", RESTART);
+            throw new Failure(
+                    "unsupported",
+                    "The JVM reloads only the bodies of methods, with no lambda added (" + cause + ")",
+                    RESTART);
         }
     }
 
@@ -104,10 +120,12 @@ final class Reloader {
 
     private List<Json> rebind(Json request) throws Exception {
         Map<Integer, Integer> lines = new HashMap<>();
-        for (Json moved : request.list("lines", Json.class)) lines.put(moved.number("breakpoint"), moved.number("line"));
+        for (Json moved : request.list("lines", Json.class))
+            lines.put(moved.number("breakpoint"), moved.number("line"));
         List<Json> bindings = new ArrayList<>();
         for (Breakpoint breakpoint : debugger.breakpoints.all(Breakpoint.class)) {
-            if (breakpoint instanceof LineBreakpoint atLine) atLine.line = lines.getOrDefault(breakpoint.id, atLine.line);
+            if (breakpoint instanceof LineBreakpoint atLine)
+                atLine.line = lines.getOrDefault(breakpoint.id, atLine.line);
             breakpoint.reset();
             bindings.add(breakpoint.binding().with("breakpoint", breakpoint.id));
         }
@@ -121,7 +139,9 @@ final class Reloader {
             for (StackFrame frame : thread.frames()) {
                 Location at = frame.location();
                 if (types.contains(at.declaringType()) && !at.method().isObsolete()) {
-                    calls.put(List.of(thread, height, debugger.execution.resumes()), debugger.sources.place(at).without("binary"));
+                    calls.put(
+                            List.of(thread, height, debugger.execution.resumes()),
+                            debugger.sources.place(at).without("binary"));
                 }
                 height--;
             }
@@ -135,7 +155,10 @@ final class Reloader {
             ThreadReference thread = (ThreadReference) call.getKey().get(0);
             thread.suspend();
             thread.resume(); // which makes JDI forget the frames that it has read
-            if (thread.frame(thread.frameCount() - (int) call.getKey().get(1)).location().method().isObsolete()) {
+            if (thread.frame(thread.frameCount() - (int) call.getKey().get(1))
+                    .location()
+                    .method()
+                    .isObsolete()) {
                 underWay.put(call.getKey(), call.getValue());
                 places.add(call.getValue());
             }
@@ -159,7 +182,8 @@ final class Reloader {
     private static Map<String, byte[]> readClasses(Path folder) throws IOException {
         Map<String, byte[]> classes = new HashMap<>();
         try (Stream<Path> files = Files.walk(folder)) {
-            for (Path file : files.filter(it -> it.toString().endsWith(".class")).toList()) {
+            for (Path file :
+                    files.filter(it -> it.toString().endsWith(".class")).toList()) {
                 String name = folder.relativize(file).toString().replace(File.separatorChar, '.');
                 classes.put(name.substring(0, name.length() - ".class".length()), Files.readAllBytes(file));
             }

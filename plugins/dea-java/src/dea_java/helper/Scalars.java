@@ -23,29 +23,40 @@ final class Scalars {
         if (isEnum(object)) return Shape.constant(String.valueOf(heap.text(object, "name")));
         try {
             return switch (type) {
-                case "java.lang.StringBuilder", "java.lang.StringBuffer" -> quoted(Shape.Kind.TEXT, builderText(object));
-                case "java.util.concurrent.atomic.AtomicInteger", "java.util.concurrent.atomic.AtomicLong" -> changing(heap.wide(object, "value"));
+                case "java.lang.StringBuilder", "java.lang.StringBuffer" ->
+                    quoted(Shape.Kind.TEXT, builderText(object));
+                case "java.util.concurrent.atomic.AtomicInteger", "java.util.concurrent.atomic.AtomicLong" ->
+                    changing(heap.wide(object, "value"));
                 case "java.util.concurrent.atomic.AtomicBoolean" -> changing(heap.wide(object, "value") != 0);
                 // A setter leaves the time in a calendar, and the field out of date.
-                case "java.util.Date" -> heap.get(object, "cdate") == null || heap.wide(heap.object(object, "cdate"), "normalized") != 0
-                        ? changing(Instant.ofEpochMilli(heap.wide(object, "fastTime"))) : null;
+                case "java.util.Date" ->
+                    heap.get(object, "cdate") == null || heap.wide(heap.object(object, "cdate"), "normalized") != 0
+                            ? changing(Instant.ofEpochMilli(heap.wide(object, "fastTime")))
+                            : null;
                 default -> {
                     Object rebuilt = rebuild(object);
                     yield rebuilt == null ? null : Shape.constant(rebuilt);
                 }
             };
-        } catch (DateTimeException | IllegalArgumentException | NullPointerException | IndexOutOfBoundsException halfMade) {
+        } catch (DateTimeException
+                | IllegalArgumentException
+                | NullPointerException
+                | IndexOutOfBoundsException halfMade) {
             return null; // its constructor is still running, so it is shown by its fields
         }
     }
 
     static boolean isEnum(ObjectReference object) {
-        return object.referenceType() instanceof ClassType type && type.superclass() != null
-                && (type.superclass().name().equals("java.lang.Enum") || type.superclass().isEnum());
+        return object.referenceType() instanceof ClassType type
+                && type.superclass() != null
+                && (type.superclass().name().equals("java.lang.Enum")
+                        || type.superclass().isEnum());
     }
 
     static String spell(PrimitiveValue value) {
-        return value instanceof CharValue c ? quote(String.valueOf(c.value()), '\'') : Operators.unwrap(value).toString();
+        return value instanceof CharValue c
+                ? quote(String.valueOf(c.value()), '\'')
+                : Operators.unwrap(value).toString();
     }
 
     static String quote(String text, char quote) {
@@ -54,7 +65,8 @@ final class Scalars {
             int escape = "\\\n\r\t\b\f".indexOf(c);
             if (escape >= 0) out.append('\\').append("\\nrtbf".charAt(escape));
             else if (c == quote) out.append('\\').append(quote);
-            else if (Character.isISOControl(c) || Character.getType(c) == Character.SURROGATE) out.append("\\u").append(HexFormat.of().toHexDigits((char) c));
+            else if (Character.isISOControl(c) || Character.getType(c) == Character.SURROGATE)
+                out.append("\\u").append(HexFormat.of().toHexDigits((char) c));
             else out.appendCodePoint(c);
         });
         return out.append(quote).toString();
@@ -71,24 +83,38 @@ final class Scalars {
     private Object rebuild(ObjectReference it) {
         return switch (it.referenceType().name()) {
             case "java.math.BigInteger" -> bigInteger(it);
-            case "java.math.BigDecimal" -> new BigDecimal(heap.wide(it, "intCompact") == Long.MIN_VALUE
-                    ? bigInteger(heap.object(it, "intVal")) : BigInteger.valueOf(heap.wide(it, "intCompact")), heap.number(it, "scale"));
-            case "java.time.LocalDate" -> LocalDate.of(heap.number(it, "year"), heap.number(it, "month"), heap.number(it, "day"));
-            case "java.time.LocalTime" -> LocalTime.of(heap.number(it, "hour"), heap.number(it, "minute"), heap.number(it, "second"), heap.number(it, "nano"));
+            case "java.math.BigDecimal" ->
+                new BigDecimal(
+                        heap.wide(it, "intCompact") == Long.MIN_VALUE
+                                ? bigInteger(heap.object(it, "intVal"))
+                                : BigInteger.valueOf(heap.wide(it, "intCompact")),
+                        heap.number(it, "scale"));
+            case "java.time.LocalDate" ->
+                LocalDate.of(heap.number(it, "year"), heap.number(it, "month"), heap.number(it, "day"));
+            case "java.time.LocalTime" ->
+                LocalTime.of(
+                        heap.number(it, "hour"),
+                        heap.number(it, "minute"),
+                        heap.number(it, "second"),
+                        heap.number(it, "nano"));
             case "java.time.LocalDateTime" -> part(it, "date") + "T" + part(it, "time");
             case "java.time.OffsetDateTime" -> part(it, "dateTime") + part(it, "offset");
-            case "java.time.ZonedDateTime" -> part(it, "dateTime") + part(it, "offset")
-                    + (part(it, "zone").equals(part(it, "offset")) ? "" : "[" + part(it, "zone") + "]");
+            case "java.time.ZonedDateTime" ->
+                part(it, "dateTime")
+                        + part(it, "offset")
+                        + (part(it, "zone").equals(part(it, "offset")) ? "" : "[" + part(it, "zone") + "]");
             case "java.time.ZoneOffset", "java.time.ZoneRegion" -> heap.text(it, "id");
             case "java.time.YearMonth" -> YearMonth.of(heap.number(it, "year"), heap.number(it, "month"));
             case "java.time.Instant" -> Instant.ofEpochSecond(heap.wide(it, "seconds"), heap.wide(it, "nanos"));
             case "java.time.Duration" -> Duration.ofSeconds(heap.wide(it, "seconds"), heap.wide(it, "nanos"));
-            case "java.time.Period" -> Period.of(heap.number(it, "years"), heap.number(it, "months"), heap.number(it, "days"));
+            case "java.time.Period" ->
+                Period.of(heap.number(it, "years"), heap.number(it, "months"), heap.number(it, "days"));
             case "java.util.UUID" -> new UUID(heap.wide(it, "mostSigBits"), heap.wide(it, "leastSigBits"));
             case "java.util.Currency" -> heap.text(it, "currencyCode");
             case "java.util.regex.Pattern" -> "Pattern(" + quote(heap.text(it, "pattern"), '"') + ")";
             case "java.io.File", "sun.nio.fs.WindowsPath" -> heap.text(it, "path");
-            case "sun.nio.fs.UnixPath" -> new String(bytes(heap.array(it, "path"), Integer.MAX_VALUE), StandardCharsets.UTF_8);
+            case "sun.nio.fs.UnixPath" ->
+                new String(bytes(heap.array(it, "path"), Integer.MAX_VALUE), StandardCharsets.UTF_8);
             case "java.net.URI" -> heap.text(it, "string");
             default -> null;
         };
@@ -112,8 +138,12 @@ final class Scalars {
         if (value.referenceType().name().equals("byte[]")) {
             int coder = heap.number(builder, "coder");
             byte[] bytes = bytes(value, count << coder);
-            return coder == 0 ? new String(bytes, StandardCharsets.ISO_8859_1)
-                    : ByteBuffer.wrap(bytes).order(java.nio.ByteOrder.nativeOrder()).asCharBuffer().toString();
+            return coder == 0
+                    ? new String(bytes, StandardCharsets.ISO_8859_1)
+                    : ByteBuffer.wrap(bytes)
+                            .order(java.nio.ByteOrder.nativeOrder())
+                            .asCharBuffer()
+                            .toString();
         }
         StringBuilder text = new StringBuilder();
         for (Value c : Heap.elements(value, 0, count)) text.append(((CharValue) c).value());

@@ -26,7 +26,7 @@ final class Scope {
 
     /** It is fetched each time, since a call into the program makes the last one invalid. */
     StackFrame frame() throws IncompatibleThreadStateException {
-        return thread.frame(index);
+        return thread.frame(index + debugger.invoker.hiddenFrames(thread));
     }
 
     ReferenceType type() throws IncompatibleThreadStateException {
@@ -49,7 +49,8 @@ final class Scope {
         try {
             List<LocalVariable> visible = new ArrayList<>(frame().visibleVariables());
             visible.removeIf(it -> isCompilers(it.name()) || (kind.equals("args") && !it.isArgument()));
-            visible.sort(Comparator.comparing((LocalVariable it) -> !it.isArgument()).thenComparing(Comparator.naturalOrder()));
+            visible.sort(Comparator.comparing((LocalVariable it) -> !it.isArgument())
+                    .thenComparing(Comparator.naturalOrder()));
             Map<LocalVariable, Value> read = frame().getValues(visible);
             for (LocalVariable variable : visible) byName.put(variable.name(), read.get(variable));
         } catch (AbsentInformationException stripped) {
@@ -71,7 +72,8 @@ final class Scope {
         }
         for (ObjectReference object : enclosingObjects()) {
             // In a superclass's method, a name means that class's field, even if the object's own class hides it.
-            ReferenceType type = object.equals(self()) && type().fieldByName(name) != null ? type() : object.referenceType();
+            ReferenceType type =
+                    object.equals(self()) && type().fieldByName(name) != null ? type() : object.referenceType();
             for (String spelling : List.of(name, "val$" + name, "$" + name)) {
                 if (type.fieldByName(spelling) != null) return new Slot.OfField(object, type.fieldByName(spelling));
             }
@@ -84,7 +86,8 @@ final class Scope {
     }
 
     Failure unknown(String name) throws IncompatibleThreadStateException {
-        return Failure.evaluation("Nothing is named " + name + " here" + (lacksNames() ? ". " + namesAreMissing() : ""));
+        return Failure.evaluation(
+                "Nothing is named " + name + " here" + (lacksNames() ? ". " + namesAreMissing() : ""));
     }
 
     /** Lists {@code this}, and the objects of the classes around its own. */
@@ -92,7 +95,10 @@ final class Scope {
         List<ObjectReference> objects = new ArrayList<>();
         for (ObjectReference object = self(); object != null && !objects.contains(object); ) {
             objects.add(object);
-            Field outer = object.referenceType().allFields().stream().filter(it -> it.name().startsWith("this$")).findFirst().orElse(null);
+            Field outer = object.referenceType().allFields().stream()
+                    .filter(it -> it.name().startsWith("this$"))
+                    .findFirst()
+                    .orElse(null);
             object = outer == null ? null : (ObjectReference) object.getValue(outer);
         }
         return objects;
@@ -140,6 +146,10 @@ final class Scope {
 
     /** Kotlin marks inlined code with variables, and has those of an inlined function end in {@code $iv}. */
     private static boolean isCompilers(String name) {
-        return name.startsWith("$i$") || name.endsWith("$iv") || name.equals("$continuation") || name.equals("$result") || name.equals("$completion");
+        return name.startsWith("$i$")
+                || name.endsWith("$iv")
+                || name.equals("$continuation")
+                || name.equals("$result")
+                || name.equals("$completion");
     }
 }

@@ -17,7 +17,10 @@ record Shape(Kind kind, String text, int length, Parts parts) {
         TEXT,
         /** A thread, a stream or a class, say. It is compared by identity, and its fields are read only on request. */
         HANDLE,
-        OBJECT, LIST, SET, MAP
+        OBJECT,
+        LIST,
+        SET,
+        MAP
     }
 
     /** A field with its name, an entry with its key, or an element with neither. */
@@ -37,7 +40,11 @@ record Shape(Kind kind, String text, int length, Parts parts) {
 
     static Shape of(Kind kind, String text, List<Part> parts) {
         int size = parts.size();
-        return new Shape(kind, text, size, (start, count) -> parts.subList(Math.min(start, size), (int) Math.min((long) start + count, size)));
+        return new Shape(
+                kind,
+                text,
+                size,
+                (start, count) -> parts.subList(Math.min(start, size), (int) Math.min((long) start + count, size)));
     }
 
     List<Part> read(int start, int count) {

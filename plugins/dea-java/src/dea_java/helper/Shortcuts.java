@@ -9,6 +9,7 @@ import java.util.*;
 final class Shortcuts {
     /** The answer for a call that has to be made. */
     static final Object NONE = new Object();
+
     private static final int MAX_SEARCHED = 100_000;
 
     private final Calls calls;
@@ -21,7 +22,10 @@ final class Shortcuts {
 
     Object onString(Object holder, String name, List<Object> arguments) {
         if (!(holder instanceof String text) || arguments.size() > 1) return NONE;
-        if (arguments.isEmpty()) return name.equals("length") ? (Object) text.length() : name.equals("isEmpty") ? (Object) text.isEmpty() : NONE;
+        if (arguments.isEmpty())
+            return name.equals("length")
+                    ? (Object) text.length()
+                    : name.equals("isEmpty") ? (Object) text.isEmpty() : NONE;
         if (name.equals("equals")) return text.equals(calls.plain(arguments.get(0)));
         if (!(calls.plain(arguments.get(0)) instanceof String other)) return NONE;
         return switch (name) {
@@ -34,7 +38,10 @@ final class Shortcuts {
 
     /** Answers for a getter that only returns a field, and for the simplest questions to the JDK's collections. */
     Object withoutCalling(ObjectReference object, List<Method> overloads, List<Object> arguments) {
-        Method method = overloads.stream().filter(it -> it.argumentTypeNames().size() == arguments.size()).findFirst().orElse(null);
+        Method method = overloads.stream()
+                .filter(it -> it.argumentTypeNames().size() == arguments.size())
+                .findFirst()
+                .orElse(null);
         if (method == null) return NONE;
         Field field = arguments.isEmpty() ? Bytecode.returnedField(method) : null;
         if (field != null) return Calls.operand(object.getValue(field));
@@ -43,7 +50,10 @@ final class Shortcuts {
         if (method.name().equals("size")) return shape.length();
         if (method.name().equals("isEmpty")) return shape.length() == 0;
         if (!method.name().equals("get") || arguments.size() != 1) return NONE;
-        if (shape.kind() == Kind.LIST && arguments.get(0) instanceof Integer index && index >= 0 && index < shape.length()) {
+        if (shape.kind() == Kind.LIST
+                && arguments.get(0) instanceof Integer index
+                && index >= 0
+                && index < shape.length()) {
             return shape.read(index, 1).get(0).value();
         }
         Part entry = shape.kind() == Kind.MAP ? find(shape, arguments.get(0)) : null;
@@ -54,7 +64,9 @@ final class Shortcuts {
     Part find(Shape shape, Object key) {
         Part equal = null;
         Object plain = calls.plain(key);
-        for (int start = 0, batch = 16; start < Math.min(shape.length(), MAX_SEARCHED) && equal == null; start += batch, batch *= 2) {
+        for (int start = 0, batch = 16;
+                start < Math.min(shape.length(), MAX_SEARCHED) && equal == null;
+                start += batch, batch *= 2) {
             for (Part part : shape.read(start, batch)) {
                 Value candidate = shape.kind() == Kind.MAP ? part.key() : part.value();
                 if (part.name() != null) continue;
@@ -62,7 +74,8 @@ final class Shortcuts {
                 if (equal == null && plain != null && plain.equals(calls.plain(candidate))) equal = part;
             }
         }
-        if (equal == null && shape.length() > MAX_SEARCHED) throw Failure.evaluation("It is too large to search: call get or contains");
+        if (equal == null && shape.length() > MAX_SEARCHED)
+            throw Failure.evaluation("It is too large to search: call get or contains");
         return equal;
     }
 }

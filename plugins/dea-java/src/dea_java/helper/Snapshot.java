@@ -33,14 +33,23 @@ final class Snapshot {
         for (int opened = 0; !unopened.isEmpty(); opened++) {
             Unopened next = unopened.remove();
             if (opened < MAX_OBJECTS && partsLeft > 0) open(next);
-            else next.copy.with("partial", true).with("value", Json.of("text", "").with("type", Values.typeOf(next.object)).with("length", next.shape.length()).with("cut", true));
+            else
+                next.copy
+                        .with("partial", true)
+                        .with(
+                                "value",
+                                Json.of("text", "")
+                                        .with("type", Values.typeOf(next.object))
+                                        .with("length", next.shape.length())
+                                        .with("cut", true));
         }
         return Json.of("names", names).with("copies", copies);
     }
 
     private List<Object> refer(Map<String, Value> byPath) {
         List<Object> references = new ArrayList<>();
-        byPath.forEach((path, value) -> references.add(List.of(path, indices.containsKey(value) ? indices.get(value) : refer(value))));
+        byPath.forEach((path, value) ->
+                references.add(List.of(path, indices.containsKey(value) ? indices.get(value) : refer(value))));
         return references;
     }
 
@@ -52,7 +61,9 @@ final class Snapshot {
         }
         ObjectReference object = (ObjectReference) value;
         Json copy = Json.of("identity", values.heap.numberOf(object));
-        if (shape.isText()) copy.with("value", values.describe(value, shape, Values.PREVIEW_WIDTH)).with("stamp", hash(shape.text()));
+        if (shape.isText())
+            copy.with("value", values.describe(value, shape, Values.PREVIEW_WIDTH))
+                    .with("stamp", hash(shape.text()));
         else unopened.add(new Unopened(object, shape, copy));
         indices.put(value, copies.size());
         copies.add(copy);
@@ -72,7 +83,9 @@ final class Snapshot {
             it.copy.with("parts", refer(parts));
             partsLeft -= read = parts.size();
         }
-        it.copy.with("partial", read < it.shape.length()).with("value", values.describe(it.object, it.shape, Values.PREVIEW_WIDTH));
+        it.copy
+                .with("partial", read < it.shape.length())
+                .with("value", values.describe(it.object, it.shape, Values.PREVIEW_WIDTH));
     }
 
     /** FNV-1a. {@link String#hashCode} is the same for texts as close as "Aa" and "BB". */

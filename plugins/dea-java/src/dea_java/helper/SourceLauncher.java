@@ -18,7 +18,8 @@ final class SourceLauncher {
         request.addClassFilter("com.sun.tools.javac.util.Options");
         subscriptions.add(request, (loaded, unused) -> {
             for (Method method : ((ClassPrepareEvent) loaded).referenceType().methodsByName("notifyListeners")) {
-                subscriptions.add(debugger.requests.createBreakpointRequest(method.location()),
+                subscriptions.add(
+                        debugger.requests.createBreakpointRequest(method.location()),
                         (event, stop) -> addOption(new Scope(debugger, ((LocatableEvent) event).thread(), 0)));
             }
         });

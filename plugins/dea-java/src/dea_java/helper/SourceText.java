@@ -22,6 +22,7 @@ final class SourceText {
     final String packageName;
     /** The text, with comments and literals blanked. */
     private final String code;
+
     private List<Block> blocks;
 
     SourceText(Path file) {
@@ -49,7 +50,9 @@ final class SourceText {
     /** Says whether the compiler puts a line's code in several places: the head of a loop, and a {@code finally}. */
     boolean isRepeated(int line) {
         if (LOOP.matcher(line(line)).lookingAt()) return true;
-        return blocks().stream().anyMatch(it -> it.first <= line && line <= it.last && it.head.strip().equals("finally"));
+        return blocks().stream()
+                .anyMatch(it ->
+                        it.first <= line && line <= it.last && it.head.strip().equals("finally"));
     }
 
     /** Returns the variable that a {@code for (int i = ...)} on a line declares, if there is one. */
@@ -129,11 +132,15 @@ final class SourceText {
     private static int endOfLiteral(String text, int start) {
         char c = text.charAt(start);
         if (c != '/' && c != '"' && c != '\'' && c != '`') return start;
-        String opening = text.startsWith("\"\"\"", start) ? "\"\"\"" : c == '/' ? text.substring(start, Math.min(start + 2, text.length())) : "" + c;
+        String opening = text.startsWith("\"\"\"", start)
+                ? "\"\"\""
+                : c == '/' ? text.substring(start, Math.min(start + 2, text.length())) : "" + c;
         if (c == '/' && !opening.equals("//") && !opening.equals("/*")) return start;
         String closing = opening.equals("//") ? "\n" : opening.equals("/*") ? "*/" : opening;
         int at = start + opening.length();
-        while (at < text.length() && !text.startsWith(closing, at) && !(closing.length() == 1 && text.charAt(at) == '\n')) {
+        while (at < text.length()
+                && !text.startsWith(closing, at)
+                && !(closing.length() == 1 && text.charAt(at) == '\n')) {
             at += c != '/' && text.charAt(at) == '\\' ? 2 : 1;
         }
         return Math.min(at + closing.length(), text.length());

@@ -17,6 +17,7 @@ final class Sources {
     private final List<String> folders;
     /** Files that the user has named. They come before others of the same name and package. */
     private final Set<Path> named = new LinkedHashSet<>();
+
     private final Map<String, Optional<Path>> found = new HashMap<>();
     private final Map<Path, SourceText> texts = new HashMap<>();
     private final Map<ReferenceType, Optional<Path>> binaries = new HashMap<>();
@@ -39,7 +40,8 @@ final class Sources {
     /** Returns null for a library's code, and for code without lines, such as the class behind a lambda. */
     Path fileOf(Location location) {
         try {
-            if (Subscriptions.isJdk(location.declaringType()) && named.isEmpty() || location.lineNumber() < 0) return null;
+            if (Subscriptions.isJdk(location.declaringType()) && named.isEmpty() || location.lineNumber() < 0)
+                return null;
             return find(location.sourcePath(), location.sourceName());
         } catch (AbsentInformationException stripped) {
             return null;
@@ -82,13 +84,18 @@ final class Sources {
         return Json.of("file", file.toString())
                 .with("line", location.lineNumber())
                 .with("function", method.isConstructor() ? type : obvious ? name : type + "." + name)
-                .with("binary", binaries.computeIfAbsent(location.declaringType(), this::binaryOf).map(Path::toString).orElse(null));
+                .with(
+                        "binary",
+                        binaries.computeIfAbsent(location.declaringType(), this::binaryOf)
+                                .map(Path::toString)
+                                .orElse(null));
     }
 
     List<Path> classPath() {
         List<Path> entries = new ArrayList<>();
         if (vm instanceof PathSearchingVirtualMachine paths) {
-            for (String entry : paths.classPath()) entries.add(Path.of(paths.baseDirectory()).resolve(entry).normalize());
+            for (String entry : paths.classPath())
+                entries.add(Path.of(paths.baseDirectory()).resolve(entry).normalize());
         }
         return entries;
     }
@@ -98,13 +105,15 @@ final class Sources {
         String dotted = path.replace('/', '.').replace('\\', '.');
         String inPackage = dotted.substring(0, Math.max(0, Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\'))));
         return found.computeIfAbsent(inPackage + "/" + name, key -> {
-            List<Path> candidates = new ArrayList<>(named);
-            candidates.addAll(index().getOrDefault(name, List.of()));
-            for (Path file : candidates) {
-                if (file.getFileName().toString().equals(name) && text(file).packageName.equals(inPackage)) return Optional.of(file);
-            }
-            return Optional.empty();
-        }).orElse(null);
+                    List<Path> candidates = new ArrayList<>(named);
+                    candidates.addAll(index().getOrDefault(name, List.of()));
+                    for (Path file : candidates) {
+                        if (file.getFileName().toString().equals(name)
+                                && text(file).packageName.equals(inPackage)) return Optional.of(file);
+                    }
+                    return Optional.empty();
+                })
+                .orElse(null);
     }
 
     /** Lists the sources under each folder in turn, the shallowest first. */
@@ -121,7 +130,9 @@ final class Sources {
                     String name = entry.getName();
                     if (name.endsWith(".java") || name.endsWith(".kt")) {
                         byName.computeIfAbsent(name, key -> new ArrayList<>()).add(entry.toPath());
-                    } else if (!name.startsWith(".") && !name.endsWith(".class") && !name.equals("node_modules")
+                    } else if (!name.startsWith(".")
+                            && !name.endsWith(".class")
+                            && !name.equals("node_modules")
                             && Files.isDirectory(entry.toPath(), LinkOption.NOFOLLOW_LINKS)) {
                         queue.add(entry);
                     }
@@ -133,7 +144,8 @@ final class Sources {
 
     /** Finds the class file or the jar on the class path, by whose age dea tells a stale build. */
     private Optional<Path> binaryOf(ReferenceType type) {
-        if (type.classLoader() == null || !type.classLoader().referenceType().name().endsWith("$AppClassLoader")) {
+        if (type.classLoader() == null
+                || !type.classLoader().referenceType().name().endsWith("$AppClassLoader")) {
             return Optional.empty();
         }
         String name = type.name().replace('.', '/') + ".class";

@@ -16,11 +16,12 @@ final class Step {
 
     /** The kind is {@code over}, {@code into} or {@code out}. */
     void begin(String kind, ThreadReference thread) throws IncompatibleThreadStateException {
-        int depth = switch (kind) {
-            case "into" -> StepRequest.STEP_INTO;
-            case "over" -> StepRequest.STEP_OVER;
-            default -> StepRequest.STEP_OUT;
-        };
+        int depth =
+                switch (kind) {
+                    case "into" -> StepRequest.STEP_INTO;
+                    case "over" -> StepRequest.STEP_OVER;
+                    default -> StepRequest.STEP_OUT;
+                };
         Location from = thread.frame(0).location();
         StepRequest request = debugger.requests.createStepRequest(thread, StepRequest.STEP_LINE, depth);
         if (depth == StepRequest.STEP_INTO && !Subscriptions.isJdk(from.declaringType())) {
@@ -55,7 +56,8 @@ final class Step {
                 noteNextExit(thread);
                 return;
             }
-            BreakpointRequest request = debugger.requests.createBreakpointRequest(from.method().locationOfCodeIndex(index));
+            BreakpointRequest request =
+                    debugger.requests.createBreakpointRequest(from.method().locationOfCodeIndex(index));
             request.addThreadFilter(thread);
             subscriptions.add(request, (event, stop) -> {
                 if (thread.frameCount() == frames) noteNextExit(thread);
@@ -67,6 +69,7 @@ final class Step {
         MethodExitRequest request = debugger.requests.createMethodExitRequest();
         request.addThreadFilter(thread);
         request.addCountFilter(1);
-        subscriptions.add(request, (event, stop) -> returned = debugger.values.preview(((MethodExitEvent) event).returnValue()));
+        subscriptions.add(
+                request, (event, stop) -> returned = debugger.values.preview(((MethodExitEvent) event).returnValue()));
     }
 }

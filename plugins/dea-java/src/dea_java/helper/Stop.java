@@ -5,7 +5,15 @@ import java.util.*;
 /** What the events of one thread at one place add up to. The program stops if any of them has given a reason. */
 final class Stop {
     /** dea's reasons. Of several, the last in this order is reported. */
-    enum Reason { PAUSE, STEP, BREAKPOINT, ENTRY, WATCH, EXCEPTION, CONDITION_ERROR }
+    enum Reason {
+        PAUSE,
+        STEP,
+        BREAKPOINT,
+        ENTRY,
+        WATCH,
+        EXCEPTION,
+        CONDITION_ERROR
+    }
 
     final Json details = new Json();
     final List<Json> changes = new ArrayList<>();

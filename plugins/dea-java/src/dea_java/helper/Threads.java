@@ -39,7 +39,8 @@ final class Threads {
         // JDWP lists virtual threads only with an option that older JVMs refuse, so they are looked for on the heap.
         for (ReferenceType type : debugger.vm.classesByName("java.lang.VirtualThread")) {
             List<ObjectReference> instances = type.instances(MAX_VIRTUAL);
-            if (instances.size() == MAX_VIRTUAL) debugger.mailbox.notice("Only " + MAX_VIRTUAL + " virtual threads were looked at");
+            if (instances.size() == MAX_VIRTUAL)
+                debugger.mailbox.notice("Only " + MAX_VIRTUAL + " virtual threads were looked at");
             for (ObjectReference instance : instances) {
                 if (instance instanceof ThreadReference thread && !threads.contains(thread)) threads.add(thread);
             }
@@ -49,7 +50,9 @@ final class Threads {
     }
 
     List<Json> describeAll() {
-        return all().stream().map(thread -> Json.of("id", id(thread)).with("name", thread.name())).toList();
+        return all().stream()
+                .map(thread -> Json.of("id", id(thread)).with("name", thread.name()))
+                .toList();
     }
 
     /** Chooses the thread in which to show a pause: at best, one that is at work in the user's code. */
@@ -57,11 +60,13 @@ final class Threads {
         ThreadReference best = null;
         int bestRank = -1;
         for (ThreadReference thread : all()) {
-            int rank = !runsUsersCode(thread) ? 0 : switch (thread.status()) {
-                case ThreadReference.THREAD_STATUS_RUNNING -> 3;
-                case ThreadReference.THREAD_STATUS_MONITOR -> 2;
-                default -> 1;
-            };
+            int rank = !runsUsersCode(thread)
+                    ? 0
+                    : switch (thread.status()) {
+                        case ThreadReference.THREAD_STATUS_RUNNING -> 3;
+                        case ThreadReference.THREAD_STATUS_MONITOR -> 2;
+                        default -> 1;
+                    };
             if (rank > bestRank) {
                 best = thread;
                 bestRank = rank;
@@ -71,16 +76,19 @@ final class Threads {
     }
 
     List<Json> frames(ThreadReference thread, int start, int count) throws IncompatibleThreadStateException {
-        int depth = depth(thread);
+        int hidden = debugger.invoker.hiddenFrames(thread);
+        int depth = depth(thread) - hidden;
         List<Json> frames = new ArrayList<>();
         if (start >= depth) return frames;
-        for (StackFrame frame : thread.frames(start, Math.min(count, depth - start))) {
+        for (StackFrame frame : thread.frames(hidden + start, Math.min(count, depth - start))) {
             Location location = frame.location();
             int height = depth - start - frames.size();
             Json place = location.method().isObsolete() ? debugger.reloader.placeBefore(thread, height) : null;
             frames.add(Json.of("place", place != null ? place : debugger.sources.place(location))
                     .with("user", place != null || debugger.sources.isUsers(location))
-                    .with("activation", id(thread) + " " + height + " " + location.method().hashCode()));
+                    .with(
+                            "activation",
+                            id(thread) + " " + height + " " + location.method().hashCode()));
         }
         return frames;
     }
@@ -105,7 +113,9 @@ final class Threads {
 
     private static boolean isJvms(ThreadReference thread) {
         ThreadGroupReference group = thread.threadGroup();
-        return group == null || JVM_GROUPS.contains(group.name()) || thread.name().equals("DestroyJavaVM");
+        return group == null
+                || JVM_GROUPS.contains(group.name())
+                || thread.name().equals("DestroyJavaVM");
     }
 
     private static int depth(ThreadReference thread) {

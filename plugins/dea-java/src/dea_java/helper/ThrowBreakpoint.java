@@ -26,6 +26,7 @@ final class ThrowBreakpoint extends Breakpoint {
     boolean concerns(Thrown thrown) {
         if (escaping) return thrown.escapes();
         if (type == null) return thrown.reachesUsersCode();
-        return Types.isInstance(thrown.exception.referenceType(), type) && (thrown.reachesUsersCode() || thrown.isCaughtByLibrary());
+        return Types.isInstance(thrown.exception.referenceType(), type)
+                && (thrown.reachesUsersCode() || thrown.isCaughtByLibrary());
     }
 }

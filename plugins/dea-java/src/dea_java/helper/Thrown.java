@@ -17,18 +17,21 @@ final class Thrown {
     /** Classes that wrap an exception in another, of which the JVM's search for a handler knows nothing. */
     private static final Pattern REFLECTION = Pattern.compile("(jdk\\.internal|sun|java\\.lang)\\.reflect\\..*");
     /** Classes at the bottom of a stack that let an exception end the thread. */
-    private static final Pattern STARTERS = Pattern.compile(REFLECTION + "|" + Pattern.quote(SourceLauncher.PACKAGE) + ".*"
-            + "|java\\.lang\\.(Thread|VirtualThread|ThreadBuilders|invoke\\.).*|jdk\\.internal\\.vm\\..*|java\\.util\\.TimerThread"
-            + "|java\\.util\\.concurrent\\.(ThreadPoolExecutor.*|ThreadPerTaskExecutor\\$TaskRunner)|kotlin\\.concurrent\\..*|.*\\$\\$Lambda.*");
+    private static final Pattern STARTERS = Pattern.compile(
+            REFLECTION + "|" + Pattern.quote(SourceLauncher.PACKAGE) + ".*"
+                    + "|java\\.lang\\.(Thread|VirtualThread|ThreadBuilders|invoke\\.).*|jdk\\.internal\\.vm\\..*|java\\.util\\.TimerThread"
+                    + "|java\\.util\\.concurrent\\.(ThreadPoolExecutor.*|ThreadPerTaskExecutor\\$TaskRunner)|kotlin\\.concurrent\\..*|.*\\$\\$Lambda.*");
 
     final ObjectReference exception;
     final List<Location> stack = new ArrayList<>();
     /** The indices of the user's innermost and outermost frames; -1 if there is none. */
     final int innermost, outermost;
+
     private final Sources sources;
     private final BitSet users = new BitSet();
     /** The index of the frame with the first handler; the stack's size if there is none. */
     private final int handler;
+
     private final Location handlerLocation;
 
     Thrown(ExceptionEvent event, Sources sources) throws IncompatibleThreadStateException {
@@ -42,7 +45,8 @@ final class Thrown {
         innermost = users.nextSetBit(0);
         outermost = users.length() - 1;
         int index = 0;
-        while (index < stack.size() && (handlerLocation == null || !stack.get(index).method().equals(handlerLocation.method()))) index++;
+        while (index < stack.size()
+                && (handlerLocation == null || !stack.get(index).method().equals(handlerLocation.method()))) index++;
         handler = index;
     }
 
@@ -65,19 +69,20 @@ final class Thrown {
 
     /** Says whether it is sure to end its thread. */
     boolean isUncaught() {
-        if (handlerLocation == null && stack.stream().noneMatch(it -> is(REFLECTION, it) || it.method().isStaticInitializer())) return true;
-        return escapes() && callers().stream().allMatch(it -> is(STARTERS, it));
-    }
-
-    /** Lists the frames that have called the user's code. */
-    List<Location> callers() {
-        return stack.subList(outermost + 1, stack.size());
+        if (handlerLocation == null
+                && stack.stream()
+                        .noneMatch(it -> is(REFLECTION, it) || it.method().isStaticInitializer())) return true;
+        if (!escapes()) return false;
+        Method entry = stack.get(outermost).method();
+        boolean isMain = entry.name().equals("main") && entry.isStatic(); // whichever launcher has called it
+        return isMain || stack.subList(outermost + 1, stack.size()).stream().allMatch(it -> is(STARTERS, it));
     }
 
     private boolean mayStopAt(int index) {
         Location location = stack.get(index);
         if (!users.get(index)) {
-            boolean isGenerated = location.lineNumber() < 0 && !location.method().isNative();
+            boolean isGenerated =
+                    location.lineNumber() < 0 && !location.method().isNative();
             return is(REFLECTION, location) || (index >= handler && !isGenerated);
         }
         if (index < handler) return false;
@@ -86,8 +91,10 @@ final class Thrown {
         SourceText text = sources.text(file);
         int line = location.lineNumber("Java");
         // Kotlin numbers inlined code past the end of the file, and its source is elsewhere.
-        if (line > text.lineCount() || (index == handler && handlerLocation.lineNumber("Java") > text.lineCount())) return true;
-        return text.catchesAround(line).stream().anyMatch(clause -> isIn(location.method(), clause.line()) && matches(clause));
+        if (line > text.lineCount() || (index == handler && handlerLocation.lineNumber("Java") > text.lineCount()))
+            return true;
+        return text.catchesAround(line).stream()
+                .anyMatch(clause -> isIn(location.method(), clause.line()) && matches(clause));
     }
 
     private boolean matches(SourceText.Catch clause) {

@@ -6,9 +6,23 @@ import java.util.*;
 /** Spells and compares the names of types. */
 final class Types {
     /** The box of each primitive type. */
-    static final Map<String, String> BOXES = Map.of("boolean", "java.lang.Boolean", "char", "java.lang.Character",
-            "byte", "java.lang.Byte", "short", "java.lang.Short", "int", "java.lang.Integer", "long", "java.lang.Long",
-            "float", "java.lang.Float", "double", "java.lang.Double");
+    static final Map<String, String> BOXES = Map.of(
+            "boolean",
+            "java.lang.Boolean",
+            "char",
+            "java.lang.Character",
+            "byte",
+            "java.lang.Byte",
+            "short",
+            "java.lang.Short",
+            "int",
+            "java.lang.Integer",
+            "long",
+            "java.lang.Long",
+            "float",
+            "java.lang.Float",
+            "double",
+            "java.lang.Double");
 
     private Types() {}
 
@@ -24,7 +38,8 @@ final class Types {
 
     /** Says whether a class's full name ends with what the user wrote, with dots or dollars before inner classes. */
     static boolean isNamed(String name, String written) {
-        return ("." + name.replace('$', '.')).endsWith("." + written.replace('$', '.')) || simpleName(name).equals(written);
+        return ("." + name.replace('$', '.')).endsWith("." + written.replace('$', '.'))
+                || simpleName(name).equals(written);
     }
 
     /** Says whether a type is, extends or implements one of that name. */

@@ -11,9 +11,18 @@ final class Values {
     private static final int MAX_KEY = 60;
     private static final int MAX_SUMMARISED = 10_000;
     private static final int MAX_SUMMARISED_PRIMITIVES = 1_000_000;
-    private static final List<String> HANDLES = List.of("java.lang.AutoCloseable", "java.lang.Thread", "java.lang.ThreadGroup",
-            "java.lang.ClassLoader", "java.lang.Module", "java.lang.Process", "java.lang.reflect.Member", "java.lang.ref.Reference",
-            "java.util.concurrent.Executor", "java.util.concurrent.locks.Lock", "java.util.logging.Logger");
+    private static final List<String> HANDLES = List.of(
+            "java.lang.AutoCloseable",
+            "java.lang.Thread",
+            "java.lang.ThreadGroup",
+            "java.lang.ClassLoader",
+            "java.lang.Module",
+            "java.lang.Process",
+            "java.lang.reflect.Member",
+            "java.lang.ref.Reference",
+            "java.util.concurrent.Executor",
+            "java.util.concurrent.locks.Lock",
+            "java.util.logging.Logger");
 
     private record Handle(String path, Value value) {}
 
@@ -36,7 +45,8 @@ final class Values {
     Shape shapeOf(Value value) {
         if (value instanceof PrimitiveValue primitive) return Shape.constant(Scalars.spell(primitive));
         if (!(value instanceof ObjectReference object)) return Shape.constant(value == null ? "null" : "void");
-        if (object instanceof ClassObjectReference type) return Shape.constant(Types.simpleName(type.reflectedType().name()) + ".class");
+        if (object instanceof ClassObjectReference type)
+            return Shape.constant(Types.simpleName(type.reflectedType().name()) + ".class");
         Shape shape = scalars.shapeOf(object);
         if (shape != null) return shape;
         shape = containers.shapeOf(object);
@@ -47,7 +57,9 @@ final class Values {
     boolean areSame(Value one, Value other) {
         if (Objects.equals(one, other)) return true;
         Shape shape = shapeOf(one);
-        return shape.kind() == Kind.CONSTANT && typeOf(one).equals(typeOf(other)) && shape.text().equals(shapeOf(other).text());
+        return shape.kind() == Kind.CONSTANT
+                && typeOf(one).equals(typeOf(other))
+                && shape.text().equals(shapeOf(other).text());
     }
 
     static String typeOf(Value value) {
@@ -61,7 +73,8 @@ final class Values {
     /** Returns dea's {@code Value}. */
     Json describe(Value value, Shape shape, int width) {
         Preview preview = new Preview(this, width).add(value, shape);
-        return Json.of("text", preview.text()).with("type", typeOf(value))
+        return Json.of("text", preview.text())
+                .with("type", typeOf(value))
                 .with("length", shape.length() < 0 ? null : shape.length())
                 .with("cut", preview.isCut() ? true : null)
                 .with("record", shape.kind() == Kind.OBJECT || shape.kind() == Kind.HANDLE ? true : null);
@@ -72,7 +85,9 @@ final class Values {
         Shape shape = shapeOf(value);
         boolean hasParts = shape.parts() != null && shape.length() > 0;
         if (hasParts) handles.add(new Handle(path, value));
-        return Json.of("path", path).with("value", describe(value, shape, width)).with("handle", hasParts ? handles.size() : 0);
+        return Json.of("path", path)
+                .with("value", describe(value, shape, width))
+                .with("handle", hasParts ? handles.size() : 0);
     }
 
     List<Json> variables(Map<String, Value> byPath) {
@@ -107,9 +122,13 @@ final class Values {
         Map<String, Value> parts = new LinkedHashMap<>();
         for (Part part : shape.read(start, count)) {
             Value key = shape.kind() == Kind.MAP ? part.key() : part.value();
-            String path = holder + (part.name() != null ? "." + part.name()
-                    : "[" + (shape.kind() == Kind.LIST ? start + parts.size() : spellKey(key)) + "]");
-            parts.put(parts.containsKey(path) ? holder + "[@" + heap.numberOf((ObjectReference) key) + "]" : path, part.value());
+            String path = holder
+                    + (part.name() != null
+                            ? "." + part.name()
+                            : "[" + (shape.kind() == Kind.LIST ? start + parts.size() : spellKey(key)) + "]");
+            parts.put(
+                    parts.containsKey(path) ? holder + "[@" + heap.numberOf((ObjectReference) key) + "]" : path,
+                    part.value());
         }
         return parts;
     }
@@ -119,13 +138,16 @@ final class Values {
         if (!(key instanceof ObjectReference object)) return "null";
         if (Scalars.isEnum(object)) {
             ClassType type = (ClassType) object.referenceType();
-            return Types.simpleName((type.isEnum() ? type : type.superclass()).name()) + "." + heap.text(object, "name");
+            return Types.simpleName((type.isEnum() ? type : type.superclass()).name()) + "."
+                    + heap.text(object, "name");
         }
-        String literal = switch (object.referenceType().name()) {
-            case "java.lang.String", "java.lang.Integer", "java.lang.Character", "java.lang.Boolean" -> shapeOf(key).text();
-            case "java.lang.Long" -> shapeOf(key).text() + "L";
-            default -> null;
-        };
+        String literal =
+                switch (object.referenceType().name()) {
+                    case "java.lang.String", "java.lang.Integer", "java.lang.Character", "java.lang.Boolean" ->
+                        shapeOf(key).text();
+                    case "java.lang.Long" -> shapeOf(key).text() + "L";
+                    default -> null;
+                };
         return literal != null && literal.length() <= MAX_KEY ? literal : "@" + heap.numberOf(object);
     }
 
@@ -136,20 +158,27 @@ final class Values {
             return Shape.of(Kind.HANDLE, name + "@" + heap.numberOf(object), fields(object, false));
         }
         if (type.name().equals("java.util.Optional")) {
-            return heap.get(object, "value") == null ? Shape.constant("Optional.empty") : Shape.of(Kind.OBJECT, name, fields(object, false));
+            return heap.get(object, "value") == null
+                    ? Shape.constant("Optional.empty")
+                    : Shape.of(Kind.OBJECT, name, fields(object, false));
         }
         List<Part> fields = fields(object, false);
         if (Types.isInstance(type, "java.lang.Throwable")) {
             fields = fields(object, true);
-            if (heap.get(object, "cause") != null && !object.equals(heap.get(object, "cause"))) fields.add(0, new Part("cause", null, heap.get(object, "cause")));
+            if (heap.get(object, "cause") != null && !object.equals(heap.get(object, "cause")))
+                fields.add(0, new Part("cause", null, heap.get(object, "cause")));
             fields.add(0, new Part("detailMessage", null, heap.get(object, "detailMessage")));
         }
-        return fields.isEmpty() ? Shape.of(Kind.HANDLE, name + "@" + heap.numberOf(object), fields) : Shape.of(Kind.OBJECT, name, fields);
+        return fields.isEmpty()
+                ? Shape.of(Kind.HANDLE, name + "@" + heap.numberOf(object), fields)
+                : Shape.of(Kind.OBJECT, name, fields);
     }
 
     /** A class that extends one of the JDK's collections has its own fields after the contents. */
     private Shape withOwnFields(Shape contents, ObjectReference object) {
-        List<Part> own = object instanceof ArrayReference || Subscriptions.isJdk(object.referenceType()) ? List.of() : fields(object, true);
+        List<Part> own = object instanceof ArrayReference || Subscriptions.isJdk(object.referenceType())
+                ? List.of()
+                : fields(object, true);
         if (own.isEmpty()) return contents;
         Shape fields = Shape.of(Kind.OBJECT, null, own);
         return new Shape(contents.kind(), null, contents.length() + own.size(), (start, count) -> {
@@ -166,7 +195,8 @@ final class Values {
         for (Field field : fields) {
             if (withoutJdks && Subscriptions.isJdk(field.declaringType())) continue;
             boolean isHidden = false;
-            for (Field later : fields.subList(fields.indexOf(field) + 1, fields.size())) isHidden |= later.name().equals(field.name());
+            for (Field later : fields.subList(fields.indexOf(field) + 1, fields.size()))
+                isHidden |= later.name().equals(field.name());
             parts.add(new Part(isHidden ? hiddenName(field) : field.name(), null, heap.get(object, field)));
         }
         return parts;

@@ -16,12 +16,14 @@ final class Waits {
     List<Json> describe() throws IncompatibleThreadStateException {
         List<Json> waits = new ArrayList<>();
         for (ThreadReference thread : threads) {
-            Json wait = switch (thread.status()) {
-                case ThreadReference.THREAD_STATUS_MONITOR -> waitFor("lock", ownerOf(thread.currentContendedMonitor()), true);
-                case ThreadReference.THREAD_STATUS_SLEEPING -> waitFor("sleep", null, false);
-                case ThreadReference.THREAD_STATUS_WAIT -> parkedOrWaiting(thread);
-                default -> null;
-            };
+            Json wait =
+                    switch (thread.status()) {
+                        case ThreadReference.THREAD_STATUS_MONITOR ->
+                            waitFor("lock", ownerOf(thread.currentContendedMonitor()), true);
+                        case ThreadReference.THREAD_STATUS_SLEEPING -> waitFor("sleep", null, false);
+                        case ThreadReference.THREAD_STATUS_WAIT -> parkedOrWaiting(thread);
+                        default -> null;
+                    };
             if (wait != null) waits.add(wait.with("thread", debugger.threads.id(thread)));
         }
         return waits;
@@ -34,14 +36,17 @@ final class Waits {
             if (!Subscriptions.isJdk(method.declaringType())) break;
             timed |= method.name().matches("parkNanos|parkUntil");
             if (method.name().startsWith("sleep")) return waitFor("sleep", null, false);
-            if (method.name().equals("join") && method.signature().equals("()V") && frame.thisObject() instanceof ThreadReference other) {
+            if (method.name().equals("join")
+                    && method.signature().equals("()V")
+                    && frame.thisObject() instanceof ThreadReference other) {
                 return waitFor("thread", other, true);
             }
         }
         ObjectReference blocker = debugger.heap.object(thread, "parkBlocker");
         if (blocker == null) return waitFor("notify", null, false);
         String type = blocker.referenceType().name();
-        if (type.contains("Lock$")) return waitFor("lock", (ThreadReference) debugger.heap.object(blocker, "exclusiveOwnerThread"), !timed);
+        if (type.contains("Lock$"))
+            return waitFor("lock", (ThreadReference) debugger.heap.object(blocker, "exclusiveOwnerThread"), !timed);
         String kind = type.endsWith("$ConditionObject") ? "condition" : type.replaceAll(".*\\.|\\$.*", "");
         return waitFor(kind, null, false);
     }
@@ -58,6 +63,8 @@ final class Waits {
     }
 
     private Json waitFor(String kind, ThreadReference other, boolean certain) {
-        return Json.of("on", kind).with("others", other == null ? List.of() : List.of(debugger.threads.id(other))).with("certain", certain);
+        return Json.of("on", kind)
+                .with("others", other == null ? List.of() : List.of(debugger.threads.id(other)))
+                .with("certain", certain);
     }
 }
