@@ -20,7 +20,7 @@ from benchmarks.dotnet import dotnet_conditions, dotnet_expressions
 from benchmarks.overhead import pytest_overhead, python_overhead
 from benchmarks.pipe import Pipe
 from benchmarks.recording import recording
-from benchmarks.servers import DapMcp, Dea, McpDebugger
+from benchmarks.servers import DapMcp, Dea, McpDebugger, McpDebuggerOnJava
 from benchmarks.suites import typescript_suites
 from benchmarks.timing import RUNS, milliseconds, told
 from benchmarks.workloads import PROGRAMS, Workload, realistic, reference
@@ -32,6 +32,7 @@ CHILDREN = 1000
 TURN = 25
 """Steps that each takes in turn, so that all meet the same moods of a shared machine."""
 PEERS = {"dap-mcp": DapMcp, "mcp-debugger": McpDebugger}
+JAVA_PEERS = {"mcp-debugger java": McpDebuggerOnJava}
 PYTHONS = ("3.11", "3.13")
 LIBRARIES = {
     "argparse": "argparse.ArgumentParser.parse_known_args",
@@ -55,7 +56,7 @@ def timed_step(debugger):
 
 def contenders(backend):
     ours = {f"dea {backend}": partial(Dea, backend=backend), f"raw {backend}": raw.RAW[backend]}
-    return ours | (PEERS if backend == "pdb" else {})
+    return ours | {"pdb": PEERS, "java": JAVA_PEERS}.get(backend, {})
 
 
 def task(subjects, folder):

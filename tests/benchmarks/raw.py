@@ -92,6 +92,28 @@ class Gdb(Prompted):
         return self.say("next", "backtrace", "info locals")
 
 
+class Jdb(Prompted):
+    """It has no conditions, and neither workload needs its own: the first hit is the one that is wanted."""
+
+    prompt = b"> "
+
+    def __init__(self, workload):
+        super().__init__(workload, ["jdb", "-classpath", workload.program, workload.source.stem.title()])
+        self.hear(1)
+
+    def start(self):
+        self.say(f"stop at {self.workload.source.stem.title()}:{self.workload.line}")
+        self.prompt = b"main[1] "
+        return self.say("run") + self.say("locals")
+
+    def evaluate(self, expression):
+        return self.say(f"print {expression}")
+
+    def step(self):
+        """A command that is sent before the step has ended would be refused."""
+        return self.say("next") + self.say("where", "locals")
+
+
 class Scripted(Prompted):
     """A script that uses the debugger's own API, and answers as a prompt does."""
 
@@ -202,4 +224,13 @@ def delve(workload):
     return raw
 
 
-RAW = {"pdb": Pdb, "debugpy": Debugpy, "gdb": Gdb, "lldb": Lldb, "netcoredbg": netcoredbg, "delve": delve, "node": Node}
+RAW = {
+    "pdb": Pdb,
+    "debugpy": Debugpy,
+    "gdb": Gdb,
+    "lldb": Lldb,
+    "netcoredbg": netcoredbg,
+    "delve": delve,
+    "node": Node,
+    "java": Jdb,
+}

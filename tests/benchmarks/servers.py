@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.pipe import Pipe
+from dea_java.jdk import find_jdk
 
 PEERS = Path(os.environ.get("DEA_BENCH_PEERS", ""))
 """Where `nox -s bench` has installed them."""
@@ -66,8 +67,8 @@ class DapMcp(Pipe):
 
 
 class McpDebugger(Pipe):
-    def __init__(self, workload):
-        super().__init__([node(), PEERS / "node_modules/.bin/mcp-debugger", "stdio"], cwd=workload.program.parent)
+    def __init__(self, workload, env=None):
+        super().__init__([node(), PEERS / "node_modules/.bin/mcp-debugger", "stdio"], workload.program.parent, env)
         self.workload = workload
 
     def start(self):
@@ -85,6 +86,20 @@ class McpDebugger(Pipe):
 
     def end(self):
         self.call("close_debug_session", **self._session)
+
+
+class McpDebuggerOnJava(McpDebugger):
+    def __init__(self, workload):
+        super().__init__(workload, os.environ | {"JAVA_HOME": str(find_jdk(21).home)})  # its adapter needs that
+
+    def start(self):
+        created = self.call("create_debug_session", language="java")
+        self._session, work = {"sessionId": json.loads(created)["sessionId"]}, self.workload
+        named = shutil.copy(work.source, work.source.with_stem(work.source.stem.title()))  # as its class is
+        self.call("set_breakpoint", **self._session, file=str(named), line=work.line, condition=work.condition)
+        launch = {"classpath": str(work.program), "stopOnEntry": False}
+        self.call("start_debugging", **self._session, scriptPath=str(named), dapLaunchArgs=launch)
+        return self.call("get_local_variables", **self._session)
 
 
 def node():
