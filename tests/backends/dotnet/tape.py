@@ -11,11 +11,14 @@ import sys
 import threading
 from pathlib import Path
 
-from wire import read, write
+import mi_wire
 
+import wire
+
+read, write = (mi_wire.read, mi_wire.write) if "--interpreter=mi" in sys.argv else (wire.read, wire.write)
 ORDER = json.loads(Path(sys.argv[0]).with_name("tape.json").read_text())
-PRIVATE = re.compile(r'/[^"]*(?=/DeaExpression\d)')
-"""The folder that a session compiles expressions into."""
+PRIVATE = re.compile(r'/[^"]*(?=/DeaExpression\d|/\d+/\w+\.dll\.)')
+"""The folder that a session compiles expressions and edits into."""
 
 
 def pass_on(sink, message):

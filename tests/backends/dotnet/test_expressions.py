@@ -25,6 +25,17 @@ VALUES = {
     "orders.First(o => o.Id > 3)": "!InvalidOperationException: Sequence contains no matching element",
     "Enumerable.Repeat(1, int.MaxValue)": "!InvalidOperationException: It has more than 100000 elements",
 }
+EFFECTS = {
+    "orders.Where(o => o.Total > limit).Select(o => new { o.Id, Sum = orders.Sum(p => p.Total) })": False,
+    '(from o in orders group o by o.Status).Count(it => $"{it.Key}".Length > orders[^1].Id)': False,
+    "sizes.Any(it => it.Big && shape is Circle)": False,
+    "orders.Select(o => Next())": True,
+    "orders.Select(o => made++)": True,
+    "orders.Select(o => Status)": True,
+    'orders.Select(o => "" + o)': True,
+    "((IEnumerable<int>)boxed).Count()": True,
+    "orders.RemoveAll(o => true)": True,
+}
 HINTS = {
     "shape.Radius > 0 ? 1 : 0": "cast to the type that has it",
     "limit = 4": "with assign",
@@ -42,21 +53,23 @@ def test_compiled_expressions_run_in_the_program(load, project, framework):
     site |= {"folders": [str(framework)], "variables": dict.fromkeys(names, "object")}
 
     async def compile_all():
-        launcher, lines, hints = SessionLauncher(), [], []
+        launcher, lines, hints, effects = SessionLauncher(), [], [], {}
         compiler = Compiler(launcher)
         try:
-            for number, expression in enumerate([*VALUES, *HINTS]):
+            for number, expression in enumerate([*VALUES, *EFFECTS, *HINTS]):
                 files = {"output": str(project / f"E{number}.dll"), "support": str(SOURCES / "Evaluation.cs")}
                 try:
-                    inputs = await compiler.ask("expression", expression=expression, **site, **files)
-                    lines.append("\t".join([files["output"], *(it["name"] for it in inputs)]))
+                    found = await compiler.ask("expression", expression=expression, **site, **files)
+                    lines.append("\t".join([files["output"], *(it["name"] for it in found["inputs"])]))
+                    effects[expression] = not found["onlyReads"]
                 except DeaError as error:
                     hints.append(f"{error.code} {error.message}: {error.hint}")
         finally:
             await launcher.close()
-        return lines, hints
+        return lines[: len(VALUES)], hints, {it: effects.get(it) for it in EFFECTS}
 
-    lines, hints = asyncio.run(compile_all())
+    lines, hints, effects = asyncio.run(compile_all())
+    assert effects == EFFECTS
     for hint, wanted in zip(hints, HINTS.values(), strict=True):
         assert (hint.split()[0], wanted in hint) == ("eval_failed", True), hint
     command = [dotnet_root() / "dotnet", assembly]
@@ -64,8 +77,8 @@ def test_compiled_expressions_run_in_the_program(load, project, framework):
     assert [it.partition(". Add")[0] for it in shown.splitlines()] == list(VALUES.values())
 
 
-def test_compiled_expressions(live, load):
-    dea, orders = live, load("orders")
+def test_compiled_expressions(netcoredbg, load):
+    dea, orders = netcoredbg, load("orders")
     last = f"{orders.at('each')} if orders.All(o => o.Total <= order.Total)"
     rows = f"{orders.at('each')} capture new {{ Rank = orders.Count(o => o.Id <= order.Id) }}.Rank"
     dea.session_start(**orders.start, stdin="", breakpoints=[last, rows], timeout=100)

@@ -100,8 +100,8 @@ def test_a_program_takes_the_deltas(meter):
     asyncio.run(run(SessionLauncher()))
 
 
-def test_reload(live, meter):
-    dea, start = live, {"program": "meter/meter.dll", "options": ["reload"], "stdin": "5\n6\nseven\n"}
+def test_reload(netcoredbg, meter):
+    dea, start = netcoredbg, {"program": "meter/meter.dll", "options": ["reload"], "stdin": "5\n6\nseven\n"}
     stop = dea.session_start(**start, breakpoints=[meter.at("charge"), meter.at("total")], timeout=100)
     assert stop["vars"] == {"cost": "4", "units": "5"}
     meter.edit(("units - 1", "Twice(units)"), ("return cost;", "return +cost;"), ("static int total;", ADDED))

@@ -217,6 +217,9 @@ class DotnetDebuggee(DapDebuggee):
             await self.check_read(expression)
         return await super().evaluate(frame, expression, whole=whole, timeout=timeout)
 
+    async def only_reads(self, frame: Frame, expression: str) -> bool:
+        return await self.evaluator.only_reads(self.values, await self.frame_id(frame), expression)
+
     async def holds(self, frame: Frame, condition: str) -> bool:
         value: str = (await self.values.find(await self.frame_id(frame), condition, DEADLINE)).found["value"]
         if value not in ("true", "false"):

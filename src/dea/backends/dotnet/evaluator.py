@@ -42,6 +42,7 @@ class Compiled:
 
     path: Path
     inputs: Sequence[Body]
+    only_reads: bool
     loaded: bool = False
 
 
@@ -63,7 +64,7 @@ class Evaluator:
             return item_of(expression, found, frame)
 
         complaint = None
-        if (not is_query(expression)) if self._by_roslyn else is_simple(expression):
+        if self._suits_adapter(expression):
             try:
                 return await by_adapter()
             except DeaError as error:
@@ -84,16 +85,27 @@ class Evaluator:
                     raise
         raise compiled
 
+    async def only_reads(self, values: DotnetValues, frame: int, expression: str) -> bool:
+        """Says whether an expression is one for the compiler, and that has found that it changes nothing."""
+        if self._suits_adapter(expression):
+            return False
+        variables = _named(expression, await values.listed(frame, "locals"))
+        compiled = await self._compile(expression, self._site_of(frame), variables)
+        return isinstance(compiled, Compiled) and compiled.only_reads
+
+    def _suits_adapter(self, expression: str) -> bool:
+        return not is_query(expression) if self._by_roslyn else is_simple(expression)
+
     async def _compile(self, expression: str, site: Site, variables: Mapping[str, Body]) -> Compiled | DeaError:
         types = {name: it.get("type") or "object" for name, it in variables.items()}
         if (key := (expression, site, *types.items())) not in self._known:
             output = self._compiler.folder / f"DeaExpression{next(self._numbers)}.dll"
             files = {"support": str(SOURCES / "Evaluation.cs"), "output": str(output)}
             try:
-                inputs = await self._compiler.ask(
+                found = await self._compiler.ask(
                     "expression", expression=expression, variables=types, **vars(site), **files
                 )
-                self._known[key] = Compiled(output, inputs)
+                self._known[key] = Compiled(output, found["inputs"], found["onlyReads"])
             except DeaError as error:
                 if error.code != "eval_failed":
                     return error

@@ -14,13 +14,15 @@ sealed record ExpressionRequest(
 /// <summary>Names a variable that the debugger has to pass in, and says how it is held.</summary>
 sealed record Input(string Name, bool ByRef, bool Span);
 
+sealed record Compiled(Input[] Inputs, bool OnlyReads);
+
 /// <summary>Compiles an expression, as a statement of a stopped method would mean it, into an assembly.</summary>
 static class Expressions
 {
     const string Inspect = "state_inspect lists this frame's names";
     static readonly CSharpParseOptions Language = new(LanguageVersion.Preview);
 
-    public static Input[] Compile(ExpressionRequest request)
+    public static Compiled Compile(ExpressionRequest request)
     {
         var written = Parse(request.Expression);
         var running = request.Replaced == null ? request.Own : [request.Replaced, .. request.Own];
@@ -54,7 +56,7 @@ static class Expressions
         var image = output.ToArray();
         references.Restore(image);
         File.WriteAllBytes(request.Output, image);
-        return inputs.Select(it => it.Input).ToArray();
+        return new([.. inputs.Select(it => it.Input)], Effects.OnlyReads(model.GetOperation(value)));
     }
 
     static ExpressionSyntax Parse(string text)
