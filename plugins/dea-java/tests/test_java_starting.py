@@ -94,3 +94,15 @@ def test_without_a_jdk_the_fix_is_named(tmp_path):
     (tmp_path / "Main.java").touch()
     with serve(tmp_path, env={"DEA_JDK": str(tmp_path)}) as dea:
         assert "Install a JDK 17" in dea.refuses("unavailable", "session_start", program="Main.java")["hint"]
+
+
+def test_a_compilers_errors_are_a_failed_build(project):
+    dea = project.dea
+    (dea.project / "Broken.java").write_text("class Broken { int x = y; }")
+    for said, expected in (
+        ("javac -J-XX:TieredStopAtLevel=1 Broken.java", "Broken.java:1: cannot find symbol: variable y"),
+        ('echo "[ERROR] $PWD/src/A.java:[7,12] missing return"; exit 1', "src/A.java:7: missing return"),
+        ('echo "e: file://$PWD/a.kt:3:5 Unresolved reference"; exit 1', "a.kt:3: Unresolved reference"),
+    ):
+        refusal = dea.refuses("build_failed", "session_start", command=said, backend="java", timeout=100)
+        assert refusal["errors"] == [expected]

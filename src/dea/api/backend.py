@@ -1,7 +1,7 @@
 """Defines a backend: what it can do, how it starts a debuggee, and the hook that registers it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -152,6 +152,10 @@ class Backend(ABC):
     def find_crash(self, target: Target, output: str) -> Crash | None:
         """Reads the end of a failed run's output, for a crash that the runtime has reported there."""
         return None
+
+    def find_build_errors(self, target: Target, output: str) -> Sequence[str]:
+        """For `Feature.COMMAND`: reads a failed command's output, for a compiler's errors. Each is one line."""
+        return ()
 
     def installation(self) -> Release | Command | None:
         """How `dea setup NAME` gets its debugger."""

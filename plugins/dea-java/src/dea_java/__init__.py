@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from types import MappingProxyType
 
@@ -20,6 +20,7 @@ from dea.api import (
     Target,
     hookimpl,
 )
+from dea_java.build_tools import compiler_errors
 from dea_java.commands import Programs
 from dea_java.debuggee import JavaDebuggee
 from dea_java.jdk import find_java, find_jdk
@@ -88,6 +89,9 @@ class Java(Backend):
             raise DeaError("unsupported", "The java backend debugs no commands on Windows", "Pass program, or connect")
         find_jdk()
         return await Programs(target, host).prepare()
+
+    def find_build_errors(self, target: Target, output: str) -> Sequence[str]:
+        return compiler_errors(output, target.root)
 
 
 def _runs_jvm(pid: int) -> bool:

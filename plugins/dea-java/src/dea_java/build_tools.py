@@ -1,5 +1,6 @@
-"""Knows the JVMs that are not the user's, and how to have Maven and Gradle pass a flag to those that they start."""
+"""Knows the build tools: their JVMs, how they pass a flag to those that they start, and how they print errors."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +12,13 @@ _ONLY_PRINTS = re.compile(r"--?(version|fullversion|help|h|\?|list-modules|descr
 _MAVEN = re.compile(r"org\.codehaus\.(plexus\.)?classworlds\..*|org\.apache\.maven\.wrapper\..*")
 _GRADLE = re.compile(r"org\.gradle\..*Main|(.*/)?gradle-(wrapper|(launcher|gradle-cli-main)-[^/]*)\.jar")
 _OTHER_TOOLS = re.compile(r"org\.jetbrains\.kotlin\.preloading\..*|org\.apache\.tools\.ant\..*|com\.sun\.tools\..*")
+_ERRORS = (
+    r" *(.+\.(?:java|kt)):(\d+):(?:\d+:)? error: (.*)",  # javac, kotlinc
+    r"\[ERROR\] (.+\.java):\[(\d+),\d+\] (.*)",  # Maven
+    r"(?:e:|\[ERROR\]) (?:file://)?(.+\.kt):(\d+):\d+ (.*)",  # Kotlin under Gradle and Maven
+)
+_SYMBOL = re.compile(r"\n(?:.*\n.*\^\n)?(?:\[ERROR\])? *symbol: +(.*)")
+"""Matches the name that "cannot find symbol" is about, which comes on a later line."""
 _PATIENT = "-Djunit.jupiter.execution.timeout.mode=disabled_on_debug"
 """Keeps the time at a stop from failing a test that has a `@Timeout`."""
 _INIT_SCRIPT = """\
@@ -59,3 +67,14 @@ def why_nothing_runs(argv: Sequence[str], main: int) -> str | None:
     return (
         "Maven started no JVM for tests. With forkCount=0 they run in its own; any other program takes java -cp or -jar"
     )
+
+
+def compiler_errors(output: str, root: Path) -> list[str]:
+    """Lists them as `FILE:LINE: MESSAGE`, each once: Maven and Gradle repeat them in their summaries."""
+    errors = []
+    for pattern in _ERRORS:
+        for found in re.finditer(f"^{pattern}$", output, re.MULTILINE):
+            symbol = _SYMBOL.match(output, found.end())
+            message = f"{found[3]}: {symbol[1]}" if symbol else found[3]
+            errors.append(f"{found[1].removeprefix(f'{root}{os.sep}')}:{found[2]}: {message}")
+    return list(dict.fromkeys(errors))

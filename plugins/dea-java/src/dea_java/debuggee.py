@@ -173,11 +173,11 @@ class JavaDebuggee(Debuggee):
         return self._snapshots.track(id, expression, node)
 
     async def check_reload(self, file: str | None) -> None:
-        await compile_edits(await self._ask("edits", file=file), self._host.launcher)
+        await compile_edits(await self._ask("edits", file=file), self._target.root, self._host.launcher)
 
     async def reload(self, file: str | None, lines: Mapping[int, int]) -> Reloaded:
         edits = await self._ask("edits", file=file)
-        if not (folder := await compile_edits(edits, self._host.launcher)):
+        if not (folder := await compile_edits(edits, self._target.root, self._host.launcher)):
             return Reloaded()
         moved = [{"breakpoint": id, "line": line} for id, line in lines.items()]
         done = await self._ask("reload", folder=str(folder), files=edits["files"], lines=moved)

@@ -5,15 +5,15 @@ import re
 from pathlib import Path
 
 from dea.api import DeaError, Launcher
+from dea_java.build_tools import compiler_errors
 from dea_java.client import Json
 from dea_java.jdk import BUILD_DEADLINE, OLDEST, find_jdk
 
 _VERSION_OFFSET = 44
 """A class file's major version is its Java release plus this."""
-_ERROR = re.compile(r"^(?:.*[/\\])?(.+\.java:\d+: error: .*)$", re.MULTILINE)
 
 
-async def compile_edits(edits: Json, launcher: Launcher) -> Path | None:
+async def compile_edits(edits: Json, root: Path, launcher: Launcher) -> Path | None:
     """Takes the helper's answer to `edits`. Returns the folder with the new classes; None if there is no edit."""
     files = list(map(Path, edits["files"]))
     if not files:
@@ -35,7 +35,7 @@ async def compile_edits(edits: Json, launcher: Launcher) -> Path | None:
     ]
     built = await launcher.run(jdk.command("javac", [*flags, *files]), BUILD_DEADLINE)
     if built.code != 0:
-        errors = _ERROR.findall(built.output) or built.output.splitlines()
+        errors = compiler_errors(built.output, root) or built.output.splitlines()
         raise DeaError(
             "build_failed", "The edit does not compile, so nothing was reloaded", "Fix it, and reload again", errors
         )

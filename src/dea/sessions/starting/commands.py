@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -49,14 +49,18 @@ async def prepare(backend: Backend, target: Target, host: Host) -> Target:
     return await backend.prepare(target, host)
 
 
-def failure(exited: Exited, output: str, root: Path) -> DeaError | None:
-    """Returns the error for a command that did not get as far as running its program."""
+def failure(exited: Exited, output: str, root: Path, found: Sequence[str] = ()) -> DeaError | None:
+    """Returns the error for a command that did not get as far as running its program.
+
+    `found` are the build errors that the backend has read in the output.
+    """
     if not exited.code:
         return None
     if exited.code == NOT_FOUND and (missing := _MISSING.findall(output)):
         hint = "Check its spelling and cwd. The project's .venv and node_modules/.bin are on its PATH"
         return DeaError("not_found", f"Command not found: {missing[-1]}", hint)
     errors = [it["c"] or f"{it['place']}: {it['rust']}" for it in _COMPILER_ERROR.finditer(output)]
+    errors += found
     errors += (line for block in _GO_ERROR.findall(output) for line in block.splitlines() if line[0] != "\t")
     errors += dict.fromkeys(  # its summary repeats them
         f"{file.removeprefix(f'{root}/')}{line and f':{line}'} {code} {text}"

@@ -55,8 +55,10 @@ async def _supervise(main: DebuggedProcess, target: Target, strict: bool) -> Non
             break
         session.renew_console()
     session.console.drain()
-    may_have_failed = target.command and not session.stopped
-    failure = commands.failure(exited, session.output.since(mark), target.root) if may_have_failed else None
+    failure = None
+    if target.command and exited.code and not session.stopped:
+        output = session.output.since(mark)
+        failure = commands.failure(exited, output, target.root, session.backend.find_build_errors(target, output))
     if not (failure or session.debugged):
         session.warnings.add(commands.nothing_debugged(session.backend, session.skipped))
     events.note_exit(main, exited, failure)
