@@ -44,6 +44,7 @@ class AsyncCallers:
         self._assemblies = assemblies
         self.values = values
         self._found: dict[int, Awaiters] = {}
+        self._paths = [module.path for module in debuggee.loaded.values()]
         self._ids = count(-1, -1)
         self._described: int | None = None
         """The frame in which the hook was last asked. It numbers its links anew each time."""
@@ -59,7 +60,7 @@ class AsyncCallers:
         return self._found[thread]
 
     async def _find(self, thread: int) -> Awaiters:
-        if not any(Path(module.path).name == ASSEMBLY for module in self._debuggee.loaded.values()):
+        if not any(path.endswith(ASSEMBLY) for path in self._paths):
             return _NONE
         frames = await self._debuggee.frames(thread, 0, 1 << 20)
         if not ((own := _own_frames(frames)) and any(map(_begins_task, frames))):
@@ -122,7 +123,7 @@ class AsyncCallers:
     def _add_frame(self, link: Link, host: int, *, is_certain: bool) -> list[int]:
         """Returns the id of its stack; or nothing, for a call without symbols."""
         debuggee = self._debuggee
-        path = next((Path(it) for it in self._assemblies.builds() if Path(it).name == link.assembly), None)
+        path = next((it for it in map(Path, self._paths) if it.name == link.assembly), None)
         if not (path and (assembly := read_assembly(path)) and (symbols := assembly.symbols)):
             return []
         offset = dict(enumerate(symbols.awaits_in(link.method))).get(link.state)
@@ -133,6 +134,8 @@ class AsyncCallers:
         place = Place(file=file, line=debuggee.lines.ours(file, statement.first), function=function)
         frame = Frame(thread=id, index=0, place=place, user=is_user_source(file), activation=id)
         slots = {0, *(slot for slot, scope in enumerate(symbols.hoisted_scopes(link.method), 1) if offset in scope)}
+        if symbols.is_stale(statement.file, Path(file)):  # after a reload, the call may run either version
+            frame, slots = replace(frame, place=replace(place, line=None)), {0}
         debuggee.stacks[id] = [(frame, id)]
         self.values.frames[id] = frame, statement.column
         self.values.awaiting[id] = partial(self._in_scope, link, host, slots, is_certain=is_certain)

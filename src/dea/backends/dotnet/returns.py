@@ -120,7 +120,7 @@ class Returns:
         return stop
 
     async def _method_at(self, frame: Frame, values: DotnetValues) -> Method | None:
-        file = self._assemblies.compiled(frame.place.file)
+        file = self._assemblies.compiled(frame.place.file) if frame.place.text is None else None  # else it is replaced
         _, column = values.frames[await self._debuggee.frame_id(frame)]
         if not (file and file.lines and (here := file.statement_at(frame.place.line, column))):
             return None
