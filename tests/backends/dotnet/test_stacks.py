@@ -30,3 +30,6 @@ def test_async_callers(either):
     assert (results.is_at(out, "checkout"), out["returned"], out["callers"]) == (True, "41", awaiting[1:])
     callers = dea.run_continue(to=results.at("twice"))["callers"]  # a task that is no async method
     assert [it.split()[0] for it in callers] == [results.at(mark) for mark in ("pack", "packing", "shop")]
+    dea.run_continue(to=results.at("stock"))
+    out = dea.run_step(kind="out")  # of a ValueTask, which neither adapter can follow
+    assert (out["at"].split()[1], out["returned"]) == ("Results.Restock", "6")

@@ -57,6 +57,20 @@ class Results
 
     static async Task Shop() => await Checkout("Ada"); // @shop
 
+    static readonly TaskCompletionSource counted = new();
+
+    static async ValueTask<int> Stock()
+    {
+        await counted.Task;
+        return issued * 3; // @stock
+    }
+
+    static async Task Restock()
+    {
+        int left = await Stock();
+        Console.WriteLine(left);
+    }
+
     static void Main()
     {
         Find([5, 6, 7], 7);
@@ -67,5 +81,7 @@ class Results
         _ = Shop();
         quoted.SetResult(); // @quote
         packing.RunSynchronously();
+        _ = Restock();
+        counted.SetResult();
     }
 }

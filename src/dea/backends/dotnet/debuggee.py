@@ -191,15 +191,41 @@ class DotnetDebuggee(DapDebuggee):
         return await self.judge(stop, self.catching([details["fullTypeName"], *lineage]))
 
     async def resume(self, move: Move) -> None:
+        move = await self._returns.steer(move, self.values)
+        if move.frame and await self._leaves_value_task(move, move.frame):
+            move = Move("continue") if await self._stop_in_place_of(move, move.frame) else move
         try:
-            await super().resume(await self._returns.steer(move, self.values))
-        except RefusedError:  # a thread that waits in native code cannot step, so its caller's next line is awaited
-            callers = await self.frames(move.frame.thread, move.frame.index + 1, 1 << 20) if move.frame else ()
-            caller = next((frame for frame in callers if frame.user), None)
-            if not (caller and (lines := self.assemblies.lines_around(caller.place))):
+            await super().resume(move)
+        except RefusedError:
+            if not (move.frame and await self._stop_in_place_of(move, move.frame)):
                 raise
-            await self.stop_at(lines, "step", caller.thread)
             await super().resume(Move("continue"))
+
+    async def _leaves_value_task(self, move: Move, frame: Frame) -> bool:
+        """Says whether a move is to lead from a resumed `ValueTask` method to its awaiter. No adapter can do that."""
+        file = self.assemblies.compiled(frame.place.file) if move.kind == "out" else None
+        here = file and file.statement_at(frame.place.line, self.values.frames[await self.frame_id(frame)][1])
+        kickoff = file and here and file.symbols.kickoffs.get(here.method)
+        if not (file and kickoff and file.assembly.result_type(kickoff).startswith("ValueTask")):
+            return False
+        return (await self.awaiters(frame.thread)).depth == frame.index + 1
+
+    async def _stop_in_place_of(self, step: Move, frame: Frame) -> bool:
+        """Sets a stop on the lines where a step may end. Returns False if there are none.
+
+        No adapter steps a thread that waits in native code. netcoredbg also refuses to leave a `ValueTask` method,
+        and SharpDbg any step after a pause has cut one short.
+        """
+        awaiters = await self.awaiters(frame.thread)
+        if frame.index == awaiters.depth - 1 and awaiters.tasks:
+            ends, thread = [(await self.frames(task, 0, 1))[0] for task in awaiters.tasks], None
+        else:
+            above = await self.frames(frame.thread, frame.index + 1, 1 << 20)
+            ends, thread = [it for it in above if it.user][:1], frame.thread
+        ends += [frame] * (frame.user and step.kind != "out")
+        if lines := [line for end in ends for line in self.assemblies.lines_around(end.place)]:
+            await self.stop_at(lines, "step", thread)
+        return bool(lines)
 
     async def awaiters(self, thread: int) -> Awaiters:
         if not (self._callers and self._callers.values is self.values):

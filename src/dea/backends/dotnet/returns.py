@@ -9,7 +9,7 @@ import re
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
 
-from dea.api import Breakpoint, DeaError, Frame, Line, Move, Stopped, Value
+from dea.api import DEADLINE, Breakpoint, DeaError, Frame, Line, Move, Stopped, Value
 from dea.backends.dotnet.assemblies import Assemblies, CompiledFile
 from dea.backends.dotnet.effects import Effects
 from dea.backends.dotnet.expressions import free_names, masked, without_initializers
@@ -22,7 +22,6 @@ RETURNS = -3
 """The id of the breakpoint on a method's `return` statements."""
 MAX_STOPS = 30
 """Stops that one step may spend on them: a loop or a recursion can pass one any number of times."""
-DEADLINE = 5
 _RETURN = re.compile(r"return\b\s*(?!ref\b)(\S.*);", re.DOTALL)
 _LOOP = re.compile(r"\b(?:for|foreach|while|goto)\b")
 _WHOLE_NUMBERS = ("sbyte", "byte", "short", "ushort", "int", "uint", "long", "ulong")
@@ -113,7 +112,9 @@ class Returns:
         if self._nearing and stop.reason == "step":
             return debuggee.passing(stop)
         await self._disarm()
-        for top in await debuggee.frames(stop.thread, 0, 1) if value and event["reason"] == "step" else ():
+        for top in (
+            await debuggee.frames(stop.thread, 0, 1) if value and "step" in (event["reason"], stop.reason) else ()
+        ):
             self._leaving, caller = None, self._caller
             if not caller or (top.activation, top.place) == (caller.activation, caller.place):  # else a `finally` threw
                 return replace(stop, returned=value)
