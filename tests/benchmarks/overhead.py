@@ -54,7 +54,10 @@ def python_overhead(subjects, folder):
         return told(subprocess.check_output([python, file, work], text=True))
 
     def debugged(python, work, *breakpoints):
-        assert "exited" in dea.start(runtime=python, args=[work], breakpoints=breakpoints)
+        reply = dea.start(runtime=python, args=[work], breakpoints=breakpoints)
+        if "watch" in reply:  # the variable has been made
+            reply = dea.call("run_continue", timeout=300)
+        assert "exited" in reply
         return told(json.loads(dea.call("state_output"))["text"])
 
     with Dea(Workload("", file, file, 0, "", 0), "pdb") as dea:

@@ -64,6 +64,32 @@ def test_a_watch_follows_a_value_into_calls_and_until_outlasts_a_yield(dea, debu
     assert dea.run_continue()["message"] == "rows is gone with its frame"
 
 
+def test_a_watch_sees_each_change_deep_in_plain_containers(dea, debug):
+    changes = [
+        "data['rows'][1] = 2.0",
+        "data['rows'][1] = 2",
+        "data['rows'].reverse()",
+        "data['rows'].extend(range(999))",
+        "data['rows'].pop()",
+        "data['pair'][1].append(0)",
+        "data['inner']['key'] += 'b'",
+        "del data['inner']['key']",
+        "data['inner'].update(key=True)",
+        "data['inner'] = None; data['inner'] = {'key': 1}",
+        "del data['pair']; data['pair'] = (2, [0])",
+        "data['rows'] = Box()",
+        "data['rows'].size = 1",
+        "data['rows'] = vars(data['rows'])",
+        "data['rows']['size'] = 2",
+    ]
+    body = "".join(f"    {it}\n    same = 1\n    data['same'] = 0\n" for it in changes)
+    start = "class Box: pass\ndata = {'rows': [0, 1], 'pair': (1, []), 'inner': {'key': 'a'}, 'same': 0}\n"
+    program, _ = debug(f"{start}def change():\n{body}change()", "watch:data")
+    lines = [f"{program.source}:{4 + 3 * number}" for number in range(len(changes))]
+    assert [dea.run_continue()["by"] for _ in changes] == lines
+    assert dea.run_continue()["exit_code"] == 0
+
+
 def test_a_hundred_thousand_captures_arrive_complete_and_in_order(dea, write):
     program = write(
         """

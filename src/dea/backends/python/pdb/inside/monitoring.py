@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import sys
+from _thread import get_ident
 from types import CodeType, FrameType
 from typing import Any, Callable
 
@@ -12,6 +13,7 @@ from ...inside.shapes import all_atoms
 from .breakpoints import Breakpoint, Tested
 from .recursion import require_room, with_headroom
 from .tracer import Tracer
+from .watches import WatchBreakpoint
 
 monitoring: Any = getattr(sys, "monitoring", None)
 DISABLE = getattr(monitoring, "DISABLE", None)
@@ -99,10 +101,10 @@ class Monitoring:
             self._tracer.breakpoints,
             sys._getframe,
         )
-        infos = breakpoints.infos
+        infos, last_lines, is_unchanged = breakpoints.infos, tracer.last_lines.lines, WatchBreakpoint.is_unchanged
 
         def callback(code: CodeType, line: int) -> Any:
-            """Tests a line's only condition here, since a false one must cost as little as can be."""
+            """Sees to a false condition and an unchanged watch here, since those must cost as little as can be."""
             frame, tested = caller(1), None
             offset, info = frame.f_lasti, infos.get(id(code))
             if info and offset in info.tests and not (tracer.step or threads.held or breakpoints.watches):
@@ -115,6 +117,11 @@ class Monitoring:
                     tested = Tested(condition, True)
                 except (Exception, SystemExit) as error:  # noqa: BLE001
                     tested = Tested(condition, error)
+            elif breakpoints.watches and info and info.quiet and info.user and not LEAVES_COPY:
+                is_busy = tracer.step or threads.held or breakpoints.until
+                if not is_busy and all(map(is_unchanged, breakpoints.watches)):
+                    last_lines[get_ident()] = code, line
+                    return None
             try:
                 return None if tracer.on_line(frame, line, offset, tested) else DISABLE
             except RecursionError:

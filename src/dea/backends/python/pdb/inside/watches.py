@@ -19,13 +19,12 @@ from ...inside.files import file_of
 from ...inside.nodes import Leaf
 from ...inside.outline import NOT_PYTHON
 from ...inside.scopes import is_local
-from ...inside.shapes import Plain, all_atoms
+from ...inside.shapes import Plain
 from ...inside.snapshots import Snapshotter
 from ...inside.stacks import is_from_signal, other_threads
 from ..messages import BreakpointSettings
 from .breakpoints import Breakpoint
-
-_NOTHING = object()
+from .fingerprints import Fingerprint
 
 
 class WatchBreakpoint(Breakpoint):
@@ -45,29 +44,45 @@ class WatchBreakpoint(Breakpoint):
         if unknown := roots - known:
             message = f"There is no {min(unknown)} in {'this frame' if frame else 'the main module'}"
             raise RefusalError("not_found", message, "Set the watch at a stop where it is in scope")
+        self._global = self.expression.text if self.expression.text in roots - local else None
+        """Its name, if it is only a global variable."""
         self._snapshotter = Snapshotter()
-        self._atom: Any = _NOTHING
         self._seen: Node | None = None
+        self._fingerprint: Fingerprint | None = None
+        """That of what was seen."""
         self.change: Change | None = None
         """What has been seen, and not yet reported."""
         self.partial = False
 
+    def is_unchanged(self) -> bool:
+        """Is quick, and gives False where only `check` can tell."""
+        fingerprint, name = self._fingerprint, self._global
+        if not fingerprint or self.change:
+            return False
+        try:
+            return fingerprint.matches(self._globals[name] if name else self._value())
+        except Exception as error:
+            if is_from_signal(error):
+                raise
+            return False
+
     def check(self) -> Change | None:
         """Reads the value again, and gives the change that is waiting to be reported."""
-        before = self._seen
+        before, fingerprint = self._seen, None
         try:
-            value = self.expression.value(self._globals, self.owner.f_locals if self.owner else self._globals)
+            value = self._value()
         except Exception as error:
             if isinstance(error, RecursionError) or is_from_signal(error):
                 raise
-            value = _NOTHING
             node: Node = Leaf("", Plain("<unbound>" if is_unbound(error) else f"<{type(error).__name__}>"))
         else:
-            if value is self._atom:
+            if self._fingerprint and self._fingerprint.matches(value):
                 return self.change
+            taken = Fingerprint(value)
             node = self._snapshotter.take({"": value})[""]
+            fingerprint = taken if taken.is_whole and taken.matches(value) else None  # another thread may be at it
         if self._seen is before:  # else another thread has looked meanwhile, and later
-            self._seen, self._atom = node, value if value is not _NOTHING and all_atoms([value]) else _NOTHING
+            self._seen, self._fingerprint = node, fingerprint
             delta = change_of(self._path, before or node, node)
             self.change, self.partial = next(iter(delta.changed), self.change), bool(delta.unknown)
         return self.change
@@ -78,23 +93,27 @@ class WatchBreakpoint(Breakpoint):
         self.check()
         self.change = waiting
 
+    def _value(self) -> Any:
+        return self.expression.value(self._globals, self.owner.f_locals if self.owner else self._globals)
+
 
 class LastLines:
     """Remembers the user's line that each thread is running, to say which line changed a watched value."""
 
     def __init__(self) -> None:
-        self._lines: dict[int, tuple[CodeType, int]] = {}
+        self.lines: dict[int, tuple[CodeType, int]] = {}
+        """By thread."""
 
     def note(self, frame: FrameType, thread: int | None = None) -> None:
-        self._lines[thread or get_ident()] = (frame.f_code, frame.f_lineno)
+        self.lines[thread or get_ident()] = (frame.f_code, frame.f_lineno)
 
     def reset(self) -> None:
-        self._lines.clear()
+        self.lines.clear()
 
     def attribute(self, stop: StopInfo) -> StopInfo:
         """Names the calling thread's last line as the cause of a stop's changes."""
-        code, line = self._lines.get(get_ident(), (None, None))
-        others = self._lines.keys() & other_threads().keys()
+        code, line = self.lines.get(get_ident(), (None, None))
+        others = self.lines.keys() & other_threads().keys()
         message = "Other threads are running too: by is this thread's last line" if others else None
         by = PlaceInfo(file_of(code).path, file_of(code).line_now(line)[0]) if code and line else None
         return stop._replace(by=by, message=message)
