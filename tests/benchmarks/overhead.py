@@ -87,7 +87,7 @@ def pytest_overhead(subjects, folder):
         return
     lend(["networkx"], home := folder("suite"), copy=True)
     lend(["pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments"], tools := folder("site-packages"))
-    folders = [f"networkx/algorithms/{it}" for it in ("shortest_paths", "components", "traversal", "operators")]
+    folders = [f"networkx/algorithms/{it}" for it in ("shortest_paths", "components", "flow")]
     argv, env = [python, "-m", "pytest", "-q", "-p", "no:cacheprovider", *folders], {"PYTHONPATH": str(tools)}
     bare = partial(subprocess.run, argv, cwd=home, env=os.environ | env, check=True, stdout=subprocess.DEVNULL)
     bare()

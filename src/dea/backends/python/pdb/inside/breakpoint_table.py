@@ -39,6 +39,7 @@ class CodeInfo:
     __slots__ = (
         "calls",
         "code",
+        "entry",
         "file",
         "hits",
         "hits_first_line",
@@ -68,6 +69,8 @@ class CodeInfo:
         self.rewritten, self.trapped = rewritten, trapped
         self.calls = [it for it in points if isinstance(it, FunctionBreakpoint) and it.name.matches(code)]
         """The breakpoints on its calls."""
+        self.entry: int | None = None
+        """The offset of a call's first line event, once those breakpoints have met one."""
         self.spawns = self.file.standard and code.co_name in _SPAWNERS
         """Whether it starts a child process."""
         self.loads = code.co_name == "<module>" and any(it.place and it.place.file == self.file.path for it in points)

@@ -41,10 +41,9 @@ class Monitoring:
         self._on(events.JUMP, self._on_jump)
         self._on(events.PY_RETURN, lambda frame, _, value: tracer.on_return(frame, value, suspending=False))
         self._on(events.PY_YIELD, lambda frame, _, value: tracer.on_return(frame, value, suspending=True))
-        # Python cannot silence these three at one place.
-        self._on(events.PY_THROW, lambda frame, *_: tracer.on_call(frame, fresh=False), quiet=None)
-        self._on(events.RAISE, lambda frame, _, it: tracer.on_raise(frame, it, it.__traceback__), quiet=None)
-        self._on(events.PY_UNWIND, lambda frame, _, it: tracer.on_unwind(frame, it, it.__traceback__), quiet=None)
+        self._on_exception(events.PY_THROW, lambda frame, _: tracer.on_call(frame, fresh=False))
+        self._on_exception(events.RAISE, lambda frame, it: tracer.on_raise(frame, it, it.__traceback__))
+        self._on_exception(events.PY_UNWIND, lambda frame, it: tracer.on_unwind(frame, it, it.__traceback__))
         self._active = True
         self.refresh()
 
@@ -77,13 +76,13 @@ class Monitoring:
         self.stop()
         monitoring.free_tool_id(self._tool)
 
-    def _on(self, event: int, handler: Callable[..., Any], quiet: object = DISABLE) -> None:
+    def _on(self, event: int, handler: Callable[..., Any]) -> None:
         """Registers a handler, which gets the frame. If it returns false, the event is turned off at that place."""
         caller = sys._getframe
 
         def callback(code: CodeType, *arguments: Any) -> Any:
             try:
-                return None if handler(caller(1), *arguments) else quiet
+                return None if handler(caller(1), *arguments) else DISABLE
             except RecursionError:
                 try:
                     require_room()
@@ -91,6 +90,26 @@ class Monitoring:
                 except RecursionError:  # there is no room even for that, and the program's own error must stay as it is
                     return None
                 return None
+
+        monitoring.register_callback(self._tool, event, callback)
+
+    def _on_exception(self, event: int, handler: Callable[[FrameType, BaseException], object]) -> None:
+        """Does the same for an event that Python cannot turn off at one place, and so must pass over it quickly."""
+        tracer, threads, breakpoints = self._tracer, self._tracer.threads, self._tracer.breakpoints
+        infos, caller = breakpoints.infos, sys._getframe
+
+        def callback(code: CodeType, offset: int, error: BaseException) -> None:
+            info, frame = infos.get(id(code)), caller(1)
+            is_busy = tracer.step or threads.held or breakpoints.needs_every_call
+            if is_busy or frame.f_trace or not (info and info.quiet):
+                try:
+                    handler(frame, error)
+                except RecursionError:
+                    try:
+                        require_room()
+                        with_headroom(handler, frame, error)
+                    except RecursionError:
+                        return
 
         monitoring.register_callback(self._tool, event, callback)
 

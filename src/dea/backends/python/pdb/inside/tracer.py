@@ -143,7 +143,7 @@ class Tracer:
             self.breakpoints.inlined.install(info.file, frame.f_globals)
         points: Sequence[Breakpoint] = info.hits.get(offset, ())
         if info.calls and (id(frame) in self._entering or info.is_entry_trap(offset)):
-            points = [*points, *info.calls]
+            points, info.entry = [*points, *info.calls], offset
         if (until := self.breakpoints.until) and until.frame is frame:
             points = [*points, until]
         if not self._stop_if_due(points, frame, watching=info.user, tested=tested):
@@ -155,7 +155,7 @@ class Tracer:
         points = info.hits.get(offset, ())
         if info.rewritten and tested and not tested.outcome:  # when that condition is true, the event comes elsewhere
             points = [point for point in points if point.condition is not tested.condition]
-        return bool(points or info.calls) or self._busy(info)
+        return bool(points or (info.calls and info.entry in (None, offset))) or self._busy(info)
 
     def on_trap(self, frame: FrameType, trap: Trap, tested: Tested | None) -> None:
         """Comes in place of the line event at a breakpoint, in a frame that is not traced."""
@@ -189,7 +189,7 @@ class Tracer:
         info = self.breakpoints.info(frame.f_code)
         if info.loads:
             self.breakpoints.unbind_unreachable()
-        return bool(info.calls or captured_call(frame)) or self._busy(info)
+        return bool(any(it.capture for it in info.calls) or captured_call(frame)) or self._busy(info)
 
     def on_raise(self, frame: FrameType, error: BaseException, traceback: TracebackType | None) -> None:
         """Comes in the frame that raises, and again in each that the exception reaches."""
