@@ -97,6 +97,13 @@ def test_compiled_expressions(netcoredbg, load):
     assert dea.refuses("eval_failed", "state_eval", expr="(Square)shape")["message"].startswith("InvalidCastException")
 
 
+def test_queries(sharpdbg, load):
+    dea, loop = sharpdbg, load("loop")
+    stop = f"{loop.at('add')} if Enumerable.Range(0, count).Count(it => it < index) == 1"
+    dea.session_start(**loop.start | {"backend": "sharpdbg"}, breakpoints=[stop], timeout=100)
+    assert dea.state_eval(expr="Enumerable.Range(index, 2).Select(it => it * item)", timeout=60)["value"] == "[2, 4]"
+
+
 @pytest.mark.parametrize(
     ("expression", "simple"),
     [

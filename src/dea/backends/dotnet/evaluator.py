@@ -158,6 +158,8 @@ class Evaluator:
         code = name if name in ("this", "$exception") else f"@{name}"
         if variable["value"] == "null":
             return ".Null()"
+        if input["byRef"] and re.fullmatch(r"-?\d+|true|false", variable["value"]) and self._by_roslyn:
+            return f".Put(({type})({variable['value']}))"  # SharpDbg reads no `ref` parameter in an expression
         if input["span"] or type == "object" or self._by_roslyn:
             return f".Put({code}{'.ToArray()' * input['span']})"
         if input["byRef"]:

@@ -87,7 +87,7 @@ static class Expressions
     static string Source(string space, Frame? frame, References references, List<(Input Input, string Type)> inputs, string body)
     {
         string[] usings = [.. frame?.Usings ?? [], "System", "System.Linq", "System.Collections.Generic"];
-        var home = frame?.Type?.ContainingNamespace is { IsGlobalNamespace: false } own ? $"{own}.{space}" : space;
+        var home = frame?.Type?.ContainingNamespace is { IsGlobalNamespace: false } own ? $"{own}.Expression__" : "Expression__";
         var known = usings.Distinct().Where(it => it.Contains(' ') || Exists(references.Compilation.GlobalNamespace, it));
         var spans = inputs.Where(it => it.Input.Span).Select(it => it.Type).Distinct();
         return $$"""
