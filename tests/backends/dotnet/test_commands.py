@@ -56,6 +56,14 @@ def write(root, files):
         (root / name).write_text(text)
 
 
+def run_with(program, *arguments):
+    """Compiles a program along with parts of dea's hooks, and runs it with no debugger."""
+    trace = max(dotnet_root().glob("packs/Microsoft.NETCore.App.Ref/*/ref/net*/System.Diagnostics.StackTrace.dll"))
+    references = [f"-r:{it}" for it in (trace, trace.with_name("System.Reflection.Primitives.dll"))]
+    assembly = compile_csharp(program, "-warn:0", *references, *arguments)
+    return subprocess.check_output([dotnet_root() / "dotnet", assembly], text=True).splitlines()
+
+
 def test_a_test_project_stops_at_each_failing_test_and_at_no_expected_throw(netcoredbg, copy):
     dea = netcoredbg
     copy(TESTED, "tested")
@@ -90,16 +98,24 @@ def test_dotnet_run_stops_in_the_program_and_keeps_its_exit_code(netcoredbg, cop
 
 def test_the_hook_tells_what_fails_a_test_from_what_is_caught(tmp_path):
     (program := tmp_path / "verdicts.cs").write_text(WITHOUT_A_DEBUGGER)
-    hook = [SOURCES / "Hook" / f"{name}.cs" for name in ("Failures", "Handlers", "Tests")]
-    trace = max(dotnet_root().glob("packs/Microsoft.NETCore.App.Ref/*/ref/net*/System.Diagnostics.StackTrace.dll"))
-    references = [f"-r:{it}" for it in (trace, trace.with_name("System.Reflection.Primitives.dll"))]
-    sources = [*hook, TESTED / "checks/Checks.cs", TESTED / "runner/Frameworks.cs"]
-    assembly = compile_csharp(program, "-warn:0", *references, *sources)
-    lines = subprocess.check_output([dotnet_root() / "dotnet", assembly], text=True).splitlines()
+    hook = [SOURCES / f"{name}.cs" for name in ("Hook/Failures", "Hook/Tests", "Handlers")]
+    lines = run_with(program, *hook, TESTED / "checks/Checks.cs", TESTED / "runner/Frameworks.cs")
     said = {kind: {it.split()[1] for it in lines if it.startswith(kind)} for kind in ("stop", "doubt", "failed")}
     assert said["stop"] | said["doubt"] >= set(STOPPING) >= said["stop"] >= set(FAILING)
     assert said["doubt"] - set(STOPPING) == {"Expected.CatchesInAFinally", "Expected.CatchesEach"}
     assert said["failed"] == {*STOPPING, "Others.PassesAFilter"}
+
+
+def test_the_hook_knows_at_which_throw_an_exception_is_sure_to_leave_for_a_library(tmp_path):
+    library = compile_csharp(
+        shutil.copy(TESTED / "runner/Frameworks.cs", tmp_path / "library.cs"), "-optimize", "-t:library"
+    )
+    hook = [SOURCES / f"{name}.cs" for name in ("Start/Escapes", "Start/Awaiters", "Handlers")]
+    program = shutil.copy(TESTED.with_name("escapes.cs"), tmp_path / "escapes.cs")
+    assert run_with(program, f"-r:{library}", *hook) == [
+        *("Early Early", "Late Late", "AwaitsLate Late", "AwaitsEarly Early", "Returns Early"),
+        *("Catches Catches", "Keeps Keeps", "Gathers Gathers"),
+    ]
 
 
 def test_a_program_without_symbols_runs_free_and_says_so(dea, load):

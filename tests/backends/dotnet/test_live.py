@@ -86,8 +86,25 @@ def test_a_web_app_stops_in_a_handler_and_at_each_500(live, web):
             response = pool.submit(status_of, f"{address}/{path}")
             stop = live.whole(live.session_wait())
             assert (stop["bp"], stop["src"].endswith(mark)) == (bp, True)
+            assert bp == 1 or stop["vars"]["people"] == "0"
             live.run_continue(timeout=0)
             assert response.result() == status
+
+
+def test_a_500_under_dotnet_run_is_explained_and_fixed_in_the_same_process(live, web, copy):
+    source = copy(WEB, "edited") / "Program.cs"
+    start = {"command": "dotnet run --project edited", "options": ["reload"], "timeout": 100}
+    live.session_start(**start, breakpoints=["throw:escaping"], wait_for="Content root")
+    address = re.search(r"http://127\.0\.0\.1:\d+", live.output())[0]
+    with ThreadPoolExecutor() as pool:
+        response = pool.submit(status_of, f"{address}/later/0")
+        stop = live.session_wait(timeout=60)
+        assert (stop["exception"].split(":")[0], stop["vars"]["people"]) == ("DivideByZeroException", "0")
+        live.run_continue(timeout=0)
+        assert response.result() == 500
+    source.write_text(source.read_text().replace("100 / people; // @later", "100 / Math.Max(people, 1);"))
+    assert live.session_reload()["reloaded"]
+    assert (status_of(f"{address}/later/0"), live.output().count("Now listening")) == (200, 1)
 
 
 def test_a_profile_gives_way_only_to_what_the_user_said(live, web):

@@ -58,7 +58,9 @@ class CommandProcesses:
         """Returns the command with which they join."""
         command, env, launcher = self._target.command or "", self._target.env, self._host.launcher
         runtime = runtimes.oldest(csharp.find_sdk().dotnet)
-        hook = await csharp.compiled(csharp.SOURCES / "Hook", launcher, debuggable=True, runtime=runtime)
+        hook = await csharp.compiled(
+            csharp.SOURCES / "Hook", launcher, debuggable=True, also=[csharp.HANDLERS], runtime=runtime
+        )
         added = {
             "DOTNET_STARTUP_HOOKS": os.pathsep.join(filter(None, (str(hook), env.get("DOTNET_STARTUP_HOOKS")))),
             "DEA_DOTNET_SOCKET": await launcher.listen(self._accept),

@@ -15,6 +15,8 @@ from dea.backends.dotnet.runtimes import INSTALL, find_dotnet, read_json
 
 SOURCES = Path(__file__).with_name("cs")
 """The folder of the shipped sources."""
+HANDLERS = SOURCES / "Handlers.cs"
+"""Both start-up hooks are compiled with it."""
 DEADLINE = 120
 _CORE = "Microsoft.NETCore.App"
 
@@ -47,6 +49,7 @@ async def compiled(
     *,
     program: bool = False,
     debuggable: bool = False,
+    also: Sequence[Path] = (),
     references: Sequence[Path] = (),
     runtime: Path | None = None,
 ) -> Path:
@@ -59,7 +62,7 @@ async def compiled(
 
     sdk = find_sdk()
     runtime = runtime or sdk.runtime
-    files = sorted(source.glob("*.cs")) if source.is_dir() else [source]
+    files = [*(sorted(source.glob("*.cs")) if source.is_dir() else [source]), *also]
     inputs = repr((str(sdk.folder), str(runtime), program, list(map(str, references)), [*map(Path.read_bytes, files)]))
     name = f"Dea.{source.stem}"
     debugging = ["-optimize-", "-debug:embedded", f'-pathmap:"{SOURCES}"=/dea'] if debuggable else []

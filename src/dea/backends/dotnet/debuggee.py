@@ -32,6 +32,7 @@ from dea.api import (
     is_user_source,
     refuse_assignment,
 )
+from dea.backends.dotnet import escapes
 from dea.backends.dotnet.assemblies import Assemblies, Lambda
 from dea.backends.dotnet.awaiters import AsyncCallers
 from dea.backends.dotnet.compiler import Compiler
@@ -176,19 +177,27 @@ class DotnetDebuggee(DapDebuggee):
             return replace(stop, message="; ".join(filter(None, ("unhandled", stop.message))))
         if info["breakMode"] == "userUnhandled":
             self._escaped = True
-            return await self.judge(stop, self.escaping())
+            return await self.judge(stop, await self._escaping(frames, has_left=True))
         trace = [line for line in (details.get("stackTrace") or "").splitlines() if not line.startswith("---")]
         if trace and _RETHROW in trace[-1]:
             # An async method catches all for its task, so the adapters see nothing escape from it. The sign is
             # that the first library method to await the task has failed in turn.
             left = len(trace) > 2 and _ORIGIN.search(trace[-3]) and not _ORIGIN.search(trace[-2]) and not self._escaped
-            return await self.judge(stop, self.escaping() if left else [])
+            return await self.judge(stop, await self._escaping(frames, has_left=bool(left)))
         if not any(frame.user for frame in frames):
             return self.passing(stop)
         self._escaped = False
         # Left to the adapter, a type would miss its subclasses.
         lineage = [name.partition("`")[0] for name, _, _ in self.assemblies.lineage(details["fullTypeName"])]
-        return await self.judge(stop, self.catching([details["fullTypeName"], *lineage]))
+        escaping = await self._escaping(frames, has_left=False)
+        return await self.judge(stop, [*self.catching([details["fullTypeName"], *lineage]), *escaping])
+
+    async def _escaping(self, frames: Sequence[Frame], *, has_left: bool) -> list[Point]:
+        """Finds the `throw:escaping` breakpoints, once for an exception that has left the user's code or is sure to."""
+        if not (points := self.escaping()):
+            return []
+        answer = await escapes.ask(self, "IsNew" if has_left else "WillLeave", frames, by_roslyn=self.by_roslyn)
+        return points if (has_left if answer is None else answer) else []
 
     async def resume(self, move: Move) -> None:
         move = await self._returns.steer(move, self.values)

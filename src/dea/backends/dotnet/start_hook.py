@@ -28,7 +28,7 @@ async def with_start_hook(target: Target, host: Host) -> Target:
     """Puts it first among the target's hooks. The program runs without it where there is no SDK to compile it."""
     try:
         runtime = runtimes.oldest(csharp.find_sdk().dotnet)
-        hook = await csharp.compiled(csharp.SOURCES / "Start", host.launcher, runtime=runtime)
+        hook = await csharp.compiled(csharp.SOURCES / "Start", host.launcher, also=[csharp.HANDLERS], runtime=runtime)
     except DeaError as error:
         host.emit(Notice(f"Stacks will lack async callers: {error.message}"))
         return target

@@ -62,9 +62,6 @@ static class Tests
         return true;
     }
 
-    public static bool IsStateMachine(MethodBase method) =>
-        method.Name == "MoveNext" && typeof(IAsyncStateMachine).IsAssignableFrom(method.DeclaringType);
-
     /// <summary>Lists the types in MSTest's `ExpectedException`, or in the `SkipExceptions` of an xUnit fact.</summary>
     static List<Type> ExpectedBy(CustomAttributeData attribute)
     {
@@ -96,7 +93,7 @@ static class Tests
 
     static bool IsCalledByItsOwn(MethodBase test, StackFrame[] stack, int depth) =>
         depth + 1 < stack.Length
-        && !IsStateMachine(stack[depth].GetMethod()!)
+        && !Handlers.IsStateMachine(stack[depth].GetMethod()!)
         && stack[depth + 1].GetMethod()?.Module == test.Module;
 
     /// <summary>Gives the async method for its state machine's `MoveNext`.</summary>
@@ -104,7 +101,7 @@ static class Tests
     {
         if (method?.DeclaringType is not Type type)
             return null;
-        if (!IsStateMachine(method) || type.DeclaringType is not Type owner)
+        if (!Handlers.IsStateMachine(method) || type.DeclaringType is not Type owner)
             return method;
         foreach (MethodInfo candidate in owner.GetMethods(Any | BindingFlags.DeclaredOnly))
             if (candidate.GetCustomAttribute<AsyncStateMachineAttribute>()?.StateMachineType.Name == type.Name)

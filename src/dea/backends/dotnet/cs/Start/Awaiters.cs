@@ -64,7 +64,7 @@ public static class Awaiters
         return $"{body?.MetadataToken ?? 0}:{Field(machine, "<>1__state") ?? -1}:{body?.Module.Name}";
     }
 
-    static List<Task> RunningHere()
+    internal static List<Task> RunningHere()
     {
         Type? resumed = null;
         foreach (StackFrame? frame in new StackTrace().GetFrames())
@@ -90,7 +90,9 @@ public static class Awaiters
         return found;
     }
 
-    static Task? AwaiterOf(Task task) =>
+    internal static MethodBase? BodyOf(Task task) => StateMachineOf(task)?.GetType().GetMethod("MoveNext", Any);
+
+    internal static Task? AwaiterOf(Task task) =>
         TaskBehind(Field(Field(StateMachineOf(task), "<>v__promiseOfValueOrEnd"), "_continuationState")) // `await foreach`
         ?? TaskBehind(Field(task, "m_continuationObject"));
 

@@ -21,7 +21,7 @@ static class Handlers
     [ThreadStatic] static Dictionary<(MethodBase, int), (MethodBase? Callee, Type Type, int Id)>? caught;
 
     /// <summary>
-    /// Looks at the frames from the innermost down to the test's, which is at `depth`. Returns null if one of them
+    /// Looks at the frames from the innermost down to `depth`, where an async method's own catch does not count. Returns null if one of them
     /// catches it; else the blocks that would, if the debugger finds a frame in one, as `START END METHOD ASSEMBLY`.
     /// </summary>
     public static List<string>? Unless(Exception exception, StackFrame[] stack, int depth)
@@ -32,24 +32,36 @@ static class Handlers
         {
             if (stack[index].GetMethod() is not { DeclaringType: { } type } method || type.FullName == "System.Runtime.EH")
                 continue;
-            if (Catches(exception, method, stack[index].GetILOffset(), callee, isTest: index == depth, doubts))
+            if (Catches(exception, method, stack[index].GetILOffset(), callee, isLast: index == depth, doubts))
                 return null;
             callee = method;
         }
         return doubts;
     }
 
-    static bool Catches(Exception exception, MethodBase method, int offset, MethodBase? callee, bool isTest, List<string> doubts)
+    /// <summary>Says whether an async method has a handler of its own for an exception, around any of its lines.</summary>
+    public static bool MayCatch(Exception exception, MethodBase method) =>
+        Catches(exception, method, offset: -1, callee: null, isLast: true, doubts: null);
+
+    public static bool IsStateMachine(MethodBase method) =>
+        method.Name == "MoveNext" && typeof(IAsyncStateMachine).IsAssignableFrom(method.DeclaringType);
+
+    public static bool IsUsers(MethodBase method) =>
+        method.Module.Assembly.GetCustomAttribute<DebuggableAttribute>()?.IsJITOptimizerDisabled == true;
+
+    static bool Catches(Exception exception, MethodBase method, int offset, MethodBase? callee, bool isLast, List<string>? doubts)
     {
         if (method.Name == ".cctor") // the runtime throws a TypeInitializationException in its place
             return true;
         if (method.GetMethodBody() is not MethodBody body)
             return false;
-        bool isAsync = Tests.IsStateMachine(method);
+        bool isAsync = IsStateMachine(method);
         var clauses = new List<ExceptionHandlingClause>(body.ExceptionHandlingClauses);
-        if (isAsync && isTest)
+        if (isAsync && isLast)
             clauses.RemoveAt(clauses.Count - 1); // which hands the exception to the task
         var matching = clauses.FindAll(it => CaughtType(it, method, body, isAsync)?.IsInstanceOfType(exception) == true);
+        if (doubts is null)
+            return matching.Count > 0;
         var around = matching.FindAll(it => offset < 0 || IsWithin(offset, it.TryOffset, it.TryLength));
         bool inHandler = matching.Exists(it => clauses.Exists(outer => IsWithin(it.TryOffset, outer.HandlerOffset, outer.HandlerLength)));
         bool rethrows = false;
@@ -57,7 +69,7 @@ static class Handlers
             inHandler |= FollowsACatch(exception, (method, offset), callee, out rethrows);
         if (!inHandler)
             return around.Count > 0;
-        if (method.Module.Assembly.GetCustomAttribute<DebuggableAttribute>()?.IsJITOptimizerDisabled != true)
+        if (!IsUsers(method))
             return !rethrows || around.Count > 1; // a debugger gives no place in a library
         foreach (ExceptionHandlingClause it in matching)
             doubts.Add($"{it.TryOffset} {it.TryOffset + it.TryLength} {method.MetadataToken & 0xFFFFFF} {method.Module.Name}");
