@@ -182,9 +182,8 @@ NO_SOCKETS = """\
 import _socket
 class Forbidden(_socket.socket):
     def connect(self, path): raise PermissionError(1, "Operation not permitted")
-if sys.platform != "win32":
-    import socket
-    _socket.socket = Forbidden
+import socket
+_socket.socket = Forbidden
 """
 NO_SERVER = """\
 import subprocess
@@ -196,7 +195,9 @@ subprocess.Popen = Killed
 """
 
 
-@pytest.mark.parametrize("sandbox", [NO_SOCKETS, NO_SERVER], ids=["no sockets", "no server"])
+@pytest.mark.parametrize(
+    "sandbox", [pytest.param(NO_SOCKETS, marks=posix_only), NO_SERVER], ids=["no sockets", "no server"]
+)
 def test_a_sandbox_gets_its_one_answer_in_the_foreground(fresh, sandbox):
     stop = fresh("run", "--break", "app.py:5", "--program", "app.py", dea=after(sandbox))
     assert "could not be kept" in stop["warn"][0]

@@ -14,8 +14,12 @@ from dea.source import roots
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from _socket import socket
     from typing import Any
+
+    if sys.platform == "win32":
+        from dea.process.windows.background import Line
+    else:
+        from _socket import socket as Line  # noqa: N812
 
 ATTEMPTS = 3
 """A server that is just ending hangs up, and so may one that another command has just started and has no use for."""
@@ -110,11 +114,12 @@ def _request(words: list[str]) -> "dict[str, Any]":
 
 
 def _in_background(request: "dict[str, Any]") -> int:
-    if sys.platform == "win32":
-        raise _UnreachableError("Windows has no background server")
     from hashlib import blake2s
 
-    from dea.process import background
+    if sys.platform == "win32":
+        from dea.process.windows import background
+    else:
+        from dea.process import background
 
     root, died = request["root"], False
     try:
@@ -135,7 +140,7 @@ def _in_background(request: "dict[str, Any]") -> int:
     return _follow(line)
 
 
-def _offer(line: "socket", request: "dict[str, Any]") -> bool:
+def _offer(line: "Line", request: "dict[str, Any]") -> bool:
     """Tells whether the server has taken the call."""
     line.settimeout(START_DEADLINE)
     _send(line, messages.CALL, request)
@@ -146,7 +151,7 @@ def _offer(line: "socket", request: "dict[str, Any]") -> bool:
     return False
 
 
-def _follow(line: "socket") -> int:
+def _follow(line: "Line") -> int:
     interrupted = False
     while True:
         try:
@@ -166,14 +171,14 @@ def _follow(line: "socket") -> int:
             _send(line, messages.CANCEL)
 
 
-def _send(line: "socket", kind: str, value: object = None) -> None:
+def _send(line: "Line", kind: str, value: object = None) -> None:
     try:  # noqa: SIM105
         line.sendall(messages.pack(kind, value))
     except ConnectionError:
         pass  # the next message to be received tells of it
 
 
-def _receive(line: "socket") -> "tuple[str | None, Any]":
+def _receive(line: "Line") -> "tuple[str | None, Any]":
     """The kind is None once the server has hung up."""
     try:
         kind, value = marshal.loads(_exactly(line, int.from_bytes(_exactly(line, messages.HEADER))))
@@ -182,7 +187,7 @@ def _receive(line: "socket") -> "tuple[str | None, Any]":
     return kind, value
 
 
-def _exactly(line: "socket", size: int) -> bytes:
+def _exactly(line: "Line", size: int) -> bytes:
     data = b""
     while len(data) < size:
         if not (part := line.recv(size - len(data))):

@@ -5,16 +5,14 @@ import contextlib
 import marshal
 import os
 import signal
-import socket
 import sys
-from pathlib import Path
 from typing import Any
 
 from dea.api import Connection
-from dea.process import listener
 from dea.sessions.states import State
 from dea.settings import settings
 from dea.shell import messages
+from dea.shell.address import Address
 from dea.shell.calls import Command, Request, open_workspace
 from dea.shell.client import INTERRUPTED, installation
 from dea.tools.log import log_if_asked
@@ -24,11 +22,9 @@ OUTDATED = "The server has another dea version or other settings, and live sessi
 
 
 class Server:
-    def __init__(self, root: str, listening: socket.socket) -> None:
-        self._workspace, self._listening = open_workspace(root), listening
-        self._path = Path(listening.getsockname())
-        self._inode = self._path.stat().st_ino
-        self._farewell = self._path.with_suffix(".ended")
+    def __init__(self, root: str, address: Address) -> None:
+        self._workspace, self._address = open_workspace(root), address
+        self._farewell = address.path.with_suffix(".ended")
         """Where a server says why it has ended, for the next one to pass on."""
         self._commands: set[asyncio.Task[None]] = set()
         self._ending = asyncio.Event()
@@ -43,7 +39,7 @@ class Server:
         if sys.platform != "win32":
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self._end, "was told to end")
         with contextlib.ExitStack() as cleanup:
-            await listener.serve(self._listening, self._accept, cleanup)
+            await self._address.listen(self._accept, cleanup)
             self._wait_idly()
             await self._ending.wait()
             await self._workspace.close()
@@ -71,21 +67,22 @@ class Server:
         self._idle = asyncio.get_running_loop().call_later(seconds, self._end, f"was idle for {seconds} s")
 
     def _end(self, why: str | None = None) -> None:
-        """Takes the socket away at once, so that the next command starts another server."""
+        """Takes the address away at once, so that the next command starts another server."""
         if self._ending.is_set():
             return
         self._ending.set()
         with contextlib.suppress(OSError):
-            if self._path.stat().st_ino == self._inode:  # else a cleaner has removed it, and this is another's
+            if self._address.is_ours():
                 if why and any(self._workspace.sessions):
                     self._farewell.write_text(f"The last server {why}, and ended its sessions")
-                self._path.unlink()
+                self._address.withdraw()
 
     async def _serve(self, line: Connection) -> None:
         with contextlib.closing(line):
             kind, data = await _receive(line)
             if kind == messages.CALL and not self._ending.is_set():
                 await self._answer(line, Request.read(data))
+        await line.wait()  # until the last of the answer has gone out
 
     async def _answer(self, line: Connection, request: Request) -> None:
         given: asyncio.Future[str | bool] = asyncio.Future()
@@ -136,11 +133,8 @@ async def _receive(line: Connection) -> tuple[str | None, Any]:
 
 
 def main(root: str) -> None:
-    """Serves on the socket that is its stdin."""
-    listening = socket.socket(fileno=os.dup(0))
-    with open(os.devnull, "rb") as nothing:
-        os.dup2(nothing.fileno(), 0)
+    address = Address()
     settings()
     log_if_asked()
     os.chdir(root)
-    asyncio.run(Server(root, listening).run())
+    asyncio.run(Server(root, address).run())
