@@ -31,7 +31,11 @@ def prepare(home):
 
 def install(python):
     windows = ["--python-platform=x86_64-pc-windows-msvc", f"--python-version={VERSIONS[0]}"]
-    packages = ["--editable", ROOT, "--group", f"{ROOT}/pyproject.toml:test"]
+    packages = [
+        *(f"--editable={it}" for it in (ROOT, *ROOT.glob("plugins/*"))),
+        "--group",
+        f"{ROOT}/pyproject.toml:test",
+    ]
     run("uv", "pip", "install", "--quiet", *windows, "--target", python / "Lib/site-packages", *packages)
 
 
