@@ -13,6 +13,8 @@ def test_results(either):
     # The last two would change `issued`: one through an iterator, and one through a call.
     assert returned == ["2", "7", 'Line { Name = "TEA", Price = 3 }', "3", None, None]
     assert (dea.value("issued"), len(dea.breakpoint_list()["breakpoints"])) == ("2", 5)
+    dea.run_continue(to="Factorial if n == 1")
+    assert [dea.run_step(kind="out").get("returned") for _ in range(3)] == ["1", "2", "6"]
 
 
 def test_async_callers(either):

@@ -31,6 +31,12 @@ class Results
 
     static int Ticket() => Issue() + 100; // @ticket
 
+    static long Factorial(int n)
+    {
+        if (n < 2) return 1;
+        return n * Factorial(n - 1);
+    }
+
     static IEnumerable<Line> Issued()
     {
         yield return new Line("lazy", Issue());
@@ -78,6 +84,7 @@ class Results
         Sum([Make("tea")]);
         Sum(Issued());
         Ticket();
+        Factorial(3);
         _ = Shop();
         quoted.SetResult(); // @quote
         packing.RunSynchronously();

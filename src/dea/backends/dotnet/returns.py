@@ -23,8 +23,11 @@ RETURNS = -3
 MAX_STOPS = 30
 """Stops that one step may spend on them: a loop or a recursion can pass one any number of times."""
 _RETURN = re.compile(r"return\b\s*(?!ref\b)(\S.*);", re.DOTALL)
+_EFFECT = re.compile(r"\b(?:out|ref|await|throw)\b")
 _LOOP = re.compile(r"\b(?:for|foreach|while|goto)\b")
 _WHOLE_NUMBERS = ("sbyte", "byte", "short", "ushort", "int", "uint", "long", "ulong")
+_SUFFIXES = {"bool": "", "int": "", "long": "L", "double": "d", "decimal": "m"}
+"""For literals of these types."""
 _EXACT_UP_TO = 2**24
 """The largest whole number that every numeric type holds, and spells, as it is."""
 
@@ -83,17 +86,22 @@ class Returns:
         self._nearing = False
         """Whether the last move only went along a line, towards its `return`."""
         self._value: Value | None = None
+        self._callee = ""
+        """The name of the method that the step is to leave."""
+        self._known: tuple[str, Value] | None = None
+        """The method that has just returned, with its value, until the next move."""
         self._caller: Frame | None = None
         """Where the step has to end for that value to count, if that is known."""
 
     async def steer(self, move: Move, values: DotnetValues) -> Move:
         """Prepares a move, and returns the one to make in its place."""
         frame, self._value, self._nearing = move.frame, None, False
+        known, self._known = self._known, None
         if move.kind == "out" and frame and frame.index == 0 and frame.user:
             self._stops = self._stops + 1 if frame.activation == self._leaving else 0
             self._leaving = frame.activation
             if self._stops < MAX_STOPS and (method := await self._method_at(frame, values)):
-                return await self._approach(move, frame, method, values)
+                return await self._approach(move, frame, method, values, known)
         elif move.kind == "out" and frame:  # on the way back from a deeper call that has hit one
             self._stops += 1
             if self._stops < MAX_STOPS:
@@ -117,6 +125,7 @@ class Returns:
         ):
             self._leaving, caller = None, self._caller
             if not caller or (top.activation, top.place) == (caller.activation, caller.place):  # else a `finally` threw
+                self._known = (self._callee, value) if value and caller else None
                 return replace(stop, returned=value)
         return stop
 
@@ -128,7 +137,9 @@ class Returns:
         method = Method(file, [it for it in file.statements if it.method == here.method], here)
         return method if method.result_type() and not file.assembly.optimized else None
 
-    async def _approach(self, move: Move, frame: Frame, method: Method, values: DotnetValues) -> Move:
+    async def _approach(
+        self, move: Move, frame: Frame, method: Method, values: DotnetValues, known: tuple[str, Value] | None
+    ) -> Move:
         here, results, whole = method.here, method.results(), method.code_from(method.statements[0])
         is_plain_end = list(results) == method.statements[-2:-1] and not re.search(r"\b(?:using|finally)\b", whole)
         returning = method.statements[-2] if is_plain_end and here == method.statements[-1] else here
@@ -136,8 +147,10 @@ class Returns:
             await self._disarm()
             caller = next(iter(await self._debuggee.frames(frame.thread, 1, 1)), None)
             self._caller = caller if caller and caller.user else None
+            self._callee = (frame.place.function or "").rpartition(".")[2]
             with contextlib.suppress(DeaError):
-                self._value = await self._evaluate(frame, method, returning, results[returning], values)
+                self._value = known and await self._complete(frame, method, results[returning], values, *known)
+                self._value = self._value or await self._evaluate(frame, method, returning, results[returning], values)
             return move
         loops = _LOOP.search(whole)
         ahead = [it for it in results if (loops or it.offset > here.offset) and self._effects(method, it, results[it])]
@@ -157,7 +170,7 @@ class Returns:
     def _effects(self, method: Method, statement: Statement, expression: str) -> Effects | None:
         """Returns None unless the expression can be evaluated one more time."""
         effects = Effects(self._assemblies)
-        if assigns(without_initializers(expression)) or re.search(r"\b(?:out|ref|await|throw)\b", masked(expression)):
+        if _may_change(expression):
             return None
         is_harmless = effects.allow_return(method.file.assembly, statement.method, method.offsets_of(statement))
         return effects if is_harmless and not (effects.enumerates and effects.computes) else None
@@ -175,8 +188,35 @@ class Returns:
         bases = [name.rpartition(".")[2].partition("`")[0] for name in values.members.names_of(copy.item.found)]
         return _converted(copy.show(), method.result_type() or "", bases)
 
+    async def _complete(
+        self, frame: Frame, method: Method, expression: str, values: DotnetValues, callee: str, value: Value
+    ) -> Value | None:
+        """Works out a `return` whose one call has just given a value, if the rest needs only numbers in locals."""
+        code = masked(expression)
+        call = re.search(rf"(?<![\w.])(?:\w+\.)*{re.escape(callee)}\([^()]*\)", code)
+        if not call or re.search(r"[\w>]\s*\(|\.[^\W\d]|[\[$]", rest := code[: call.start()] + code[call.end() :]):
+            return None
+        if rest.strip():
+            id = await self._debuggee.frame_id(frame)
+            plain = {it.path for it in await values.locals(id) if it.type in _SUFFIXES}
+            if (
+                value.type not in _SUFFIXES
+                or _may_change(expression)
+                or not plain.issuperset(re.findall(r"\b[^\W\d]\w*", rest))
+            ):
+                return None
+            literal = f"({value.text}{_SUFFIXES[value.type]})"
+            filled = expression[: call.start()] + literal + expression[call.end() :]
+            value = (await values.copy_of(id, filled, GLANCE)).show()
+        return _converted(value, method.result_type() or "", ())
+
     async def _disarm(self) -> None:
         await self._debuggee.breakpoints.remove(RETURNS)
+
+
+def _may_change(expression: str) -> bool:
+    """Says whether the source itself shows an effect."""
+    return assigns(without_initializers(expression)) or bool(_EFFECT.search(masked(expression)))
 
 
 def _operands(expression: str) -> list[str]:
