@@ -164,7 +164,7 @@ class ReloadingDebuggee(DotnetDebuggee):
                 self.assemblies.adopt(change)
             bindings = await self._rebind(prepared.files, lines)
             under_way = await self._under_way()
-        notes = [*prepared.notes, *["Breakpoints do not hit in a call's old code"] * bool(under_way and bindings)]
+        notes = [*prepared.notes, *["Breakpoints do not hit in a call's old code"] * bool(under_way)]
         if not all(cleared) and not await clear_caches(self.target.env, self.pid, wait=self._thread is None):
             notes.append("Frameworks may not see added members, as their caches could not be cleared")
         return Reloaded(

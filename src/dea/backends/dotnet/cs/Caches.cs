@@ -5,8 +5,12 @@ using System.Linq;
 using System.Reflection;
 using System.Threading;
 
-/// <summary>Runs in a program that takes edits. When dea connects, it has the frameworks drop what they have cached.</summary>
-/// <remarks>The debugger can only do so itself on a thread that is stopped in code, and an idle server has none.</remarks>
+/// <summary>
+/// Runs in a program that takes edits. When dea connects, it has the frameworks drop what they have cached.
+/// </summary>
+/// <remarks>
+/// The debugger can only do so itself on a thread that is stopped in code, and an idle server has none.
+/// </remarks>
 static class StartupHook
 {
     public static void Initialize()
@@ -39,11 +43,13 @@ static class StartupHook
                 try
                 {
                     const BindingFlags Static = BindingFlags.Static | BindingFlags.Public | BindingFlags.NonPublic;
-                    handler.GetMethod(step, Static, null, new[] { typeof(Type[]) }, null)?.Invoke(null, new object?[] { null });
+                    handler.GetMethod(step, Static, null, new[] { typeof(Type[]) }, null)
+                        ?.Invoke(null, new object?[] { null });
                 }
                 catch (TargetInvocationException error)
                 {
-                    Console.Error.WriteLine($"{handler.Name}.{step} failed after a reload: {error.InnerException?.Message}");
+                    Console.Error.WriteLine(
+                        $"{handler.Name}.{step} failed after a reload: {error.InnerException?.Message}");
                 }
     }
 
@@ -56,9 +62,9 @@ static class StartupHook
                 .Select(it => (Type)it.ConstructorArguments[0].Value!)
                 .ToArray();
         }
-        catch (Exception error) when (error is IOException or TypeLoadException) // an attribute's assembly is not deployed
+        catch (Exception error) when (error is IOException or TypeLoadException)
         {
-            return Type.EmptyTypes;
+            return Type.EmptyTypes; // an attribute's assembly is not deployed
         }
     }
 }

@@ -13,7 +13,9 @@ namespace DeaExpression
     {
         const int MaxItems = 100_000;
 
-        /// <summary>Holds the last value in a field of its own type, for netcoredbg, which shows no boxed number.</summary>
+        /// <summary>
+        /// Holds the last value in a field of its own type, for netcoredbg, which shows no boxed number.
+        /// </summary>
         public static object Result;
 
         /// <summary>The last value, for a debugger that goes by declared types.</summary>

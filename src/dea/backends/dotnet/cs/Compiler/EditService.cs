@@ -3,7 +3,8 @@ using System.Reflection;
 using System.Threading.Tasks;
 
 /// <summary>Holds what the runtime and the debugger need to take one assembly's edits.</summary>
-sealed record Update(Guid Module, byte[] Metadata, byte[] IL, byte[] Pdb, Dictionary<string, (int Old, int New)[]> MovedLines);
+sealed record Update(
+    Guid Module, byte[] Metadata, byte[] IL, byte[] Pdb, Dictionary<string, (int Old, int New)[]> MovedLines);
 
 /// <summary>Calls Roslyn's Edit and Continue, as <c>dotnet watch</c> has it.</summary>
 /// <remarks>
@@ -12,6 +13,7 @@ sealed record Update(Guid Module, byte[] Metadata, byte[] IL, byte[] Pdb, Dictio
 /// </remarks>
 sealed class EditService
 {
+    const string Access = "Microsoft.CodeAnalysis.ExternalAccess";
     const BindingFlags Any = BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.Instance | BindingFlags.Static;
 
     // Not ChangeCustomAttributes: source generators and frameworks have read the old ones.
@@ -26,27 +28,35 @@ sealed class EditService
 
     public EditService(Workspace workspace)
     {
-        var type = Type.GetType("Microsoft.CodeAnalysis.ExternalAccess.HotReload.Api.HotReloadService, Microsoft.CodeAnalysis.ExternalAccess.HotReload")
-            ?? Type.GetType("Microsoft.CodeAnalysis.ExternalAccess.Watch.Api.WatchHotReloadService, Microsoft.CodeAnalysis.Features")
-            ?? throw new Refusal("unavailable", "This SDK's Edit and Continue is not one that dea knows", "Use SDK 8, 9 or 10");
+        var type = Type.GetType($"{Access}.HotReload.Api.HotReloadService, {Access}.HotReload")
+            ?? Type.GetType($"{Access}.Watch.Api.WatchHotReloadService, Microsoft.CodeAnalysis.Features")
+            ?? throw new Refusal(
+                "unavailable", "This SDK's Edit and Continue is not one that dea knows", "Use SDK 8, 9 or 10");
         Func<ValueTask<ImmutableArray<string>>> ask = () => new(Capabilities);
         var constructor = type.GetConstructors(Any).First(it => !it.IsStatic);
-        wrapper = constructor.Invoke(Arguments(constructor, [workspace.Services, workspace.CurrentSolution.Services, Capabilities, ask]));
+        wrapper = constructor.Invoke(
+            Arguments(constructor, [workspace.Services, workspace.CurrentSolution.Services, Capabilities, ask]));
         Call(wrapper, "StartSessionAsync", workspace.CurrentSolution);
         service = Get(wrapper, "_encService")!;
     }
 
-    /// <summary>Compares a solution with the last one committed. Updates stay pending until committed or discarded.</summary>
+    /// <summary>
+    /// Compares a solution with the last one committed. Updates stay pending until committed or discarded.
+    /// </summary>
     public (List<Update> Updates, List<Diagnostic> Diagnostics) Emit(Solution solution)
     {
-        var noActiveStatements = wrapper.GetType().GetField("s_solutionActiveStatementSpanProvider", Any)!.GetValue(null)!;
-        var results = Call(service, "EmitSolutionUpdateAsync", Get(wrapper, "_sessionId")!, solution, noActiveStatements)!;
-        var diagnostics = Call(results, results.GetType().GetMethod("GetAllDiagnostics", Any)?.Name ?? "GetAllDiagnosticsAsync", solution);
+        var noActiveStatements = wrapper.GetType()
+            .GetField("s_solutionActiveStatementSpanProvider", Any)!.GetValue(null)!;
+        var results =
+            Call(service, "EmitSolutionUpdateAsync", Get(wrapper, "_sessionId")!, solution, noActiveStatements)!;
+        var listing = results.GetType().GetMethod("GetAllDiagnostics", Any)?.Name ?? "GetAllDiagnosticsAsync";
+        var diagnostics = Call(results, listing, solution);
         var updates = Items(Get(results, "ModuleUpdates")!, "Updates").Select(it => new Update(
             (Guid)Get(it, "Module")!, Bytes(it, "MetadataDelta"), Bytes(it, "ILDelta"), Bytes(it, "PdbDelta"),
             Items(it, "SequencePoints").ToDictionary(
                 file => (string)Get(file, "FileName")!,
-                file => Items(file, "LineUpdates").Select(line => ((int)Get(line, "OldLine")!, (int)Get(line, "NewLine")!)).ToArray())));
+                file => Items(file, "LineUpdates")
+                    .Select(line => ((int)Get(line, "OldLine")!, (int)Get(line, "NewLine")!)).ToArray())));
         return (updates.ToList(), [.. (IEnumerable<Diagnostic>)diagnostics!]);
     }
 
@@ -65,7 +75,8 @@ sealed class EditService
     }
 
     static object? Get(object holder, string name) =>
-        holder.GetType().GetProperty(name, Any)?.GetValue(holder) ?? holder.GetType().GetField(name, Any)?.GetValue(holder);
+        holder.GetType().GetProperty(name, Any)?.GetValue(holder)
+            ?? holder.GetType().GetField(name, Any)?.GetValue(holder);
 
     static IEnumerable<object> Items(object holder, string name) => ((IEnumerable)Get(holder, name)!).Cast<object>();
 
@@ -74,7 +85,8 @@ sealed class EditService
     /// <summary>Calls a method, and waits for its result.</summary>
     static object? Call(object target, string name, params object[] offered)
     {
-        var method = target.GetType().GetMethods(Any).Where(it => it.Name == name).MinBy(it => it.GetParameters().Length)!;
+        var method = target.GetType()
+            .GetMethods(Any).Where(it => it.Name == name).MinBy(it => it.GetParameters().Length)!;
         var result = method.Invoke(target, Arguments(method, offered));
         if ((result?.GetType().GetMethod("AsTask")?.Invoke(result, null) ?? result) is not Task task)
             return result;
@@ -83,9 +95,12 @@ sealed class EditService
     }
 
     /// <summary>Gives each parameter the argument of its type; or else an empty collection, or the default.</summary>
-    static object?[] Arguments(MethodBase method, object[] offered) => method.GetParameters().Select(it => it.ParameterType).Select(type =>
+    static object?[] Arguments(MethodBase method, object[] offered) =>
+        method.GetParameters().Select(it => it.ParameterType).Select(type =>
     {
-        var collection = type.Name == "IImmutableSet`1" ? typeof(ImmutableHashSet<>).MakeGenericType(type.GenericTypeArguments) : type;
+        var collection = type.Name == "IImmutableSet`1"
+            ? typeof(ImmutableHashSet<>).MakeGenericType(type.GenericTypeArguments)
+            : type;
         return offered.FirstOrDefault(type.IsInstanceOfType) ?? collection.GetField("Empty")?.GetValue(null);
     }).ToArray();
 }

@@ -20,6 +20,7 @@ sealed record Compiled(Input[] Inputs, bool OnlyReads);
 static class Expressions
 {
     const string Inspect = "state_inspect lists this frame's names";
+    const string IgnoreAccess = "System.Runtime.CompilerServices.IgnoresAccessChecksTo";
     static readonly CSharpParseOptions Language = new(LanguageVersion.Preview);
 
     public static Compiled Compile(ExpressionRequest request)
@@ -30,16 +31,20 @@ static class Expressions
             .Select(it => (it, Frame.Find(it, request.File, request.Line, request.Column)))
             .FirstOrDefault(it => it.Item2 != null);
         var references = References.Of(request.Own, request.Folders, home?.Name);
-        var frame = statement is { } found ? new Frame(home, found, References.Of(running, request.Folders, home.Name), references) : null;
+        var frame = statement is { } found
+            ? new Frame(home, found, References.Of(running, request.Folders, home.Name), references)
+            : null;
 
         var names = new Names(frame, request.Variables);
         var expression = names.Visit(written).ToFullString();
         var inputs = names.Used.Select(name => Declare(name, frame, request)).ToList();
         var space = Path.GetFileNameWithoutExtension(request.Output);
-        var support = CSharpSyntaxTree.ParseText(File.ReadAllText(request.Support).Replace("DeaExpression", space), Language);
+        var support =
+            CSharpSyntaxTree.ParseText(File.ReadAllText(request.Support).Replace("DeaExpression", space), Language);
 
         CSharpCompilation With(string body) => references.Compilation.WithAssemblyName(space)
-            .AddSyntaxTrees(support, CSharpSyntaxTree.ParseText(Source(space, frame, references, inputs, body), Language));
+            .AddSyntaxTrees(
+                support, CSharpSyntaxTree.ParseText(Source(space, frame, references, inputs, body), Language));
 
         var compilation = With($"return global::{space}.Evaluation.Keep(\n{expression}\n);");
         var model = compilation.GetSemanticModel(compilation.SyntaxTrees[1]);
@@ -62,13 +67,16 @@ static class Expressions
     static ExpressionSyntax Parse(string text)
     {
         var tokens = SyntaxFactory.ParseTokens(text, options: Language).Reverse();
-        foreach (var dollar in tokens.Where(it => it.Text == "$" && text.AsSpan(it.SpanStart).StartsWith("$exception")).ToList())
+        foreach (var dollar in tokens.Where(it => it.Text == "$" && text.AsSpan(it.SpanStart).StartsWith("$exception"))
+            .ToList())
             text = text.Remove(dollar.SpanStart, 1).Insert(dollar.SpanStart, "__");
         var parsed = SyntaxFactory.ParseExpression(text.TrimEnd().TrimEnd(';'), options: Language);
         if (parsed.GetDiagnostics().FirstOrDefault(it => it.Severity == DiagnosticSeverity.Error) is { } error)
             throw new Refusal("eval_failed", Describe(error), "Give one C# expression, not a statement");
-        if (parsed.DescendantNodesAndSelf(it => it is not LambdaExpressionSyntax).Any(it => it is AwaitExpressionSyntax))
-            throw new Refusal("eval_failed", "await needs the program to run", "Read .Result of a task that has finished");
+        if (parsed.DescendantNodesAndSelf(it => it is not LambdaExpressionSyntax)
+            .Any(it => it is AwaitExpressionSyntax))
+            throw new Refusal(
+                "eval_failed", "await needs the program to run", "Read .Result of a task that has finished");
         if (parsed.DescendantNodes().Any(it => it is BaseExpressionSyntax))
             throw new Refusal("eval_failed", "base is out of reach", "Cast this to the base type");
         return parsed;
@@ -84,17 +92,24 @@ static class Expressions
         return (new(name, declared?.ByRef ?? false, span.Success), span.Success ? span.Groups[1].Value + "[]" : type);
     }
 
-    static string Source(string space, Frame? frame, References references, List<(Input Input, string Type)> inputs, string body)
+    static string Source(
+        string space, Frame? frame, References references, List<(Input Input, string Type)> inputs, string body)
     {
         string[] usings = [.. frame?.Usings ?? [], "System", "System.Linq", "System.Collections.Generic"];
-        var home = frame?.Type?.ContainingNamespace is { IsGlobalNamespace: false } own ? $"{own}.Expression__" : "Expression__";
-        var known = usings.Distinct().Where(it => it.Contains(' ') || Exists(references.Compilation.GlobalNamespace, it));
+        var home = frame?.Type?.ContainingNamespace is { IsGlobalNamespace: false } own
+            ? $"{own}.Expression__"
+            : "Expression__";
+        var known = usings.Distinct()
+            .Where(it => it.Contains(' ') || Exists(references.Compilation.GlobalNamespace, it));
         var spans = inputs.Where(it => it.Input.Span).Select(it => it.Type).Distinct();
+        var ignoring = references.Own.Select(it => $"[assembly: {IgnoreAccess}(\"{it.Name}\")]");
+        var locals = inputs.Select((it, at) =>
+            $"var {Names.Of(it.Input.Name)} = values__[{at}] is null ? default : ({it.Type})values__[{at}];");
         return $$"""
             {{string.Concat(known.Select(it => $"using {it};"))}}
-            {{string.Concat(references.Own.Select(it => $"[assembly: System.Runtime.CompilerServices.IgnoresAccessChecksTo(\"{it.Name}\")]"))}}
+            {{string.Concat(ignoring)}}
             namespace {{home}} { static class Body { public static string Compute(object[] values__) {
-                {{string.Concat(inputs.Select((it, at) => $"var {Names.Of(it.Input.Name)} = values__[{at}] is null ? default : ({it.Type})values__[{at}];"))}}
+                {{string.Concat(locals)}}
                 {{body}}
             } } }
             namespace {{space}} { partial class Evaluation {
@@ -106,14 +121,17 @@ static class Expressions
 
     /// <summary>A file may import a namespace of an assembly that is not deployed with the program.</summary>
     static bool Exists(INamespaceSymbol root, string name) => name.Split('.')
-        .Aggregate((INamespaceSymbol?)root, (outer, part) => outer?.GetNamespaceMembers().FirstOrDefault(it => it.Name == part)) != null;
+        .Aggregate((INamespaceSymbol?)root, (outer, part) =>
+            outer?.GetNamespaceMembers().FirstOrDefault(it => it.Name == part)) != null;
 
     /// <summary>The expression gets copies of the variables, so what it wrote to one would be lost.</summary>
     static void RefuseAssignments(SemanticModel model, ExpressionSyntax value, Names names)
     {
         var flow = model.AnalyzeDataFlow(value);
-        if (names.Used.FirstOrDefault(name => flow?.Succeeded == true && flow.WrittenInside.Any(it => it.Name == Names.Of(name))) is string written)
-            throw new Refusal("eval_failed", $"This expression would only change a copy of {written}", $"Evaluate {written}, with assign");
+        if (names.Used.FirstOrDefault(name =>
+            flow?.Succeeded == true && flow.WrittenInside.Any(it => it.Name == Names.Of(name))) is string written)
+            throw new Refusal("eval_failed", $"This expression would only change a copy of {written}",
+                $"Evaluate {written}, with assign");
     }
 
     static Refusal Explain(IEnumerable<Diagnostic> diagnostics)
@@ -125,13 +143,18 @@ static class Expressions
             "CS0411" when error.GetMessage().Contains(".Keep") => "Give it a type, by a cast",
             "CS1061" => "Variables have their declared types here: cast to the type that has it",
             "CS0122" => "Evaluate the path to that member alone, with no cast, lambda or call",
-            "CS7036" when error.GetMessage().Contains("g__") => "A local function that captures variables is out of reach: write out its body",
+            "CS7036" when error.GetMessage().Contains("g__") =>
+                "A local function that captures variables is out of reach: write out its body",
             "CS0306" or "CS9244" => "Evaluate one of its members",
             _ => Inspect,
         };
-        return new Refusal("eval_failed", error.GetMessage().Contains(".Keep") ? "The expression has no value that can be kept" : Describe(error), hint);
+        var isResult = error.GetMessage().Contains(".Keep");
+        return new("eval_failed", isResult ? "The expression has no value that can be kept" : Describe(error), hint);
     }
 
-    static string Describe(Diagnostic error) =>
-        $"{error.Id} {Regex.Replace(Names.Plain(error.GetMessage(CultureInfo.InvariantCulture)), @" and no accessible extension.*| \(are you missing.*", "")}";
+    static string Describe(Diagnostic error)
+    {
+        var message = Names.Plain(error.GetMessage(CultureInfo.InvariantCulture));
+        return error.Id + " " + Regex.Replace(message, @" and no accessible extension.*| \(are you missing.*", "");
+    }
 }

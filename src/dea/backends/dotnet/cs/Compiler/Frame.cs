@@ -20,7 +20,9 @@ sealed class Frame
     public Dictionary<string, string> Constants { get; } = [];
     public List<string> Usings { get; } = [];
 
-    /// <summary>The user's type that holds the statement, even if the compiler has moved it to one of its own.</summary>
+    /// <summary>
+    /// The user's type that holds the statement, even if the compiler has moved it to one of its own.
+    /// </summary>
     public INamedTypeSymbol? Type { get; }
 
     public static (MethodDefinitionHandle Method, int Offset)? Find(Module module, string? file, int line, int column)
@@ -46,7 +48,8 @@ sealed class Frame
         ReadUsings(scopes.Select(it => it.ImportScope).FirstOrDefault());
         foreach (var scope in scopes.Where(it => it.StartOffset <= offset && offset < it.EndOffset).Reverse())
             ReadLocals(scope);
-        var symbol = owner?.GetMembers().OfType<IMethodSymbol>().FirstOrDefault(it => it.MetadataToken == MetadataTokens.GetToken(method));
+        var symbol = owner?.GetMembers()
+            .OfType<IMethodSymbol>().FirstOrDefault(it => it.MetadataToken == MetadataTokens.GetToken(method));
         foreach (var parameter in symbol?.Parameters ?? [])
             Add(parameter.Name, parameter.Type, parameter.RefKind != RefKind.None);
         if (owner != null)
@@ -88,17 +91,21 @@ sealed class Frame
     {
         var pdb = module.Pdb;
         var signature = pdb.GetMethodDebugInformation(method).LocalSignature;
-        var types = signature.IsNil ? [] : module.Metadata.GetStandaloneSignature(signature).DecodeLocalSignature(new TypeSpeller(module), null);
+        var types = signature.IsNil ? []
+            : module.Metadata.GetStandaloneSignature(signature).DecodeLocalSignature(new TypeSpeller(module), null);
         foreach (var handle in scope.GetLocalVariables())
         {
-            var (name, type) = (pdb.GetString(pdb.GetLocalVariable(handle).Name), types[pdb.GetLocalVariable(handle).Index]);
+            var (name, type) =
+                (pdb.GetString(pdb.GetLocalVariable(handle).Name), types[pdb.GetLocalVariable(handle).Index]);
             if (name.StartsWith("CS$"))
-                foreach (var closure in Type?.GetTypeMembers().Where(it => Regex.IsMatch(type, $@"\.{Regex.Escape(it.Name)}\b")) ?? [])
+                foreach (var closure in Type?.GetTypeMembers()
+                    .Where(it => Regex.IsMatch(type, $@"\.{Regex.Escape(it.Name)}\b")) ?? [])
                     Add(name, closure);
             else
             {
                 var names = new Queue<string>(Module.ReadTexts(module.Record(handle, TupleNames)));
-                Variables.TryAdd(name, new(type.Contains('!') ? null : Named(type.TrimEnd('&'), names), type.EndsWith('&')));
+                Variables.TryAdd(
+                    name, new(type.Contains('!') ? null : Named(type.TrimEnd('&'), names), type.EndsWith('&')));
             }
         }
         foreach (var constant in scope.GetLocalConstants().Select(pdb.GetLocalConstant))
@@ -111,7 +118,8 @@ sealed class Frame
             var type = blob.RemainingBytes > 1 || (blob.RemainingBytes > 0 && value is not string)
                 ? new TypeSpeller(module).Spell(blob.ReadTypeHandle())
                 : $"global::System.{kind}";
-            Constants.TryAdd(pdb.GetString(constant.Name), $"(({type})({SymbolDisplay.FormatPrimitive(value, true, false)}))");
+            Constants.TryAdd(
+                pdb.GetString(constant.Name), $"(({type})({SymbolDisplay.FormatPrimitive(value, true, false)}))");
         }
     }
 
@@ -121,7 +129,8 @@ sealed class Frame
         var syntax = SyntaxFactory.ParseTypeName(type);
         var elements = syntax.DescendantNodesAndSelf().OfType<TupleTypeSyntax>().SelectMany(it => it.Elements).ToList();
         if (elements.Count == names.Count)
-            foreach (var (element, name) in elements.Zip(names).Where(it => it.Second != "").OrderByDescending(it => it.First.Span.End))
+            foreach (var (element, name) in elements.Zip(names)
+                .Where(it => it.Second != "").OrderByDescending(it => it.First.Span.End))
                 type = type.Insert(element.Span.End, $" @{name}");
         return type;
     }
@@ -147,7 +156,9 @@ sealed class Frame
     }
 }
 
-/// <summary>Spells a type of a signature as C# does. A type parameter is "!", and a reference ends in "&amp;".</summary>
+/// <summary>
+/// Spells a type of a signature as C# does. A type parameter is "!", and a reference ends in "&amp;".
+/// </summary>
 sealed class TypeSpeller(Module module) : ISignatureTypeProvider<string, object?>
 {
     public string Spell(EntityHandle type) => type.Kind == HandleKind.TypeSpecification
@@ -159,7 +170,8 @@ sealed class TypeSpeller(Module module) : ISignatureTypeProvider<string, object?
         if (type.StartsWith("global::System.ValueTuple`") && arguments.Length is > 1 and < 8)
             return $"({string.Join(", ", arguments)})";
         var used = 0;
-        return Regex.Replace(type, @"`(\d+)", it => $"<{string.Join(", ", arguments[used..(used += int.Parse(it.Groups[1].Value))])}>");
+        return Regex.Replace(type, @"`(\d+)", it =>
+            $"<{string.Join(", ", arguments[used..(used += int.Parse(it.Groups[1].Value))])}>");
     }
 
     // In C#, the brackets of the outer array come first.
@@ -178,5 +190,6 @@ sealed class TypeSpeller(Module module) : ISignatureTypeProvider<string, object?
     public string GetPrimitiveType(PrimitiveTypeCode code) => $"global::System.{code}";
     public string GetTypeFromDefinition(MetadataReader reader, TypeDefinitionHandle handle, byte kind) => Spell(handle);
     public string GetTypeFromReference(MetadataReader reader, TypeReferenceHandle handle, byte kind) => Spell(handle);
-    public string GetTypeFromSpecification(MetadataReader reader, object? context, TypeSpecificationHandle handle, byte kind) => Spell(handle);
+    public string GetTypeFromSpecification(
+        MetadataReader reader, object? context, TypeSpecificationHandle handle, byte kind) => Spell(handle);
 }

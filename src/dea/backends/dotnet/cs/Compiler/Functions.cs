@@ -8,7 +8,7 @@ static class Functions
     {
         var old = (before == null ? [] : All(before)).Select(it => (NameOf(it), Code(it))).ToList();
         return All(after).Where(it => !old.Remove((NameOf(it), Code(it))))
-            .Select(it => new Function(after.SyntaxTree.FilePath, Start(it).GetLocation().GetLineSpan().StartLinePosition.Line + 1, NameOf(it)))
+            .Select(it => new Function(after.SyntaxTree.FilePath, FirstLine(it), NameOf(it)))
             .ToList();
     }
 
@@ -19,14 +19,17 @@ static class Functions
         CompilationUnitSyntax file => file.Members.Any(it => it is GlobalStatementSyntax),
         AccessorDeclarationSyntax accessor => accessor.Body != null || accessor.ExpressionBody != null,
         _ => node is BaseMethodDeclarationSyntax or LocalFunctionStatementSyntax or AnonymousFunctionExpressionSyntax
-            or PropertyDeclarationSyntax { ExpressionBody: not null } or IndexerDeclarationSyntax { ExpressionBody: not null },
+            or PropertyDeclarationSyntax { ExpressionBody: not null }
+                or IndexerDeclarationSyntax { ExpressionBody: not null },
     };
 
-    static SyntaxNode Start(SyntaxNode function) => (function as CompilationUnitSyntax)?.Members[0] ?? function;
+    static int FirstLine(SyntaxNode function) => ((function as CompilationUnitSyntax)?.Members[0] ?? function)
+        .GetLocation().GetLineSpan().StartLinePosition.Line + 1;
 
     /// <summary>Joins a function's tokens, without those of the functions and types in it.</summary>
     static string Code(SyntaxNode function) => string.Join(' ', function.DescendantTokens(it =>
-        it == function || !(IsFunction(it) || it is BaseTypeDeclarationSyntax or BaseNamespaceDeclarationSyntax or UsingDirectiveSyntax)));
+        it == function || !(IsFunction(it) || it is BaseTypeDeclarationSyntax or BaseNamespaceDeclarationSyntax
+            or UsingDirectiveSyntax)));
 
     static string NameOf(SyntaxNode function) =>
         $"{function.FirstAncestorOrSelf<TypeDeclarationSyntax>()?.Identifier.ValueText ?? "Program"}.{Own(function)}";
@@ -47,5 +50,6 @@ static class Functions
     };
 
     static string Member(SyntaxNode node) =>
-        (node as PropertyDeclarationSyntax)?.Identifier.ValueText ?? (node as EventDeclarationSyntax)?.Identifier.ValueText ?? "Item";
+        (node as PropertyDeclarationSyntax)?.Identifier.ValueText
+            ?? (node as EventDeclarationSyntax)?.Identifier.ValueText ?? "Item";
 }

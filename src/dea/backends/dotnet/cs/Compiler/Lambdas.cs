@@ -3,18 +3,22 @@ using System.Reflection.Metadata.Ecma335;
 /// <summary>Gives a lambda's name in the running program, as <c>TYPE.METHOD</c>, and where its code begins.</summary>
 sealed record Lambda(string Name, string File, int Line, int Column);
 
-/// <summary>Follows an assembly's lambdas through its updates. A new build of the same text would number them anew.</summary>
+/// <summary>
+/// Follows an assembly's lambdas through its updates. A new build of the same text would number them anew.
+/// </summary>
 /// <param name="Readers">The metadata of the assembly, and then that of each update.</param>
 /// <param name="Types">The types' own names, by token.</param>
 /// <param name="Known">By token.</param>
-sealed record Lambdas(ImmutableList<MetadataReader> Readers, ImmutableDictionary<int, string> Types, ImmutableDictionary<int, Lambda> Known)
+sealed record Lambdas(ImmutableList<MetadataReader> Readers, ImmutableDictionary<int, string> Types,
+    ImmutableDictionary<int, Lambda> Known)
 {
     static readonly List<MetadataReaderProvider> InUse = [];
 
     public static Lambdas Of(Module module)
     {
         var metadata = module.Metadata;
-        var types = metadata.TypeDefinitions.ToImmutableDictionary(it => MetadataTokens.GetToken(it), it => metadata.GetString(metadata.GetTypeDefinition(it).Name));
+        var types = metadata.TypeDefinitions.ToImmutableDictionary(
+            it => MetadataTokens.GetToken(it), it => metadata.GetString(metadata.GetTypeDefinition(it).Name));
         var known = ImmutableDictionary.CreateBuilder<int, Lambda>();
         foreach (var handle in metadata.MethodDefinitions)
         {
@@ -26,7 +30,9 @@ sealed record Lambdas(ImmutableList<MetadataReader> Readers, ImmutableDictionary
         return new([metadata], types, known.ToImmutable());
     }
 
-    /// <summary>Reads an update. Its tables have only the rows that changed, and its map gives each one's token.</summary>
+    /// <summary>
+    /// Reads an update. Its tables have only the rows that changed, and its map gives each one's token.
+    /// </summary>
     public Lambdas After(Update update)
     {
         InUse.Add(MetadataReaderProvider.FromMetadataImage([.. update.Metadata]));
@@ -42,11 +48,13 @@ sealed record Lambdas(ImmutableList<MetadataReader> Readers, ImmutableDictionary
             .Where(it => it.Kind == kind).Select(it => MetadataTokens.GetToken(it)).ToList();
 
         var types = Types.SetItems(Tokens(delta, HandleKind.TypeDefinition).Select((token, row) =>
-            KeyValuePair.Create(token, Text(delta.GetTypeDefinition(MetadataTokens.TypeDefinitionHandle(row + 1)).Name))));
+            KeyValuePair.Create(
+                token, Text(delta.GetTypeDefinition(MetadataTokens.TypeDefinitionHandle(row + 1)).Name))));
         var known = Known.ToImmutableDictionary(it => it.Key, it => Moved(it.Value, update)).ToBuilder();
         var log = delta.GetEditAndContinueLogEntries().ToList();
         var owners = log.Zip(log.Skip(1)).Where(it => it.First.Operation == EditAndContinueOperation.AddMethod)
-            .ToDictionary(it => MetadataTokens.GetToken(it.Second.Handle), it => types[MetadataTokens.GetToken(it.First.Handle)]);
+            .ToDictionary(
+                it => MetadataTokens.GetToken(it.Second.Handle), it => types[MetadataTokens.GetToken(it.First.Handle)]);
         using var symbols = MetadataReaderProvider.FromPortablePdbImage([.. update.Pdb]);
         var pdb = symbols.GetMetadataReader();
         var located = Tokens(pdb, HandleKind.MethodDebugInformation).Select(it => it & 0xFFFFFF).ToList();
@@ -63,8 +71,11 @@ sealed record Lambdas(ImmutableList<MetadataReader> Readers, ImmutableDictionary
     }
 
     static Lambda? Located(string name, MetadataReader pdb, MethodDebugInformationHandle method) =>
-        !name.Contains(">b__") ? null : pdb.GetMethodDebugInformation(method).GetSequencePoints().Where(it => !it.IsHidden)
-            .Select(it => new Lambda(name, pdb.GetString(pdb.GetDocument(it.Document).Name), it.StartLine, it.StartColumn))
+        !name.Contains(">b__")
+            ? null
+            : pdb.GetMethodDebugInformation(method).GetSequencePoints().Where(it => !it.IsHidden)
+            .Select(it =>
+                new Lambda(name, pdb.GetString(pdb.GetDocument(it.Document).Name), it.StartLine, it.StartColumn))
             .FirstOrDefault();
 
     /// <summary>Each move holds from its line, counted from 0, up to the next.</summary>

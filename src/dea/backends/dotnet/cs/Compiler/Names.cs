@@ -12,7 +12,8 @@ sealed class Names(Frame? frame, IReadOnlyDictionary<string, string> variables) 
 
     /// <summary>Takes dea's names out of a message of the compiler's.</summary>
     public static string Plain(string message) => Regex.Replace(
-        Regex.Replace(message, @"__f__AnonymousType\d+", "anonymous type"), @"\b_\w+_g__(\w+?)_\d+(_\d+)?\b|\b__(?=\w)", "$1");
+        Regex.Replace(message, @"__f__AnonymousType\d+", "anonymous type"), @"\b_\w+_g__(\w+?)_\d+(_\d+)?\b|\b__(?=\w)",
+            "$1");
 
     public override SyntaxNode VisitThisExpression(ThisExpressionSyntax node) =>
         variables.ContainsKey("this") ? Replace(node, Use("this")) : node;
@@ -59,12 +60,15 @@ sealed class Names(Frame? frame, IReadOnlyDictionary<string, string> variables) 
                     continue;
                 if (NamesItsType(node, members[0]))
                     return visited;
-                var hasThis = variables.ContainsKey("this") && outer.Equals(frame!.Type, SymbolEqualityComparer.Default);
+                var hasThis = variables.ContainsKey("this")
+                    && outer.Equals(frame!.Type, SymbolEqualityComparer.Default);
                 var holder = hasThis && members.Any(it => !it.IsStatic && it is not ITypeSymbol)
                     ? Use("this")
                     : Frame.Spell(type) ?? variables.GetValueOrDefault("this");
                 var member = $"{holder}.{visited.WithIdentifier(SyntaxFactory.Identifier("@" + members[0].Name))}";
-                return holder == null ? visited : isType ? SyntaxFactory.ParseName(member).WithTriviaFrom(node) : Replace(node, member);
+                return holder == null
+                    ? visited
+                    : isType ? SyntaxFactory.ParseName(member).WithTriviaFrom(node) : Replace(node, member);
             }
         return visited;
     }
@@ -83,7 +87,8 @@ sealed class Names(Frame? frame, IReadOnlyDictionary<string, string> variables) 
 
     /// <summary>Also matches a kept parameter of a primary constructor, and a local function.</summary>
     static bool Means(ISymbol member, string name) =>
-        member.Name == name || member.Name == $"_{name}_P" || Regex.IsMatch(member.Name, $@"^_\w+_g__{name}_\d+(_\d+)?$");
+        member.Name == name || member.Name == $"_{name}_P"
+            || Regex.IsMatch(member.Name, $@"^_\w+_g__{name}_\d+(_\d+)?$");
 
     /// <summary>Says whether this is the `Status` of `Status.Open`, where a member has the name of its type.</summary>
     static bool NamesItsType(SimpleNameSyntax node, ISymbol member) =>
@@ -101,15 +106,19 @@ sealed class Names(Frame? frame, IReadOnlyDictionary<string, string> variables) 
         _ => node.Ancestors().All(it => it is not ExpressionColonSyntax),
     };
 
-    /// <summary>Says whether the expression declares a name itself: in a lambda, a query, a pattern or a block.</summary>
+    /// <summary>
+    /// Says whether the expression declares a name itself: in a lambda, a query, a pattern or a block.
+    /// </summary>
     static bool IsBound(SyntaxNode node, string name) => node.Ancestors().Any(scope => scope switch
     {
         SimpleLambdaExpressionSyntax lambda => lambda.Parameter.Identifier.ValueText == name,
-        ParenthesizedLambdaExpressionSyntax lambda => lambda.ParameterList.Parameters.Any(it => it.Identifier.ValueText == name),
+        ParenthesizedLambdaExpressionSyntax lambda =>
+            lambda.ParameterList.Parameters.Any(it => it.Identifier.ValueText == name),
         QueryExpressionSyntax query => query.DescendantNodes().Any(it =>
             it is QueryClauseSyntax or QueryContinuationSyntax or JoinIntoClauseSyntax && Declares(it, name)),
         _ => scope.Parent == null && scope.DescendantNodes().Any(it =>
-            it is SingleVariableDesignationSyntax or VariableDeclaratorSyntax or ForEachStatementSyntax && Declares(it, name)),
+            it is SingleVariableDesignationSyntax or VariableDeclaratorSyntax or ForEachStatementSyntax
+                && Declares(it, name)),
     });
 
     static bool Declares(SyntaxNode node, string name) =>

@@ -36,7 +36,8 @@ static class Program
             catch (Exception error)
             {
                 var cause = error.GetBaseException();
-                var refusal = cause as Refusal ?? new("internal", $"{cause.GetType().Name}: {cause.Message}", "Report it");
+                var refusal = cause as Refusal
+                    ?? new("internal", $"{cause.GetType().Name}: {cause.Message}", "Report it");
                 reply = new { id, error = new { refusal.Code, refusal.Message, refusal.Hint, refusal.Details } };
             }
             Console.WriteLine(JsonSerializer.Serialize(reply, Json));

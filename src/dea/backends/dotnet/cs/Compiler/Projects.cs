@@ -7,7 +7,9 @@ using Microsoft.CodeAnalysis.Text;
 /// <param name="Sources">For each of its source files that was found as it was compiled, a copy.</param>
 sealed record Build(string Assembly, string Folder, Dictionary<string, string> Sources);
 
-/// <summary>Sets up an assembly's compilation again from its PDB, which lists the sources, options and references.</summary>
+/// <summary>
+/// Sets up an assembly's compilation again from its PDB, which lists the sources, options and references.
+/// </summary>
 /// <remarks>So it does not matter what built it. What source generators wrote is taken as it was.</remarks>
 static class Projects
 {
@@ -20,20 +22,25 @@ static class Projects
     public static ProjectInfo? Read(Build build, string[] packs)
     {
         var module = Module.Read(build.Assembly)!;
-        var options = Module.ReadTexts(module.Record(EntityHandle.ModuleDefinition, Options)).Chunk(2).ToDictionary(it => it[0], it => it[1]);
+        var options = Module.ReadTexts(module.Record(EntityHandle.ModuleDefinition, Options))
+            .Chunk(2).ToDictionary(it => it[0], it => it[1]);
         if (options.GetValueOrDefault("language") != "C#")
             return null;
         var id = ProjectId.CreateNewId(module.Name);
         List<DocumentInfo> documents = [];
-        foreach (var handle in module.Pdb.Documents.Take(int.Parse(options["source-file-count"]))) // `#line` names the rest
+        var sources = int.Parse(options["source-file-count"]); // `#line` names the other documents
+        foreach (var handle in module.Pdb.Documents.Take(sources))
         {
             var document = module.Pdb.GetDocument(handle);
             var path = module.Pdb.GetString(document.Name);
-            var data = build.Sources.TryGetValue(path, out var copy) ? File.ReadAllBytes(copy) : Unpack(module.Record(handle, EmbeddedSource));
+            var data = build.Sources.TryGetValue(path, out var copy)
+                ? File.ReadAllBytes(copy)
+                : Unpack(module.Record(handle, EmbeddedSource));
             if (data == null)
                 return null;
             var isSha1 = module.Pdb.GetBlobReader(document.Hash).Length == 20;
-            documents.Add(Document(id, path, Text(data, isSha1 ? SourceHashAlgorithm.Sha1 : SourceHashAlgorithm.Sha256)));
+            documents.Add(
+                Document(id, path, Text(data, isSha1 ? SourceHashAlgorithm.Sha1 : SourceHashAlgorithm.Sha256)));
         }
         LanguageVersionFacts.TryParse(options.GetValueOrDefault("language-version"), out var version);
         var key = module.Metadata.GetBlobContent(module.Metadata.GetAssemblyDefinition().PublicKey);
@@ -45,11 +52,14 @@ static class Projects
             cryptoPublicKey: key,
             publicSign: !key.IsEmpty,
             assemblyIdentityComparer: DesktopAssemblyIdentityComparer.Default,
-            nullableContextOptions: Enum.Parse<NullableContextOptions>(options.GetValueOrDefault("nullable", "Disable")));
-        var parsing = new CSharpParseOptions(version, preprocessorSymbols: options.GetValueOrDefault("define")?.Split(','))
+            nullableContextOptions:
+                Enum.Parse<NullableContextOptions>(options.GetValueOrDefault("nullable", "Disable")));
+        var parsing =
+            new CSharpParseOptions(version, preprocessorSymbols: options.GetValueOrDefault("define")?.Split(','))
             .WithFeatures([new("FileBasedProgram", "true"), new("InterceptorsNamespaces", "Microsoft")]);
         return ProjectInfo
-            .Create(id, VersionStamp.Default, module.Name, module.Name, LanguageNames.CSharp, build.Assembly + ".csproj", build.Assembly,
+            .Create(id, VersionStamp.Default, module.Name, module.Name, LanguageNames.CSharp,
+                build.Assembly + ".csproj", build.Assembly,
                 compiling, parsing, documents, metadataReferences: References(module, build.Folder, packs))
             .WithCompilationOutputInfo(default(CompilationOutputInfo).WithAssemblyPath(build.Assembly));
     }
@@ -77,17 +87,22 @@ static class Projects
     static List<MetadataReference> References(Module module, string folder, string[] packs)
     {
         List<MetadataReference> found = [];
-        for (var blob = module.Record(EntityHandle.ModuleDefinition, ReferenceList) ?? default; blob.RemainingBytes > 0;)
+        var blob = module.Record(EntityHandle.ModuleDefinition, ReferenceList) ?? default;
+        while (blob.RemainingBytes > 0)
         {
             var (name, aliases) = (Module.ReadText(ref blob), Module.ReadText(ref blob));
             blob.Offset += 9; // its kind, time stamp and size
             var identity = blob.ReadGuid();
-            var packed = packs.Select(it => Path.Combine(it, name)).Where(File.Exists).Select(it => AssemblyMetadata.CreateFromFile(it)).ToList();
+            var packed = packs.Select(it => Path.Combine(it, name))
+                .Where(File.Exists).Select(it => AssemblyMetadata.CreateFromFile(it)).ToList();
             var beside = Path.Combine(folder, name);
             var metadata = packed.Find(it => it.GetModules()[0].GetModuleVersionId() == identity)
-                ?? (File.Exists(beside) ? AssemblyMetadata.CreateFromImage(File.ReadAllBytes(beside)) : packed.FirstOrDefault());
+                ?? (File.Exists(beside)
+                ? AssemblyMetadata.CreateFromImage(File.ReadAllBytes(beside))
+                : packed.FirstOrDefault());
             if (metadata != null)
-                found.Add(metadata.GetReference(aliases: [.. aliases.Split(',', StringSplitOptions.RemoveEmptyEntries)], filePath: beside));
+                found.Add(metadata.GetReference(
+                    aliases: [.. aliases.Split(',', StringSplitOptions.RemoveEmptyEntries)], filePath: beside));
         }
         return found;
     }

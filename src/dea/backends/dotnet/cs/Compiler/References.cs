@@ -16,7 +16,9 @@ sealed class References
     public List<Module> Own { get; }
     public CSharpCompilation Compilation { get; }
 
-    /// <param name="home">The assembly of the frame. Where two have an internal type of one name, its own counts.</param>
+    /// <param name="home">
+    /// The assembly of the frame. Where two have an internal type of one name, its own counts.
+    /// </param>
     public static References Of(string[] own, string[] folders, string? home)
     {
         var key = string.Join('\n', [home, .. own, .. folders]);
@@ -45,7 +47,8 @@ sealed class References
         Compilation.SourceModule.ReferencedAssemblySymbols.First(it => it.Name == assembly).GetTypeByMetadataName(type);
 
     /// <summary>Spells a name that the compiler made as an identifier of the same length.</summary>
-    public static string Speakable(string name) => Unspeakable.IsMatch(name) ? Regex.Replace(name, "[<>|$.]", "_") : name;
+    public static string Speakable(string name) =>
+        Unspeakable.IsMatch(name) ? Regex.Replace(name, "[<>|$.]", "_") : name;
 
     /// <summary>Puts the real names back into a compiled assembly.</summary>
     public void Restore(Span<byte> image)
