@@ -45,6 +45,8 @@ namespace Dea
     static class Stop { public static void At(string report) => Console.WriteLine(report); }
 }
 """
+STARTER = """class Starter { [Xunit.Fact] static void Main() =>
+    System.Diagnostics.Process.Start("dotnet", "crash.dll").WaitForExit(); }"""
 EXE = '<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><OutputType>Exe</OutputType></PropertyGroup>{}</Project>'
 LIBRARY = '<Project Sdk="Microsoft.NET.Sdk"><!-- <OutputType>Exe</OutputType> --></Project>'
 XUNIT = EXE.format('<ItemGroup><PackageReference Include="xunit.v3" /></ItemGroup>')
@@ -184,3 +186,14 @@ def test_a_single_file_is_built_and_run(live):
     assert (stop["vars"]["count"], live.run_continue()["exit_code"]) == ("2", 2)
     write(live.project, {"single/off.cs": "#:property PublishAot=false\nthrow new FormatException(args[0]);\n"})
     assert live.session_start(command="dotnet single/off.cs why", timeout=100)["exception"] == "FormatException: why"
+
+
+def test_a_process_that_a_test_starts_takes_breakpoints_but_may_crash(live, load):
+    crash = load("crash")
+    library = compile_csharp(shutil.copy(TESTED / "runner/Frameworks.cs", live.project / "frameworks.cs"), "-t:library")
+    (source := live.project / "starter.cs").write_text(STARTER)
+    compile_csharp(source, f"-r:{library}")
+    start = {"command": "dotnet starter.dll", "breakpoints": [crash.at("fault")], "timeout": 100}
+    assert live.session_start(**start)["reason"] == "breakpoint"
+    assert live.run_continue(timeout=100)["exit_code"] == 0
+    assert "never" in live.session_start(**start, options=["follow=false"])["warn"][0]
