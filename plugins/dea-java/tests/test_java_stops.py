@@ -114,3 +114,9 @@ def test_kotlins_lines_stacks_and_values(project, other_tools):
         f"{at('ktcheck')} main",
     ]
     assert (stops[2]["vars"]["sum"], stops[3]["exception"]) == ("5", "IllegalStateException: not empty")
+
+
+def test_a_class_that_throws_all_the_time_is_passed_over_and_no_other_is(project):
+    stop = project.start("cases.Faults", args="many")
+    assert (project.is_at(stop, "load"), stop["warn"][0].startswith("Long has thrown")) == (True, True)
+    assert project.dea.value("$exception.getMessage()") == '"missing"'

@@ -23,7 +23,7 @@ from dea.api import (
 from dea_java.build_tools import compiler_errors
 from dea_java.commands import Programs
 from dea_java.debuggee import JavaDebuggee
-from dea_java.jdk import find_java, find_jdk
+from dea_java.jdk import find_java, find_jdk, helper_command
 from dea_java.programs import PROGRAMS, agent_flag, arguments_for
 
 DEA_API = 1
@@ -87,7 +87,7 @@ class Java(Backend):
     async def prepare(self, target: Target, host: Host) -> Target:
         if os.name == "nt":
             raise DeaError("unsupported", "The java backend debugs no commands on Windows", "Pass program, or connect")
-        find_jdk()
+        await helper_command(host.launcher)  # so that it is built once, and a failure comes before the command runs
         return await Programs(target, host).prepare()
 
     def find_build_errors(self, target: Target, output: str) -> Sequence[str]:

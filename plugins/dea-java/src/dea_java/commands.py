@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import shlex
+import signal
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -55,6 +56,11 @@ class Programs:
     async def _answer(self, question: Json) -> str:
         """Returns the shell code that a wrapper runs, before it executes its arguments."""
         argv, env, wrappers = question["argv"], question["env"], self._wrappers
+        if argv[0] == JOINED and question["pid"] in self._debugged:
+            # Its helper has died, so it has opened its port again, and would run on with that.
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(question["pid"], signal.SIGTERM)
+            return ""
         if argv[0] == JOINED:
             self._host.emit(Spawned(question["pid"], partial(self._reach, question)))
             return ""

@@ -75,8 +75,10 @@ async def helper_command(launcher: Launcher) -> Command:
     jar = data_folder("java") / f"helper-{digest[:16]}.jar"
     if not jar.exists():
         await _build(jdk, sources, jar, launcher)
-    # The JVM's own log goes to stdout, which is the line to dea.
-    return jdk.command("java", ["-Xlog:disable", "-Xss8m", "-cp", jar, "dea.helper.Main"])
+        await _archive_classes(jdk, jar, launcher)
+    # The JVM's own log goes to stdout, which is the line to dea. It starts as usual if the archive does not suit it.
+    flags = ["-Xlog:disable", "-Xss8m", f"-XX:SharedArchiveFile={jar.with_suffix('.jsa')}"]
+    return jdk.command("java", [*flags, "-cp", jar, "dea.helper.Main"])
 
 
 async def _build(jdk: Jdk, sources: Sequence[Path], jar: Path, launcher: Launcher) -> None:
@@ -94,11 +96,21 @@ async def _build(jdk: Jdk, sources: Sequence[Path], jar: Path, launcher: Launche
             with zipfile.ZipFile(folder / jar.name, "w") as archive:
                 for file in folder.rglob("*.class"):
                     archive.write(file, file.relative_to(folder))
-            os.replace(folder / jar.name, jar)
+            if not jar.exists():  # else its archive would no longer match
+                os.replace(folder / jar.name, jar)
     except OSError as error:
         if not jar.exists():
             message = f"dea's helper cannot be saved in {jar.parent}: {error.strerror}"
             raise DeaError("unavailable", message, "Make that folder writable") from None
+
+
+async def _archive_classes(jdk: Jdk, jar: Path, launcher: Launcher) -> None:
+    """Saves the helper's classes as the JVM holds them. Not every JVM can."""
+    with contextlib.suppress(OSError, DeaError), tempfile.TemporaryDirectory(dir=jar.parent) as folder:
+        archive = Path(folder, "classes.jsa")
+        arguments = [f"-XX:ArchiveClassesAtExit={archive}", "-cp", str(jar), "dea.helper.Rehearsal"]
+        if (await launcher.run(jdk.command("java", arguments), BUILD_DEADLINE)).code == 0:
+            os.replace(archive, jar.with_suffix(".jsa"))
 
 
 def _homes() -> Iterator[Path]:

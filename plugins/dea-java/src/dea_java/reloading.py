@@ -29,7 +29,7 @@ async def compile_edits(edits: Json, root: Path, launcher: Launcher) -> Path | N
         str(file.parents[min(depth, len(file.parents) - 1)]) for file, depth in zip(files, depths, strict=True)
     )
     flags = [
-        *("-g", "-nowarn", "-proc:none", "-implicit:none", "-encoding", "UTF-8", "-d", str(folder)),
+        *("-g", "-parameters", "-nowarn", "-proc:none", "-implicit:none", "-encoding", "UTF-8", "-d", str(folder)),
         *("-source", str(release), "-target", str(release)),
         *("-classpath", os.pathsep.join(edits["class_path"]), "-sourcepath", os.pathsep.join(roots)),
     ]

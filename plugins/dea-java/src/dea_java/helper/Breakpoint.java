@@ -62,7 +62,10 @@ abstract class Breakpoint {
         debugger.mailbox.emit("rebound", binding().with("breakpoint", id));
     }
 
-    /** Binds it in the classes that match, now and later. A pattern starts or ends with {@code *}; null is all but the JDK. */
+    /**
+     * Binds it in the classes that match, now and later. A pattern starts or ends with {@code *}; null is all but the
+     * JDK.
+     */
     final void bindInClasses(String pattern) {
         ClassPrepareRequest request = debugger.requests.createClassPrepareRequest();
         if (pattern == null) Subscriptions.JDK.forEach(request::addClassExclusionFilter);

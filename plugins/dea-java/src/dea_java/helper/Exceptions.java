@@ -7,8 +7,8 @@ import java.util.*;
 
 /** Stops at exceptions: those that end a thread or fail a test, and those that a breakpoint asks for. */
 final class Exceptions {
-    /** Each costs its thread a round trip. Past this many, caught ones are looked at only for a breakpoint or an assertion. */
-    private static final int MAX_CAUGHT = 3000;
+    /** Each costs its thread a round trip, so a class that has thrown this many harmless ones is passed over. */
+    private static final int MAX_HARMLESS = 2000;
 
     private static final int MAX_CAUSES = 10;
     /** These throw and catch many as a matter of course. */
@@ -20,13 +20,18 @@ final class Exceptions {
             "com.sun.tools.javac.*");
 
     private final Debugger debugger;
-    private final Subscriptions caught = new Subscriptions();
-    /** The last exception that each breakpoint, or with a null key the program's own fault, has stopped a thread for. */
+    private Subscriptions caught = new Subscriptions();
+    /**
+     * The last exception that each breakpoint, or with a null key the program's own fault, has stopped a thread for.
+     */
     private final Map<ThreadReference, Map<Integer, ObjectReference>> reported = new WeakHashMap<>();
 
     private boolean crashesStop;
-    private boolean seesAll;
-    private int seen;
+    /** By the name of the class that threw them. */
+    private final Map<String, Integer> harmless = new HashMap<>();
+
+    private List<String> passedOver;
+    private ObjectReference current;
 
     Exceptions(Debugger debugger) {
         this.debugger = debugger;
@@ -38,32 +43,42 @@ final class Exceptions {
         update();
     }
 
-    /** Asks for the caught exceptions that are needed now. */
+    /** Asks for the caught exceptions that are needed now: all for a breakpoint, and errors in any case. */
     void update() {
-        boolean wanted = seen < MAX_CAUGHT
-                || !debugger.breakpoints.all(ThrowBreakpoint.class).isEmpty();
-        if (wanted == seesAll) return;
-        seesAll = wanted;
-        caught.clear();
-        if (wanted) {
-            subscribe(null);
-            return;
+        List<String> busy = new ArrayList<>(harmless.keySet());
+        busy.removeIf(name -> harmless.get(name) < MAX_HARMLESS);
+        if (!debugger.breakpoints.all(ThrowBreakpoint.class).isEmpty()) busy.clear();
+        if (busy.equals(passedOver)) return;
+        passedOver = busy;
+        Subscriptions old = caught;
+        caught = new Subscriptions();
+        ExceptionRequest request = debugger.requests.createExceptionRequest(null, true, false);
+        NOISY.forEach(request::addClassExclusionFilter);
+        busy.forEach(request::addClassExclusionFilter);
+        caught.add(request, this::handle);
+        for (String name : busy) {
+            ReferenceType error = debugger.vm.classesByName("java.lang.Error").get(0);
+            ExceptionRequest ofErrors = debugger.requests.createExceptionRequest(error, true, false);
+            ofErrors.addClassFilter(name);
+            caught.add(ofErrors, this::handle);
         }
-        debugger.vm.classesByName("java.lang.Error").forEach(this::subscribe);
-        debugger.mailbox.notice("After " + MAX_CAUGHT
-                + " caught exceptions, a test stops only at a failed assertion. throw:escaping sees all");
+        old.retire();
     }
 
-    private void subscribe(ReferenceType type) {
-        ExceptionRequest request = debugger.requests.createExceptionRequest(type, true, false);
-        NOISY.forEach(request::addClassExclusionFilter);
-        caught.add(request, this::handle);
+    /** Returns the exception that is being thrown, if that is why the program has stopped or a condition is tested. */
+    ObjectReference current() {
+        return current;
+    }
+
+    void forgetCurrent() {
+        current = null;
     }
 
     private void handle(Event raised, Stop stop) throws Exception {
         ExceptionEvent event = (ExceptionEvent) raised;
         ThreadReference thread = event.thread();
         Thrown thrown = new Thrown(event, debugger.sources);
+        current = thrown.exception;
         String test = Tests.failedBy(thrown, thread, debugger.heap);
         if ((test != null || (crashesStop && thrown.isUncaught())) && isNew(thread, null, thrown.exception, true)) {
             stop.because(Stop.Reason.EXCEPTION).details.with("test", test);
@@ -76,10 +91,20 @@ final class Exceptions {
             }
         }
         if (stop.reason() != null) stop.details.with("exception", describe(thrown.exception, thread));
-        else if (++seen == MAX_CAUGHT) update();
+        else countHarmless(event.location().declaringType().name());
     }
 
-    /** An exception is thrown again by each {@code finally} that it passes, and may be wrapped in another on its way. */
+    private void countHarmless(String thrower) {
+        if (harmless.merge(thrower, 1, Integer::sum) != MAX_HARMLESS) return;
+        update();
+        if (!passedOver.contains(thrower)) return;
+        debugger.mailbox.notice(Types.simpleName(thrower) + " has thrown " + MAX_HARMLESS
+                + " caught exceptions, so its next may stop late or not at all. throw:escaping sees each");
+    }
+
+    /**
+     * An exception is thrown again by each {@code finally} that it passes, and may be wrapped in another on its way.
+     */
     private boolean isNew(ThreadReference thread, Integer breakpoint, ObjectReference exception, boolean orWrapped) {
         ObjectReference last =
                 reported.computeIfAbsent(thread, key -> new HashMap<>()).put(breakpoint, exception);
@@ -105,7 +130,10 @@ final class Exceptions {
         return text.contains(root) ? text : text + "; caused by " + root;
     }
 
-    /** A library's own {@code getMessage} is called, since that of a NullPointerException makes up the text. The user's is not. */
+    /**
+     * A library's own {@code getMessage} is called, since that of a NullPointerException makes up the text. The user's
+     * is not.
+     */
     private String typeAndMessage(ObjectReference exception, ThreadReference thread) {
         Value message = debugger.heap.get(exception, "detailMessage");
         Method getter =

@@ -5,10 +5,9 @@ import com.sun.jdi.event.*;
 import java.util.*;
 
 /**
- * Stops and resumes the program.
- *
- * <p>An event suspends only its own thread, so that a false condition holds up no other. All are suspended once it turns
- * out to be a stop. JDI counts suspensions, and at a stop each thread's count is one, as calling a method needs.
+ * Stops and resumes the program. <p>An event suspends only its own thread, so that a false condition holds up no other.
+ * All are suspended once it turns out to be a stop. JDI counts suspensions, and at a stop each thread's count is one,
+ * as calling a method needs.
  */
 final class Execution {
     private final Debugger debugger;
@@ -71,6 +70,7 @@ final class Execution {
         if (stopped) return;
         debugger.vm.suspend();
         debugger.heap.forget();
+        debugger.exceptions.forgetCurrent();
         report(new Stop().because(Stop.Reason.PAUSE), debugger.threads.busiest());
     }
 
@@ -82,6 +82,7 @@ final class Execution {
     private Stop handle(EventSet events) {
         Stop stop = new Stop();
         debugger.heap.forget();
+        if (threadOf(events) != null) debugger.exceptions.forgetCurrent();
         for (Event event : events) {
             try {
                 Subscriptions.dispatch(event, stop);

@@ -38,7 +38,9 @@ final class Invoker {
         return debugger.execution.isAtEvent(thread) && !stuck.containsKey(thread);
     }
 
-    /** Counts the frames of a call that is stuck. They are left out, so that the stop's own frames keep their numbers. */
+    /**
+     * Counts the frames of a call that is stuck. They are left out, so that the stop's own frames keep their numbers.
+     */
     int hiddenFrames(ThreadReference thread) {
         Stuck call = stuck.get(thread);
         return call != null && call.resumes == debugger.execution.resumes() ? call.frames : 0;

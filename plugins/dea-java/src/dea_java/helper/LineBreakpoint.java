@@ -66,7 +66,9 @@ final class LineBreakpoint extends Breakpoint {
         if (isRepeated || !isKotlin() || beginsCopy(scope.frame())) super.reach(scope, stop);
     }
 
-    /** Kotlin inlines a line any number of times in one method. Only the variables that mark each copy tell them apart. */
+    /**
+     * Kotlin inlines a line any number of times in one method. Only the variables that mark each copy tell them apart.
+     */
     private boolean beginsCopy(StackFrame frame) {
         Location location = frame.location();
         Set<Object> copy = new HashSet<>(Set.of(location.method()));
@@ -95,8 +97,8 @@ final class LineBreakpoint extends Breakpoint {
     }
 
     /**
-     * Of a statement and the lambdas on its line, keeps those that have the variables which the breakpoint reads. The head
-     * of a {@code for} begins before its variable exists, so there it keeps the later places.
+     * Of a statement and the lambdas on its line, keeps those that have the variables which the breakpoint reads. The
+     * head of a {@code for} begins before its variable exists, so there it keeps the later places.
      */
     private List<Location> seeingMostNames(List<Location> locations) {
         if (namesRead.isEmpty() || locations.size() == 1) return locations;

@@ -8,8 +8,8 @@ import java.util.*;
 import java.util.concurrent.*;
 
 /**
- * Brings dea's requests and the JVM's events to the helper's main thread, which does all the work and so needs no locks.
- * Messages to and from dea are lines of JSON.
+ * Brings dea's requests and the JVM's events to the helper's main thread, which does all the work and so needs no
+ * locks. Messages to and from dea are lines of JSON.
  */
 final class Mailbox {
     /** The end of one of the two connections. */

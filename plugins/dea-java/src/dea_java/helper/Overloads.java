@@ -11,7 +11,9 @@ final class Overloads {
         VARARGS
     }
 
-    /** The types are those that the arguments are converted to. With {@code spreads}, the last ones make up an array. */
+    /**
+     * The types are those that the arguments are converted to. With {@code spreads}, the last ones make up an array.
+     */
     record Choice(Method method, List<String> types, boolean spreads) {}
 
     private final Scope scope;

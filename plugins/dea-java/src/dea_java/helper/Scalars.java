@@ -131,7 +131,9 @@ final class Scalars {
         return new BigInteger(heap.number(it, "signum"), magnitude.array());
     }
 
-    /** Java 8 keeps chars. Later ones keep Latin-1, or with a {@code coder} of 1, UTF-16 in the machine's byte order. */
+    /**
+     * Java 8 keeps chars. Later ones keep Latin-1, or with a {@code coder} of 1, UTF-16 in the machine's byte order.
+     */
     private String builderText(ObjectReference builder) {
         ArrayReference value = heap.array(builder, "value");
         int count = heap.number(builder, "count");

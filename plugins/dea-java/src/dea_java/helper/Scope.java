@@ -61,8 +61,13 @@ final class Scope {
         return byName;
     }
 
-    /** Finds a variable; or a field of {@code this}, of an object or a class around it, or one that a class has captured. */
+    /**
+     * Finds a variable; or a field of {@code this}, of an object or a class around it, or one that a class has
+     * captured.
+     */
     Slot find(String name) throws IncompatibleThreadStateException {
+        ObjectReference exception = debugger.exceptions.current();
+        if (name.equals("$exception") && exception != null) return new Slot.ReadOnly("", exception);
         try {
             LocalVariable variable = frame().visibleVariableByName(name);
             if (variable != null) return new Slot.OfVariable(this, variable);

@@ -5,7 +5,9 @@ import dea.helper.Shape.Kind;
 import dea.helper.Shape.Part;
 import java.util.*;
 
-/** Answers some calls by reading alone. That is faster, and works in a thread that was paused, which can make no call. */
+/**
+ * Answers some calls by reading alone. That is faster, and works in a thread that was paused, which can make no call.
+ */
 final class Shortcuts {
     /** The answer for a call that has to be made. */
     static final Object NONE = new Object();

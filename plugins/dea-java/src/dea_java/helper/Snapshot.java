@@ -3,7 +3,10 @@ package dea.helper;
 import com.sun.jdi.*;
 import java.util.*;
 
-/** Copies what some variables reach, level by level and within limits, in the form that dea's {@code read_snapshot} takes. */
+/**
+ * Copies what some variables reach, level by level and within limits, in the form that dea's {@code read_snapshot}
+ * takes.
+ */
 final class Snapshot {
     private static final int MAX_OBJECTS = 300;
     private static final int MAX_PARTS = 1000;
@@ -20,7 +23,10 @@ final class Snapshot {
     private final Values values;
     private final List<Json> copies = new ArrayList<>();
     private final Map<Value, Integer> indices = new HashMap<>();
-    private final Deque<Unopened> unopened = new ArrayDeque<>();
+    /** What is still to be opened of the variable whose turn it is. */
+    private Deque<Unopened> unopened = new ArrayDeque<>();
+
+    private final Set<Value> roots = new HashSet<>();
     private int partsLeft = MAX_PARTS_IN_ALL;
     private int elementsLeft = MAX_ELEMENTS;
 
@@ -28,22 +34,24 @@ final class Snapshot {
         this.values = values;
     }
 
+    /** The variables take turns, so that one large value cannot use up the limits. */
     Json of(Map<String, Value> variables) {
+        roots.addAll(variables.values());
         List<Object> names = refer(variables);
-        for (int opened = 0; !unopened.isEmpty(); opened++) {
-            Unopened next = unopened.remove();
-            if (opened < MAX_OBJECTS && partsLeft > 0) open(next);
-            else
-                next.copy
-                        .with("partial", true)
-                        .with(
-                                "value",
-                                Json.of("text", "")
-                                        .with("type", Values.typeOf(next.object))
-                                        .with("length", next.shape.length())
-                                        .with("cut", true));
+        Deque<Deque<Unopened>> turns = new ArrayDeque<>();
+        for (Unopened root : unopened) turns.add(new ArrayDeque<>(List.of(root)));
+        for (int opened = 0; !turns.isEmpty(); opened++) {
+            unopened = turns.remove();
+            if (opened < MAX_OBJECTS && partsLeft > 0) open(unopened.remove());
+            else leaveClosed(unopened.remove());
+            if (!unopened.isEmpty()) turns.add(unopened);
         }
         return Json.of("names", names).with("copies", copies);
+    }
+
+    private void leaveClosed(Unopened it) {
+        int width = roots.contains(it.object) ? Values.PREVIEW_WIDTH : 0;
+        it.copy.with("partial", true).with("value", values.describe(it.object, it.shape, width));
     }
 
     private List<Object> refer(Map<String, Value> byPath) {

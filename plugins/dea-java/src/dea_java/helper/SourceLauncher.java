@@ -5,7 +5,9 @@ import com.sun.jdi.event.*;
 import com.sun.jdi.request.ClassPrepareRequest;
 import java.util.List;
 
-/** Has {@code java Main.java} compile with {@code -g}. No flag does that, and without it there are no local variables. */
+/**
+ * Has {@code java Main.java} compile with {@code -g}. No flag does that, and without it there are no local variables.
+ */
 final class SourceLauncher {
     static final String PACKAGE = "com.sun.tools.javac.launcher.";
 

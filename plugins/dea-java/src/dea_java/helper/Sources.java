@@ -40,8 +40,9 @@ final class Sources {
     /** Returns null for a library's code, and for code without lines, such as the class behind a lambda. */
     Path fileOf(Location location) {
         try {
-            if (Subscriptions.isJdk(location.declaringType()) && named.isEmpty() || location.lineNumber() < 0)
-                return null;
+            ReferenceType type = location.declaringType();
+            if (fileOf(type) == null && type.defaultStratum().equals("Java")) return null;
+            if (location.lineNumber() < 0) return null;
             return find(location.sourcePath(), location.sourceName());
         } catch (AbsentInformationException stripped) {
             return null;

@@ -26,8 +26,13 @@ final class Subscriptions {
 
     /** Events that are already on their way are dropped too. */
     void clear() {
+        for (EventRequest request : requests) request.putProperty(Handler.class, null);
+        retire();
+    }
+
+    /** Ends the requests. Events that are already on their way are still handled. */
+    void retire() {
         for (EventRequest request : requests) {
-            request.putProperty(Handler.class, null);
             try {
                 request.virtualMachine().eventRequestManager().deleteEventRequest(request);
             } catch (ObjectCollectedException | IllegalThreadStateException gone) {

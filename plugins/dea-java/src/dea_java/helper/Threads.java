@@ -38,6 +38,7 @@ final class Threads {
         List<ThreadReference> threads = platformThreads();
         // JDWP lists virtual threads only with an option that older JVMs refuse, so they are looked for on the heap.
         for (ReferenceType type : debugger.vm.classesByName("java.lang.VirtualThread")) {
+            if (!type.isInitialized()) continue;
             List<ObjectReference> instances = type.instances(MAX_VIRTUAL);
             if (instances.size() == MAX_VIRTUAL)
                 debugger.mailbox.notice("Only " + MAX_VIRTUAL + " virtual threads were looked at");

@@ -2,7 +2,9 @@ package dea.helper;
 
 import com.sun.jdi.*;
 
-/** A breakpoint at {@code throw}, {@code throw:Type} or {@code throw:escaping}. {@link Exceptions} brings it its events. */
+/**
+ * A breakpoint at {@code throw}, {@code throw:Type} or {@code throw:escaping}. {@link Exceptions} brings it its events.
+ */
 final class ThrowBreakpoint extends Breakpoint {
     private final boolean escaping;
     private final String type;

@@ -30,6 +30,13 @@ class Faults {
         } catch (java.lang.reflect.InvocationTargetException expected) {
             System.out.println("handled");
         }
+        for (int left = args[0].equals("many") ? 100_000 : 0; left > 0; left--) {
+            try {
+                Long.parseLong("x");
+            } catch (NumberFormatException expected) {
+                if (left == 1) args[0] = "finally";
+            }
+        }
         try {
             if (args[0].equals("finally")) load("missing"); // @uncaught
             if (args[0].equals("pool")) pool.execute(() -> divide(0));

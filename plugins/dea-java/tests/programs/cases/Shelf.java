@@ -61,19 +61,19 @@ class Shelf {
     }
 
     static void change() {
+        int[][] large = new int[400][1];
         Map<String, List<Integer>> orders = new HashMap<>(Collections.singletonMap("tea", filled(new ArrayList<>())));
         Map<Size, Integer> stock = new EnumMap<>(Collections.singletonMap(Size.LARGE, 3));
         Set<Long> seen = new HashSet<>(Arrays.asList(1L, 2L));
         StringBuilder text = new StringBuilder("a€\n");
         Loud loud = new Loud();
         Tagged tagged = filled(new Tagged());
-        List<Integer> large = new ArrayList<>(Collections.nCopies(1500, 0));
         orders.get("tea").set(1, 2); // @changes
         stock.put(Size.LARGE, 4);
         seen.add(3L);
         text.append('"');
         ((Base) loud).count++;
         tagged.tag++;
-        large.set(1400, 1);
+        large[399][0] = 1;
     }
 }
