@@ -3,6 +3,7 @@
 With DEA_SOAK, the tests also run on each JDK in the folder DEA_TEST_JDKS, which has Gradle and Kotlin too.
 """
 
+import contextlib
 import os
 import re
 import shutil
@@ -47,10 +48,14 @@ class Project:
     def is_at(self, stop, mark):
         return stop.get("at", "").split()[:1] == [self.at(mark)]
 
-    def processes(self):
-        """Lists all that the server has started."""
+    def jvms(self):
+        """Lists those that the server has started, the helpers included."""
         program = psutil.Process(self.dea.session_list()["sessions"][-1]["pid"])
-        return next(it for it in program.parents() if "serve" in it.cmdline()).children(recursive=True)
+        server, found = next(it for it in program.parents() if "serve" in it.cmdline()), []
+        for process in server.children(recursive=True):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                found += [process] if process.name() == "java" and process.cmdline() else []
+        return found
 
     def compile(self, *arguments):
         command = find_jdk().command("javac", ["-Xlint:-options", "-encoding", "UTF-8", *arguments])

@@ -21,7 +21,7 @@ def test_a_source_file_has_its_locals_and_leaves_no_port_open(project):
     spelled = [dea.value(f"few[{index}]") for index in range(7)]
     assert spelled[:5] == ["[]", "[1]", "[1, 2]", "[1]", "{1=2}"]
     assert [sorted(re.findall(r"[\d=]+", it)) for it in spelled[5:]] == [["1", "2", "3"], ["1=2", "3=4"]]
-    jvms = [it for it in project.processes() if it.name() == "java"]
+    jvms = project.jvms()
     assert [[end.status for end in it.net_connections("tcp")] for it in jvms] == [["ESTABLISHED"]] * 2
 
 

@@ -1,6 +1,7 @@
 """Implements the session protocol for one JVM, by passing each call on to the helper."""
 
 import asyncio
+import contextlib
 import re
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import replace
@@ -67,6 +68,7 @@ class JavaDebuggee(Debuggee):
         self._client = Client(helper, self._receive, lambda cause: host.emit(Crashed(cause)))
         self._snapshots = Snapshots()
         self._pauses_at_once = target.stop_on_entry and not target.launches
+        self._over = asyncio.Event()
         self._exiting: asyncio.Task[None] | None = None
         self.wait_for_exit: Callable[[], Awaitable[Exited]] | None = None
         """Set for a JVM that dea is the parent of, and so learns the exit code of."""
@@ -198,12 +200,20 @@ class JavaDebuggee(Debuggee):
             else:
                 await self._ask("leave")
         finally:
+            self._over.set()
             self._client.close()
             if self._exiting:
                 self._exiting.cancel()
 
     async def _ask(self, request: str, **arguments: Any) -> Any:
-        return await self._client.ask(request, **arguments)
+        """A call that finds the JVM gone fails only once the session knows that too."""
+        try:
+            return await self._client.ask(request, **arguments)
+        except DeaError as error:
+            if error.message == DeaError.exited().message:
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(self._over.wait(), DEADLINE)
+            raise
 
     async def _evaluate(self, frame: Frame, expression: str, timeout: float, **details: object) -> Variable:
         asked = {"expression": expression, "millis": min(round(timeout * 1000), 2**31 - 1), **_at(frame), **details}
@@ -232,6 +242,7 @@ class JavaDebuggee(Debuggee):
 
     async def _report_exit(self) -> None:
         self._host.emit(await self.wait_for_exit() if self.wait_for_exit else Exited())
+        self._over.set()
 
 
 def _at(frame: Frame) -> Json:

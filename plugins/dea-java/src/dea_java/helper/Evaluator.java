@@ -6,7 +6,9 @@ import dea.helper.Shape.Kind;
 import java.util.*;
 
 /**
- * Evaluates an expression in a frame. <p>An operand is null, an {@link ObjectReference}, or a primitive or a string of
+ * Evaluates an expression in a frame.
+ *
+ * <p>An operand is null, an {@link ObjectReference}, or a primitive or a string of
  * the helper's own. It differs from Java in what a debugger's user expects: private members are open, types are those
  * at run time, {@code ==} compares strings and boxes by value, and {@code []} also reads lists, sets and maps.
  */

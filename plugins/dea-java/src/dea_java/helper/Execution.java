@@ -5,7 +5,9 @@ import com.sun.jdi.event.*;
 import java.util.*;
 
 /**
- * Stops and resumes the program. <p>An event suspends only its own thread, so that a false condition holds up no other.
+ * Stops and resumes the program.
+ *
+ * <p>An event suspends only its own thread, so that a false condition holds up no other.
  * All are suspended once it turns out to be a stop. JDI counts suspensions, and at a stop each thread's count is one,
  * as calling a method needs.
  */

@@ -6,6 +6,7 @@ import java.util.List;
 /**
  * A value as the user thinks of it: a text, or parts. It is worked out from fields, and runs none of the program's
  * code.
+ *
  * @param text for a kind without parts, all of it; for an object, what comes before its parts
  * @param length the number of its parts or characters; -1 if it has neither
  */

@@ -17,10 +17,16 @@ final class Thrown {
     /** Classes that wrap an exception in another, of which the JVM's search for a handler knows nothing. */
     private static final Pattern REFLECTION = Pattern.compile("(jdk\\.internal|sun|java\\.lang)\\.reflect\\..*");
     /** Classes at the bottom of a stack that let an exception end the thread. */
-    private static final Pattern STARTERS = Pattern.compile(
-            REFLECTION + "|" + Pattern.quote(SourceLauncher.PACKAGE) + ".*"
-                    + "|java\\.lang\\.(Thread|VirtualThread|ThreadBuilders|invoke\\.).*|jdk\\.internal\\.vm\\..*|java\\.util\\.TimerThread"
-                    + "|java\\.util\\.concurrent\\.(ThreadPoolExecutor.*|ThreadPerTaskExecutor\\$TaskRunner)|kotlin\\.concurrent\\..*|.*\\$\\$Lambda.*");
+    private static final Pattern STARTERS = Pattern.compile(String.join(
+            "|",
+            REFLECTION.pattern(),
+            Pattern.quote(SourceLauncher.PACKAGE) + ".*",
+            "java\\.lang\\.(Thread|VirtualThread|invoke\\.).*",
+            "jdk\\.internal\\.vm\\..*",
+            "java\\.util\\.TimerThread",
+            "java\\.util\\.concurrent\\.(ThreadPoolExecutor.*|ThreadPerTaskExecutor\\$TaskRunner)",
+            "kotlin\\.concurrent\\..*",
+            ".*\\$\\$Lambda.*"));
 
     final ObjectReference exception;
     final List<Location> stack = new ArrayList<>();
