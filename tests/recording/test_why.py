@@ -43,6 +43,27 @@ def test_a_line_that_ran_and_one_that_did_not(shared, record):
     shared.refuses("not_found", "trace_why", expr="nothing", call="pay#1")
 
 
+def test_an_early_odd_pass_among_a_few_hundred_comes_right_after_the_total(shared, record):
+    record(
+        """
+        def price(n):
+            if n == 37:
+                return n * 10
+            return n + 1
+        class Till:
+            cents = 1
+        till, total, rounded = Till(), 0, 2
+        for n in range(200):
+            total += price(n)
+            till.cents = till.cents + price(n)
+            rounded = round(rounded + price(n), 2)
+        print(total, till.cents, rounded)
+        """
+    )
+    for value in ("20432", "20433", "20434"):
+        assert {2, 3} & set(lines(shared.trace_why(value=value)["why"])[:3]), value
+
+
 def test_one_odd_pass_among_very_many_is_on_the_first_page(shared, record):
     reply = record(
         """

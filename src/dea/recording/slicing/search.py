@@ -31,6 +31,8 @@ FAN_OUT = 0.5
 """What each doubling of the number of leads of one kind adds to that."""
 REPEAT = 1.5
 """How much later a node's turn comes with each doubling of its passes, so that many different lines are reached."""
+ROUND = 2
+"""How much further than that any other pass of a loop can be. In a running total, each is an operand of the next."""
 _TELLING: tuple[Role, ...] = ("copied", "looked up", "stored", "passed by", "chose", "made", "removed")
 
 
@@ -74,6 +76,8 @@ class Search:
         self._order = count()
         self._horizon = 0
         self._best: dict[Hashable, float] = {}
+        self._nearest: dict[Hashable, float] = {}
+        """By node and call, the distance of the first pass that was met."""
         self._visits: Counter[Node] = Counter()
         self._pushes: Counter[Node] = Counter()
         self._entries: dict[Hashable, Entry] = {}
@@ -103,6 +107,8 @@ class Search:
         return list(self._entries.values())
 
     def _visit(self, goal: Goal, distance: float) -> None:
+        if goal.role == "made":
+            distance = min(distance, self._nearest.setdefault((goal.moment.node, goal.moment.call), distance) + ROUND)
         leads = list(self._leads(goal))
         kinds = Counter(it.lead for it in leads if isinstance(it, Goal) and it.role != "copied" and not it.sampled)
         for lead in leads:
