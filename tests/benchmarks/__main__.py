@@ -15,8 +15,8 @@ parser.add_argument("--backend", action="append", help="measure only these")
 parser.add_argument("--record", action="store_true", help="write the results into docs/")
 arguments = parser.parse_args()
 chosen = [measure for measure in MEASURES if measure.__name__ in (arguments.measures or [measure.__name__])]
-if len(chosen) < len(arguments.measures) or (arguments.record and (arguments.measures or arguments.backend)):
-    parser.error("name measures that exist, and none with --record")
+if len(chosen) < len(arguments.measures):
+    parser.error("name measures that exist")
 
 present = {name: subject for name, subject in subjects().items() if name in (arguments.backend or [name])}
 results = defaultdict(lambda: defaultdict(list))
@@ -31,6 +31,6 @@ with tempfile.TemporaryDirectory() as scratch:
         for what, whose, sample in measure(present, folder):
             results[what][whose].append(sample)
 
-print(report.tables(results))
+print(report.every_measure(results), *report.tables(results).values(), sep="\n")
 if arguments.record:
-    report.record(results)
+    report.record(results, is_whole=not (arguments.measures or arguments.backend))

@@ -22,6 +22,7 @@ from benchmarks.pipe import Pipe
 from benchmarks.recording import recording
 from benchmarks.servers import DapMcp, Dea, McpDebugger, McpDebuggerOnJava
 from benchmarks.suites import typescript_suites
+from benchmarks.tasks import whole_tasks
 from benchmarks.timing import RUNS, milliseconds, told
 from benchmarks.workloads import PROGRAMS, Workload, realistic, reference
 from dea.wire import tokens
@@ -209,6 +210,7 @@ def heap(subjects, folder):
 
 MEASURES = [
     task,
+    whole_tasks,
     steps,
     large,
     library_steps,
@@ -224,4 +226,15 @@ MEASURES = [
     recording,
     typescript_suites,
 ]
-OF_PDB = (large, library_steps, spawning, shell, python_overhead, pytest_overhead, short_children, heap, recording)
+OF_PDB = (
+    whole_tasks,
+    large,
+    library_steps,
+    spawning,
+    shell,
+    python_overhead,
+    pytest_overhead,
+    short_children,
+    heap,
+    recording,
+)

@@ -14,7 +14,7 @@ class Pipe:
         self.process = subprocess.Popen(
             command, cwd=cwd, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
         )
-        self.replies = []
+        self.requests, self.replies = [], []
         self._numbers = count(1)
         client = {"name": "benchmark", "version": "1"}
         self.request("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
@@ -39,6 +39,7 @@ class Pipe:
         return message["result"]
 
     def call(self, tool, **arguments):
+        self.requests.append(f"{tool} {json.dumps(arguments)}")
         result = self.request("tools/call", name=tool, arguments=arguments)
         self.replies.append(text := "".join(block["text"] for block in result["content"]))
         assert not result.get("isError"), text
