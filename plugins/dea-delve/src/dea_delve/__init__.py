@@ -126,7 +126,7 @@ def _executable_of(pid: int) -> Path | None:
         return Path(f"/proc/{pid}/exe")  # which can be read even after the file has been replaced
     import psutil
 
-    with contextlib.suppress(psutil.Error):
+    with contextlib.suppress(OSError, psutil.Error):
         return Path(file) if (file := psutil.Process(pid).exe()) else None
     return None
 
