@@ -38,6 +38,8 @@ def test_claude_code_connects(project):
 def test_gemini_connects(project):
     (project.parent / ".gemini").mkdir()
     (project.parent / ".gemini/trustedFolders.json").write_text(json.dumps({str(project): "TRUST_FOLDER"}))
+    patient = {"mcpServers": {"dea": {"timeout": 60_000}}}  # its listing alone waits only 5 s
+    (project.parent / ".gemini/settings.json").write_text(json.dumps(patient))
     assert " Connected" in start(project, "gemini", "gemini", "mcp", "list").communicate()[0]
 
 

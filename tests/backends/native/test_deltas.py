@@ -2,6 +2,8 @@
 
 import pytest
 
+from harness import soak
+
 
 def delta(dea):
     reply = dea.whole(dea.run_step())
@@ -51,7 +53,9 @@ def test_changes_in_the_objects_of_cpp(dea, build, library):
 
 
 @pytest.mark.parametrize("library", [None, "libc++"])
-def test_changes_in_streams_and_wrappers(dea, build, library):
+def test_changes_in_streams_and_wrappers(dea, build, backend, library):
+    if backend == "gdb" and library and not soak.FULL:
+        pytest.skip("the soak runs it on GDB")
     flags = ["-fstandalone-debug"] if library else []  # as Clang builds for macOS
     wrappers = build("wrappers.cpp", *flags, library=library, output=f"wrappers-{library}")
     assert dea.session_start(**wrappers.start, breakpoints=[wrappers.at("start")])["vars"]["input"] == '"7 8"'

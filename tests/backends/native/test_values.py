@@ -3,6 +3,7 @@ import re
 import pytest
 
 from dea.backends.native.inside.names import short_function, short_type
+from harness import soak
 
 
 def shown(dea):
@@ -48,7 +49,9 @@ def test_the_containers_of_cpp(dea, build):
     assert dea.run_continue()["out"] == "2 9\n"
 
 
-def test_the_strings_and_iterators_of_libcxx_as_on_apples_arm(dea, build):
+def test_the_strings_and_iterators_of_libcxx_as_on_apples_arm(dea, build, backend):
+    if backend == "gdb" and not soak.FULL:
+        pytest.skip("the soak runs it on GDB")
     flags = ("-D_LIBCPP_ABI_ALTERNATE_STRING_LAYOUT", "-D_LIBCPP_DISABLE_EXTERN_TEMPLATE", "-fstandalone-debug")
     texts = build("texts.cpp", *flags, library="libc++")
     dea.session_start(**texts.start, breakpoints=[texts.at("ready")])
