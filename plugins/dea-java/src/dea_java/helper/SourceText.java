@@ -61,6 +61,15 @@ final class SourceText {
         return loop.lookingAt() && loop.group(1) != null ? Set.of(loop.group(1)) : Set.of();
     }
 
+    /** Says whether a line is in a block whose head has one of some words, given as a regex. */
+    boolean isInside(int line, String words) {
+        Pattern head = Pattern.compile("\\b(" + words + ")\\b");
+        return blocks().stream()
+                .anyMatch(it -> it.headLine <= line
+                        && line <= it.last
+                        && head.matcher(it.head).find());
+    }
+
     /** Lists the {@code catch} clauses of each {@code try} that a line is in. */
     List<Catch> catchesAround(int line) {
         List<Catch> found = new ArrayList<>();

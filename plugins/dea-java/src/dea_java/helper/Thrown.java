@@ -96,9 +96,9 @@ final class Thrown {
         if (file == null) return true;
         SourceText text = sources.text(file);
         int line = location.lineNumber("Java");
-        // Kotlin numbers inlined code past the end of the file, and its source is elsewhere.
-        if (line > text.lineCount() || (index == handler && handlerLocation.lineNumber("Java") > text.lineCount()))
-            return true;
+        // Kotlin inlines handlers whose source is elsewhere, and numbers inlined code past the end of the file.
+        if (line > text.lineCount() || text.isInside(line, "runCatching")) return true;
+        if (index == handler && !text.isInside(line, "try|catch|synchronized")) return true;
         return text.catchesAround(line).stream()
                 .anyMatch(clause -> isIn(location.method(), clause.line()) && matches(clause));
     }
