@@ -48,29 +48,39 @@ def lint(session: nox.Session) -> None:
 
 @nox.session
 def package(session: nox.Session) -> None:
-    """Installed from its wheel and from its git URL, dea runs the demo outside the checkout. Plugins come and go."""
+    """Installed from wheels, and then from git URLs, dea and each plugin find the demo's fault outside the checkout."""
     folder = Path(session.create_tmp()).resolve()
     session.install("build", "pip")
-    session.run("python", "-m", "build", "--outdir", folder, silent=True)  # by way of the sdist
-    sources = [str(max(folder.glob("*.whl"), key=lambda wheel: wheel.stat().st_mtime))]
+
+    def wheel(project: str) -> str:
+        built = folder / "wheels" / Path(project).name
+        shutil.rmtree(built, ignore_errors=True)
+        installer = ["--installer", "uv"] * (session.venv_backend == "uv")
+        session.run("python", "-m", "build", *installer, "--outdir", built, project, silent=True)  # by way of the sdist
+        return str(next(built.glob("*.whl")))
+
+    def backends() -> dict[str, dict[str, object]]:
+        return dict(json.loads(str(session.run("dea", "doctor", "--json", silent=True, stderr=None)))["backends"])
+
+    ways = [[wheel(it) for it in (".", *PLUGINS)]]
     if shutil.which("git") and (ROOT / ".git").exists():
-        sources.append(f"git+{ROOT.as_uri()}")
+        url = f"git+{ROOT.as_uri()}"
+        ways.append([url, *(f"{url}#subdirectory={it.removeprefix('./')}" for it in PLUGINS)])
     else:
         session.warn("Skipping the install from a git URL: that needs git, and a clone")
-    for source in sources:
-        session.run("python", "-m", "pip", "uninstall", "--yes", "dea-mcp", silent=True)
-        session.install(source)
+    plugins = [Path(it).name for it in PLUGINS]
+    for sources in ways:
+        session.run("python", "-m", "pip", "uninstall", "--yes", "dea-mcp", *plugins, silent=True)
+        session.install(*sources)
         with session.chdir(folder):
-            session.run("dea", "demo")
-
-    def backends() -> set[str]:
-        return set(json.loads(str(session.run("dea", "doctor", "--json", silent=True, stderr=None)))["backends"])
-
-    built_in = backends()
-    session.install(*PLUGINS)
-    assert backends() - built_in == set(PLUGINS.values())
-    session.run("python", "-m", "pip", "uninstall", "--yes", *(Path(it).name for it in PLUGINS), silent=True)
-    assert backends() == built_in
+            found = backends()
+            for name in ("pdb", *PLUGINS.values()):
+                if found[name]["available"] or os.environ.get("CI"):
+                    session.run("dea", "demo", "--backend", name, silent=True)
+                else:
+                    session.warn(f"Skipping the demo on {name}: {found[name]['cause']}")
+    session.run("python", "-m", "pip", "uninstall", "--yes", *plugins, silent=True)
+    assert backends().keys() == found.keys() - PLUGINS.values()
 
 
 @nox.session

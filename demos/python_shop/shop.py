@@ -1,4 +1,4 @@
-"""A shop with three faults. docs/cookbook.md finds each of them."""
+"""A shop with three faults. docs/guide.md finds one."""
 
 PRICES = {"tea": 400, "jam": 250, "rye": 320}
 

@@ -45,7 +45,7 @@ def run(*argv, **settings):
 
 def main(home, arguments):
     if missing := [it for it in ("wine", "micromamba", "uv", "x86_64-w64-mingw32-gcc") if not shutil.which(it)]:
-        sys.exit(f"{missing[0]} is not installed: see docs/platforms.md")
+        sys.exit(f"{missing[0]} is not installed: see docs/contributing.md")
     os.environ.update(WINEPREFIX=str(home / "prefix"), WINEDEBUG="-all", DEA_TEST_PYTHONS=f"Z:{home}")
     os.environ.pop("VIRTUAL_ENV", None)  # dea would run programs on its Linux Python
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # every test starts a Python or two

@@ -149,7 +149,7 @@ def test_the_page_shows_the_run_and_program_text_stays_text(dea, run, folder):
 
 def test_the_manuals_example_of_output_and_trace_rows(dea, folder):
     shutil.copytree(DEMO, folder, dirs_exist_ok=True)
-    text = re.findall(r"```yaml\n(.*?)```", (TESTS.parent / "docs/plans.md").read_text("utf-8"), re.DOTALL)[1]
+    text = re.findall(r"```yaml\n(.*?)```", (TESTS.parent / "docs/plans.md").read_text("utf-8"), re.DOTALL)[0]
     assert dea.plan_run(plan=f"root: {folder.name}\n{text}", timeout=60)["verdict"] == "passed"
     (folder / "fixed.py").write_text((folder / "fixed.py").read_text().replace("item = index", "item = index ^ 1"))
     failed = dea.plan_run(plan=f"root: {folder.name}\n{text}", timeout=60)

@@ -1,7 +1,7 @@
 """Orders the entries of a slice, so that its first page is the answer.
 
 An entry's score is a weighted sum of some signs. The weights were fitted to seeded faults in real libraries, and then
-rounded; docs/recording.md says how. Those for which such faults give no evidence are set by judgement.
+rounded; docs/benchmark.md says how. Those for which such faults give no evidence are set by judgement.
 """
 
 from collections.abc import Sequence
