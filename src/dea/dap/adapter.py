@@ -57,7 +57,8 @@ class Adapter:
     async def connect(cls, name: str, address: tuple[str, int], host: Host) -> Self:
         """Reaches an adapter that listens on TCP."""
         try:
-            reader, writer = await asyncio.wait_for(asyncio.open_connection(*address), CONNECT_DEADLINE)
+            async with asyncio.timeout(CONNECT_DEADLINE):
+                reader, writer = await asyncio.open_connection(*address)
         except (OSError, UnicodeError) as error:
             refused = isinstance(error, ConnectionRefusedError)  # which asyncio puts in words of its own
             cause = "Connection refused" if refused else getattr(error, "strerror", None) or str(error) or "no answer"

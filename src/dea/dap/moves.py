@@ -86,7 +86,8 @@ class DapMoves(DapStops):
                 self._stop_came.clear()
                 is_busy = time.monotonic() - self._hit_times[0] < BUSY_SPAN
                 with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(self._stop_came.wait(), BUSY_QUIET if is_busy else QUIET)
+                    async with asyncio.timeout(BUSY_QUIET if is_busy else QUIET):
+                        await self._stop_came.wait()
             yield
 
     async def _go(self, command: str, arguments: Mapping[str, Any], *, announce: bool = False) -> Body:

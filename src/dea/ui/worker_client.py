@@ -75,7 +75,8 @@ class WorkerClient:
             with contextlib.suppress(DeaError, TimeoutError):
                 worker, _ = await self._worker
                 worker.writer.close()
-                await asyncio.wait_for(worker.wait(), GRACE)
+                async with asyncio.timeout(GRACE):
+                    await worker.wait()
         await self._launcher.close()
 
     async def _start(self) -> tuple[Process, Requests[Any]]:

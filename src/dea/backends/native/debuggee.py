@@ -286,7 +286,8 @@ class NativeDebuggee(NativeInspection[Ops]):
             if self._state.phase is Phase.RUNNING:
                 await self.pause()
                 with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(self._state.at_rest.wait(), DEADLINE)
+                    async with asyncio.timeout(DEADLINE):
+                        await self._state.at_rest.wait()
             await self._check_program()
             if self._state.phase is Phase.ENDED:
                 raise DeaError.exited()

@@ -92,7 +92,8 @@ class GdbDebuggee(NativeDebuggee[GdbOperations]):
             if target.core:
                 self._thread = int((await self._mi.command("-thread-info")).fields["current-thread-id"])
             else:
-                await asyncio.wait_for(self._state.at_rest.wait(), LOAD_DEADLINE)
+                async with asyncio.timeout(LOAD_DEADLINE):
+                    await self._state.at_rest.wait()
         except (MiError, TimeoutError, KeyError) as error:
             self._state.ended()
             raise start_failure(target, str(error) if isinstance(error, MiError) else self._log) from None
