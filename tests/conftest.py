@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -19,6 +21,13 @@ def pytest_xdist_make_scheduler(config, log):
 
 def pytest_itemcollected(item):
     skip_on_windows(item)
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Names each cause of a skip once. A line for each test would push the failures out of a log's end."""
+    causes = Counter(it.longrepr[2].removeprefix("Skipped: ") for it in terminalreporter.stats.get("skipped", ()))
+    for cause, count in causes.most_common():
+        terminalreporter.write_line(f"{count} skipped: {cause}")
 
 
 @pytest.fixture(scope="session")

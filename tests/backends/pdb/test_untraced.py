@@ -162,6 +162,22 @@ def test_a_breakpoint_in_code_that_is_running_already_is_hit(dea, debug):
     assert dea.run_continue(input="go\n")["vars"] == {"word": "'go'"}
 
 
+def test_the_programs_own_audit_hook_misses_nothing_across_stops(dea, debug):
+    debug("""
+        import sys
+        seen = []
+        def work():
+            sys.addaudithook(lambda event, _: event == "mine" and seen.append(event))  # @stop
+            sys.audit("mine")  # @stop
+            sys.audit("mine")
+        work()
+        print(len(seen))
+    """)
+    dea.run_continue()
+    dea.state_eval(expr="sys.audit('mine')")
+    assert dea.run_continue()["out"] == "3\n"
+
+
 def test_threads_lose_and_repeat_no_hit_while_tracing_starts_and_ends(dea, debug):
     debug(
         """
