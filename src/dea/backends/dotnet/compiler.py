@@ -54,7 +54,8 @@ class Compiler:
         roslyn.append(watch / "Microsoft.CodeAnalysis.Workspaces.dll")
         program = await compiled(SOURCES / "Compiler", self._launcher, program=True, references=roslyn)
         argv = [str(sdk.dotnet), str(program), str(sdk.roslyn), str(watch), str(sdk.folder)]
-        env = {**os.environ, "DOTNET_TieredPGO": "0", "DOTNET_EnableDiagnostics": "0"}
+        # Roslyn is precompiled. Left to optimize it again, the runtime spends more on that than on the requests.
+        env = {**os.environ, "DOTNET_TC_CallCountThreshold": "ffff", "DOTNET_EnableDiagnostics": "0"}
         return await self._launcher.start_debugger(Command(argv, env=env))
 
 

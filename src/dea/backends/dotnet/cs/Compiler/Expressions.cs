@@ -42,9 +42,8 @@ static class Expressions
         var support =
             CSharpSyntaxTree.ParseText(File.ReadAllText(request.Support).Replace("DeaExpression", space), Language);
 
-        CSharpCompilation With(string body) => references.Compilation.WithAssemblyName(space)
-            .AddSyntaxTrees(
-                support, CSharpSyntaxTree.ParseText(Source(space, frame, references, inputs, body), Language));
+        CSharpCompilation With(string body) => references.Compilation.AddSyntaxTrees(
+            support, CSharpSyntaxTree.ParseText(Source(space, frame, references, inputs, body), Language));
 
         var compilation = With($"return global::{space}.Evaluation.Keep(\n{expression}\n);");
         var model = compilation.GetSemanticModel(compilation.SyntaxTrees[1]);
@@ -55,7 +54,8 @@ static class Expressions
             compilation = With($"{expression}\n; return \"void\";");
 
         using var output = new MemoryStream();
-        var emitted = compilation.Emit(output);
+        // Renaming the compilation itself would have it read all of its references again.
+        var emitted = compilation.Emit(output, options: new(outputNameOverride: Path.GetFileName(request.Output)));
         if (!emitted.Success)
             throw Explain(emitted.Diagnostics);
         var image = output.ToArray();
