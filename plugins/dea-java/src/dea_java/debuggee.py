@@ -212,7 +212,8 @@ class JavaDebuggee(Debuggee):
         except DeaError as error:
             if error.message == DeaError.exited().message:
                 with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(self._over.wait(), DEADLINE)
+                    async with asyncio.timeout(DEADLINE):
+                        await self._over.wait()
             raise
 
     async def _evaluate(self, frame: Frame, expression: str, timeout: float, **details: object) -> Variable:
