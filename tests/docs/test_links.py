@@ -4,7 +4,7 @@ import pytest
 
 from harness.pages import DOCS
 
-PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md")), *sorted(DOCS.parent.glob("plugins/*/README.md"))]
+PAGES = sorted(it for pages in ("*.md", "docs/*.md", "plugins/*/README.md") for it in DOCS.parent.glob(pages))
 
 
 def prose(page):
