@@ -50,7 +50,7 @@ def lint(session: nox.Session) -> None:
 def package(session: nox.Session) -> None:
     """Installed from wheels, and then from git URLs, dea and each plugin find the demo's fault outside the checkout."""
     folder = Path(session.create_tmp()).resolve()
-    session.install("build", "pip")
+    session.install("build[uv]", "pip")
 
     def wheel(project: str) -> str:
         built = folder / "wheels" / Path(project).name
