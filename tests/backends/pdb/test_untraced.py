@@ -162,17 +162,23 @@ def test_a_breakpoint_in_code_that_is_running_already_is_hit(dea, debug):
     assert dea.run_continue(input="go\n")["vars"] == {"word": "'go'"}
 
 
-def test_the_programs_own_audit_hook_misses_nothing_across_stops(dea, debug):
-    debug("""
+def test_the_programs_own_audit_hook_misses_nothing_and_takes_no_breakpoint(dea, debug):
+    debug(
+        """
         import sys
         seen = []
+        def hook(event, _):
+            if event == "mine":  # @stop
+                seen.append(event)
         def work():
-            sys.addaudithook(lambda event, _: event == "mine" and seen.append(event))  # @stop
+            sys.addaudithook(hook)  # @stop
             sys.audit("mine")  # @stop
             sys.audit("mine")
         work()
         print(len(seen))
-    """)
+        """,
+        "hook capture event",
+    )
     dea.run_continue()
     dea.state_eval(expr="sys.audit('mine')")
     assert dea.run_continue()["out"] == "3\n"

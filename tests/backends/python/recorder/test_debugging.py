@@ -55,8 +55,10 @@ def test_what_the_debugger_evaluates_is_not_recorded(dea, write, runs, python):
                 pass
         def work(box):
             first = 1
-            second = 2
+            second = rest()
             raise Failure
+        def rest():
+            return 2
         done, sleeper = False, threading.Thread(target=time.sleep, args=[600], daemon=True)
         spinner = threading.Thread(target=spin)
         sleeper.start(), spinner.start()
@@ -74,7 +76,7 @@ def test_what_the_debugger_evaluates_is_not_recorded(dea, write, runs, python):
     assert dea.run_continue()["exception"] == "Failure: text"
     while "stop" in dea.run_continue():
         pass
-    assert sorted(recordings.entered(*runs())) == ["spin", "work"]
+    assert sorted(recordings.entered(*runs())) == ["rest", "spin", "work"]
 
 
 def test_a_body_on_the_line_of_its_def_can_be_stopped_in(dea, write, python):

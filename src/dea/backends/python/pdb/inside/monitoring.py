@@ -137,7 +137,7 @@ class Monitoring:
                 except (Exception, SystemExit) as error:  # noqa: BLE001
                     tested = Tested(condition, error)
             elif breakpoints.watches and info and info.quiet and info.user and not LEAVES_COPY:
-                is_busy = tracer.step or threads.held or breakpoints.until
+                is_busy = tracer.step or threads.held or breakpoints.until or breakpoints.recording
                 if not is_busy and all(map(is_unchanged, breakpoints.watches)):
                     last_lines[get_ident()] = code, line
                     return None

@@ -26,7 +26,7 @@ from .idle_spawns import before_spawning
 from .recursion import HEADROOM, at_any_depth, with_headroom
 from .running_threads import trace_other_threads
 from .tracer import Tracer
-from .trap import Trap
+from .trap import Trap, is_in_hook
 from .traps.placing import Traps
 
 RETURN_VALUE, YIELD_VALUE = opmap["RETURN_VALUE"], opmap["YIELD_VALUE"]
@@ -253,6 +253,8 @@ class SetTrace:
 
     def _on_end(self, raised: bool, outcome: Any) -> None:
         """Comes as a call ends whose function has a capture. The return event, if any, then finds that done."""
+        if is_in_hook():
+            return
         tracer, ident, frame = self._tracer, get_ident(), sys._getframe(1)
         if self._active and ident not in tracer.in_event and captured_call(frame):
             try:

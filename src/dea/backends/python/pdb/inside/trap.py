@@ -7,6 +7,21 @@ from types import CodeType, FrameType
 from typing import Callable, NamedTuple
 
 from ...inside.expressions import Expression
+from ...inside.scopes import ctypes  # type: ignore[attr-defined]
+
+if ctypes:
+    _thread_state = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_int))(("PyThreadState_Get", ctypes.pythonapi))
+    _POINTERS, _INTS = (3, 5) if sys.version_info >= (3, 11) else (4, 3)
+    _TRACING = _POINTERS * ctypes.sizeof(ctypes.c_void_p) // ctypes.sizeof(ctypes.c_int) + _INTS
+    """The place of `tracing` in a `PyThreadState`, counted in ints."""
+
+
+def is_in_hook() -> bool:
+    """Says whether the thread is in an audit hook, or in a trace or profile function, where Python gives no events.
+
+    A trap must give none either. What it does is audited, so it would call that hook again without end.
+    """
+    return bool(_thread_state()[_TRACING])
 
 
 class Trap:
@@ -30,12 +45,14 @@ class Trap:
 
     def __call__(self, outcome: bool | BaseException | None) -> None:
         """`outcome` is that of the condition, if the code has tested it."""
-        frame = sys._getframe(1)
-        if self.traced and id(frame) in self.traced:
-            self.traced.remove(id(frame))
-            return
-        try:  # noqa: SIM105 - there may be no room for another frame
-            self.report(frame, self, outcome)
+        try:
+            if is_in_hook():
+                return
+            frame = sys._getframe(1)
+            if self.traced and id(frame) in self.traced:
+                self.traced.remove(id(frame))
+            else:
+                self.report(frame, self, outcome)
         except RecursionError:  # the program is past its own limit, and is about to hear of that
             pass
 
