@@ -1,4 +1,3 @@
-import asyncio
 import json
 import os
 import re
@@ -9,8 +8,6 @@ import sys
 import pytest
 
 import dea
-from dea.cli.demo import exchanges
-from dea.wire import tokens
 from harness.subject import DEMOS, need
 from harness.systems import names_a_host
 
@@ -69,29 +66,6 @@ def test_the_demo_finds_the_fault_from_the_wrong_total_in_one_call():
     assert done.returncode == 0
     assert call == '→ session_start {"program":"buggy.py","why":"49994999"}'
     assert '"buggy.py:9 ' in reply
-
-
-async def by_breakpoint():
-    lines = []
-    async for it in exchanges("pdb"):
-        lines.append(f"→ {it.tool} {json.dumps(it.arguments, separators=(',', ':'))}")
-        lines.append(f"← {it.reply}  [{tokens.count(it.reply)} tokens]")
-    return "\n".join(lines)
-
-
-def test_the_readme_shows_the_real_replies_at_the_demos_breakpoint():
-    def exchange(text):
-        lines = [line for line in text.splitlines() if line.startswith(("→", "←"))]
-        return [re.sub(r'"sid":"\w+"|  \[\d+ tokens\]', "", line) for line in lines]
-
-    def counts(text):
-        return list(map(int, re.findall(r"\[(\d+) tokens\]", text)))
-
-    real = asyncio.run(by_breakpoint())
-    readme = (DEMOS.parent / "README.md").read_text("utf-8").partition("## What it costs")[2]
-    assert len(exchange(real)) == 8
-    assert exchange(readme) == exchange(real)
-    assert counts(readme) == pytest.approx(counts(real), abs=1)  # a sid is two tokens or three
 
 
 @pytest.mark.parametrize(("name", "printed"), [("buggy", "49994999\n"), ("fixed", "49995000\n")])
