@@ -62,8 +62,8 @@ def record(tape):
 
 
 def replay(text):
-    for hook in Path(ORDER["paths"]["$CACHE"]).glob("dotnet/Dea.Start-*/Dea.Start.dll"):  # its name varies with the SDK
-        text = re.sub(r"Dea\.Start-\w+", hook.parent.name, text)
+    for hook in Path(ORDER["paths"]["$CACHE"]).glob("dotnet/Dea.*/*.dll"):  # their folders' names vary with the SDK
+        text = re.sub(rf"{hook.stem}-\w+", hook.parent.name, text)
     for name, path in ORDER["paths"].items():
         text = text.replace(name, path)
     left, numbers = [json.loads(line) for line in text.splitlines()], {}

@@ -86,7 +86,7 @@ class DotnetDebuggee(DapDebuggee):
         file, line = frame.place.file or "", frame.place.line or 0
         own = [it for it, files in self.assemblies.builds().items() if file in files or any(map(is_user_source, files))]
         folders = dict.fromkeys(Path(it).parent for it in (*own, *(module.path for module in self.loaded.values())))
-        others = (str(it) for it in folders if it.is_absolute() and it != self.compiler.folder)
+        others = (str(it) for it in folders if it.is_absolute() and it.is_dir() and it != self.compiler.folder)
         return Site(self.paths.theirs(file), self.lines.theirs(file, line), column, tuple(own), tuple(others))
 
     def exit_of(self, code: int) -> Exited:
