@@ -1,5 +1,6 @@
 """SharpDbg's quirks, on the real one where there is one, and everywhere on recordings of it."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -121,20 +122,40 @@ def test_a_file_with_an_earlier_namesake_is_refused(sharpdbg, project):
     assert "orders/Handler.cs" in sharpdbg.refuses("unsupported", "session_start", **arguments)["message"]
 
 
-def test_an_attach_that_fails_in_silence_is_an_error(sharpdbg, load):
-    load("spin")
-    argv, env = (
-        [dotnet_root() / "dotnet", sharpdbg.project / "spin.dll"],
-        os.environ | {"DOTNET_EnableDiagnostics": "0"},
-    )
-    with subprocess.Popen(argv, stdout=subprocess.PIPE, env=env) as process:
+@contextlib.contextmanager
+def running(program, **env):
+    """Starts a program outside dea, and waits for its first line."""
+    argv, pipes = [dotnet_root() / "dotnet", program], dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    with subprocess.Popen(argv, env=os.environ | env, bufsize=0, **pipes) as process:
         try:
             process.stdout.readline()
-            arguments = {"attach": str(process.pid), "backend": "sharpdbg", "stop_on_entry": True}
-            assert "could not attach" in sharpdbg.refuses("launch_failed", "session_start", **arguments)["message"]
-            assert process.poll() is None
+            yield process
         finally:
             process.kill()
+
+
+def test_an_attach_that_fails_in_silence_is_an_error(sharpdbg, load):
+    load("spin")
+    with running(sharpdbg.project / "spin.dll", DOTNET_EnableDiagnostics="0") as process:
+        arguments = {"attach": str(process.pid), "backend": "sharpdbg", "stop_on_entry": True}
+        assert "could not attach" in sharpdbg.refuses("launch_failed", "session_start", **arguments)["message"]
+        assert process.poll() is None
+
+
+def test_no_breakpoint_is_set_before_the_attach_has_worked(sharpdbg, start, load):
+    spin = load("spin")
+    with running(sharpdbg.project / "spin.dll", DOTNET_EnableDiagnostics="0") as process:
+        start(attach=str(process.pid))
+        assert "could not attach" in sharpdbg.refuses("launch_failed", "breakpoint_set", at=spin.at("tick"))["message"]
+
+
+def test_a_breakpoint_that_is_set_right_after_an_attach_is_not_passed(sharpdbg_live, load):
+    dea, console = sharpdbg_live, load("console")
+    with running(dea.project / "console.dll") as process:
+        dea.session_start(backend="sharpdbg", attach=str(process.pid), timeout=100)
+        assert dea.breakpoint_set(at=console.at("count"))["status"] == "bound"
+        process.stdin.write(b"Ada\n")
+        assert console.is_at(dea.session_wait(timeout=100), "count")
 
 
 def test_children_do_not_wait_for_a_debugger(sharpdbg_live, project):

@@ -12,6 +12,7 @@ from pathlib import Path
 from dea.api import (
     Availability,
     Backend,
+    Binding,
     Breakpoint,
     Command,
     DeaError,
@@ -56,7 +57,7 @@ class SharpdbgDebuggee(DotnetDebuggee):
         super().__init__(adapter, target)
         self.breakpoints = SharpdbgBreakpoints(adapter, self.paths, self.lines, self.assemblies, self._can_take)
         self._attached = asyncio.Event()
-        self._stepping = self._warned = False
+        self._resumed = self._stepping = self._warned = False
 
     async def prepare(self) -> None:
         if self.target.stop_on_entry and self.target.launches:  # it reads stopAtEntry, and ignores it
@@ -99,10 +100,19 @@ class SharpdbgDebuggee(DotnetDebuggee):
         return replace(stop, message="; ".join(filter(None, (stop.message, causes))) or None)
 
     async def resume(self, move: Move) -> None:
-        self._stepping = move.kind != "continue"
+        self._resumed, self._stepping = True, move.kind != "continue"
         if self._stepping:  # it ends a step at any breakpoint, and if the condition there is false, runs on for good
             await self.breakpoints.distrust()
         await super().resume(move)
+        await self._require_attached()
+
+    async def add_breakpoint(self, breakpoint: Breakpoint) -> Binding:
+        """Waits for an attach that is under way, so that the program cannot pass a breakpoint once it is set."""
+        if self._resumed:
+            await self._require_attached()
+        return await super().add_breakpoint(breakpoint)
+
+    async def _require_attached(self) -> None:
         try:
             async with asyncio.timeout(ATTACH_DEADLINE):  # it attaches in the background, and swallows a failure
                 await self._attached.wait()
