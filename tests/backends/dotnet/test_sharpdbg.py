@@ -108,6 +108,8 @@ def test_hidden_fields_and_lambdas(sharpdbg, start, load):
 def test_closures_and_hoisted_locals(sharpdbg, start, project):
     program = built(project, "closures", CLOSURES)
     assert start(program=program, breakpoints=["closures.cs:10"])["vars"] == {"extra": "1", "seen": "3", "given": "7"}
+    frames = list(sharpdbg.whole(sharpdbg.state_stack())["frames"].values())
+    assert [it.split()[1] for it in frames[:3]] == ["Closures.Inner", "Closures.Capture", "Closures.Main"]
     assert sharpdbg.state_inspect(frame=1)["vars"] == {"given": "7", "seen": "3", "sum": "{Func<int>}"}
     assert sharpdbg.state_inspect(frame=2)["vars"] == {"i": "7"}
 

@@ -4,7 +4,7 @@
 def test_results(either):
     dea, load = either
     results = load("results")
-    dea.session_start(**results.start, breakpoints=["Find", "Widen", results.at("make"), "Sum", "Ticket"])
+    dea.session_start(**results.start, breakpoints=["Find", "Widen", results.at("make"), "Sum", "Results.Ticket"])
     returned = []
     for _ in range(6):
         returned.append(dea.run_step(kind="out").get("returned"))

@@ -160,6 +160,8 @@ def test_a_breakpoint_that_cannot_bind_says_why(project, load, tmp_path):
         ("Program.<<Main>$>g__Checksum|0_0()", "Program.Checksum"),
         ("Program.<>c.<<<Main>$>b__0_2>d.MoveNext()", "Program.Main.lambda"),
         ("System.AsyncMethodBuilderCore.Start<Shop.Cart.<Total>d__3>()", "AsyncMethodBuilderCore.Start"),
+        ("System.Net.Http.dll!<SendAsync>d__4.MoveNext()", "SendAsync"),
+        ("System.Linq.dll!<>c.<Order>b__1_0()", "Order.lambda"),
         ("Shop.Item..ctor()", "Item.ctor"),
         ("shop.dll!Shop.Program.Fetch(int id)", "Program.Fetch"),
     ],

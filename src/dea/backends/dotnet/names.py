@@ -40,12 +40,12 @@ def source_name(method: str) -> str:
     """Gives `Cart.Total` for `Shop.Cart.<Total>d__3.MoveNext()`, and likewise for lambdas and local functions."""
     bare = re.sub(r"(?<=\w)<[\w.+]+[.+]<.*>$", "", re.sub(r"^.*?!|\(.*", "", method))  # `Start<Cart.<Total>d__3>`
     plain = re.sub(r"`\d+", "", metadata_name(bare))
-    owner, _, made = plain.partition(".<")
+    owner, _, made = f".{plain}".partition(".<")  # SharpDbg may give a nested type without its outer one
     if not made:
         return ".".join(re.split(r"(?<!\.)\.", plain)[-2:]).replace("..", ".")
     local, outer = re.search(r">g__(\w+)\|", made), re.search(r"(\w+)>", made)
     name = local[1] if local else f"{outer[1] if outer else made}{'.lambda' if '>b__' in made else ''}"
-    return f"{owner.rpartition('.')[2]}.{name}"
+    return f"{owner.rpartition('.')[2]}.{name}".lstrip(".")
 
 
 def source_field(field: str) -> str:

@@ -5,7 +5,7 @@ import contextlib
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from dea.api import (
     Breakpoint,
     Command,
     DeaError,
+    Frame,
     Host,
     Launcher,
     Line,
@@ -77,8 +78,11 @@ class SharpdbgDebuggee(DotnetDebuggee):
             self._require_first_of_its_name(line)
         return replace(plan, keeps_condition=bool(_MAY_THROW.search(code)))
 
+    def read_stack(self, thread: int, found: Sequence[Body]) -> list[tuple[Frame, int]]:
+        return super().read_stack(thread, [it | {"name": self._full_name(it)} for it in found])
+
     def is_state_machine(self, name: str, place: Place, column: int) -> bool:
-        """Asks the symbols, since SharpDbg names such a frame as the source does."""
+        """Asks the symbols, since a later SharpDbg names such a frame as the source does."""
         compiled = self.assemblies.compiled(place.file)
         here = compiled and compiled.statement_at(place.line, column)
         return bool(compiled and here and here.method in compiled.symbols.kickoffs)
@@ -111,6 +115,17 @@ class SharpdbgDebuggee(DotnetDebuggee):
         if self._resumed:
             await self._require_attached()
         return await super().add_breakpoint(breakpoint)
+
+    def _full_name(self, frame: Body) -> str:
+        """Adds the class around a state machine or a closure, which SharpDbg 0.1.16 leaves out of a frame's name."""
+        name: str = frame["name"]
+        if "!<" not in name or not (path := (frame.get("source") or {}).get("path")):
+            return name
+        compiled = self.assemblies.compiled(file := self.paths.ours(path))
+        if not (compiled and (here := compiled.statement_at(self.lines.ours(file, frame["line"]), frame["column"]))):
+            return name
+        owner = compiled.assembly.type_name("TypeDef", compiled.assembly.owner_of(here.method))
+        return name.replace("!", f"!{owner.rpartition('.')[0]}.", 1)
 
     async def _require_attached(self) -> None:
         try:
