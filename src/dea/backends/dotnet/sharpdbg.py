@@ -110,6 +110,15 @@ class SharpdbgDebuggee(DotnetDebuggee):
         await super().resume(move)
         await self._require_attached()
 
+    async def pause(self) -> None:
+        """Takes the next hit as the pause, if one comes soon.
+
+        A pause that meets a hit stops the runtime twice. What SharpDbg then evaluates never runs, and it hangs.
+        """
+        await self.breakpoints.distrust()
+        async with self.between_hits():
+            await super().pause()
+
     async def add_breakpoint(self, breakpoint: Breakpoint) -> Binding:
         """Waits for an attach that is under way, so that the program cannot pass a breakpoint once it is set."""
         if self._resumed:
