@@ -7,6 +7,7 @@ import shutil
 import tarfile
 import zipfile
 import zlib
+from collections.abc import Iterator
 from http.client import HTTPException
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -59,15 +60,19 @@ def verify(archive: Path, sha256: str) -> None:
 
 
 def unpack(archive: Path, folder: Path) -> None:
-    """Unpacks an archive, but refuses one with an entry that would land outside the folder, or link out of it."""
+    """Unpacks an archive's files, but refuses a link, or a file that would land outside the folder.
+
+    The filters of `tarfile` would do that, but Debian 12's Python has none.
+    """
     try:
-        if zipfile.is_zipfile(archive):
-            _unzip(archive, folder)
-        elif not hasattr(tarfile, "data_filter"):
-            raise DeaError("unavailable", "This Python cannot unpack archives safely", "Use Python 3.11.4 or newer")
-        else:
-            with tarfile.open(archive) as tar:
-                tar.extractall(folder, filter="data")
+        for name, mode, content in _zipped(archive) if zipfile.is_zipfile(archive) else _tarred(archive):
+            path = PureWindowsPath(name)  # which reads both kinds of separator
+            if path.anchor or ".." in path.parts:
+                raise ValueError(f"{name} would be outside the destination")
+            file = folder.joinpath(*path.parts)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content)
+            file.chmod(0o755 if mode & 0o100 else 0o644)
     except (OSError, EOFError, ValueError, zlib.error, tarfile.TarError, zipfile.BadZipFile) as error:
         message = f"Cannot unpack {archive.name}: {str(error).splitlines()[0]}"
         raise DeaError("bad_argument", message, "Use the release's own archive") from None
@@ -81,12 +86,17 @@ def _listed(url: str, name: str) -> dict[str, Any]:
     return assets[name]
 
 
-def _unzip(archive: Path, folder: Path) -> None:
+def _zipped(archive: Path) -> Iterator[tuple[str, int, bytes]]:
     with zipfile.ZipFile(archive) as zipped:
         for entry in zipped.infolist():
-            path = PureWindowsPath(entry.filename)  # which reads both kinds of separator
-            if path.anchor or ".." in path.parts:
-                raise ValueError(f"{entry.filename} would be outside the destination")
-            written = zipped.extract(entry, folder)
-            if entry.external_attr >> 16 & 0o100:  # zipfile does not restore modes
-                os.chmod(written, 0o755)
+            if not entry.is_dir():
+                yield entry.filename, entry.external_attr >> 16, zipped.read(entry)
+
+
+def _tarred(archive: Path) -> Iterator[tuple[str, int, bytes]]:
+    with tarfile.open(archive) as tar:
+        for entry in tar:
+            if entry.isfile() and (content := tar.extractfile(entry)):
+                yield entry.name, entry.mode, content.read()
+            elif not entry.isdir():
+                raise ValueError(f"{entry.name} is neither a file nor a folder")
