@@ -32,7 +32,7 @@ def test_python(project, version, monkeypatch):
 
 
 def test_typescript(project, version):
-    node = need(shutil.which("node"), "Node")
+    node = need(shutil.which("node"), "Node.js")
     packages = need(os.environ.get("DEA_TEST_NPM"), "@modelcontextprotocol/client (in the folder DEA_TEST_NPM)")
     command = [node, Path(__file__).with_name("client.mjs"), packages, sys.executable, version]
     seen = json.loads(subprocess.check_output(command, cwd=project))

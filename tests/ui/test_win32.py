@@ -13,7 +13,7 @@ from dea.ui.provenance import watch_input
 from ui import programs
 from ui.programs import SOURCES, Program, lines
 
-pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="It needs Windows")
+pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="it needs Windows")
 needs_automation = pytest.mark.skipif(
     sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version"), reason="Wine has no UI Automation"
 )

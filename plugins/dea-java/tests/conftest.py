@@ -14,7 +14,6 @@ from pathlib import Path
 import psutil
 import pytest
 
-from dea.api import DeaError
 from dea.testing import Dea, need, serve
 from dea_java.jdk import find_jdk
 
@@ -67,10 +66,7 @@ class Project:
 
 @pytest.fixture(scope="package")
 def java_server(tmp_path_factory):
-    try:
-        find_jdk()
-    except DeaError:
-        need(None, "A JDK")
+    need(shutil.which("java") and shutil.which("javac"), "a JDK")
     with serve(tmp_path_factory.mktemp("java").resolve()) as dea:
         project = Project(dea, "java", 17)
         project.compile("-g", "--release", "8", "-d", "classes", *project.copy("cases").iterdir())

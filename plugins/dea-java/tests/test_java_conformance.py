@@ -1,11 +1,10 @@
-import os
 import re
+import shutil
 import subprocess
 import zipfile
 from pathlib import Path
 
 import dea_java
-from dea.api import DeaError
 from dea.testing import Subject, conformance, need
 from dea_java.jdk import find_jdk
 
@@ -20,17 +19,14 @@ class Java(Subject):
         return self.prepare(project, dea_java.Java.sample)
 
     def interpreter(self):
-        return [self.java, "-jar"]
+        return ["java", "-jar"]
 
     def command(self, program):
-        return f"{self.java} -jar {program.start['program']}"
+        return f"java -jar {program.start['program']}"
 
     def require(self):
-        try:
-            self.jdk = find_jdk()
-        except DeaError:
-            need(None, "A JDK")
-        self.java = os.environ.get("DEA_TEST_JAVA", "java")
+        need(shutil.which("java") and shutil.which("javac"), "a JDK")
+        self.jdk = find_jdk()
 
     def build(self, source):
         jar, shared = source.with_suffix(".jar"), (self.programs / source.name).exists()
@@ -45,7 +41,7 @@ class Java(Subject):
                 archive.writestr("META-INF/MANIFEST.MF", f"Main-Class: {main}\n")
                 for file in classes.glob(f"{main}*.class"):
                     archive.write(file, file.name)
-        return {"program": jar.name, "runtime": self.java}
+        return {"program": jar.name, "runtime": "java"}
 
 
 TestJava = conformance(Java())

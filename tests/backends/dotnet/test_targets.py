@@ -16,7 +16,7 @@ from dea.backends.dotnet.names import source_name
 from dea.dap import SourceMap
 from dea.testing import serve, survivors
 from harness.subject import DEMOS, TESTS
-from subjects.netcoredbg import compile_csharp
+from subjects.netcoredbg import compile_csharp, dotnet_root
 
 
 def code_of(assembly, warnings=None):
@@ -29,6 +29,7 @@ def code_of(assembly, warnings=None):
 
 
 def test_a_compile_error_comes_before_the_warnings_and_restart_builds_again(dea, copy):
+    dotnet_root()
     source = copy(DEMOS / "csharp_offbyone", "broken") / "buggy.cs"
     source.write_text(
         source.read_text().replace("int total = 0;", "int total = 0, spare;").replace("+= item", "+= itme")

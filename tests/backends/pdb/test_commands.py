@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -51,6 +52,7 @@ def stops(dea, first):
 
 
 def test_dea_gets_in_however_python_is_started(dea, run, write):
+    need(shutil.which("make"), "make")
     write("all:\n\t@PYTHONPATH=lib python -m price\n", "Makefile")
     write(
         """

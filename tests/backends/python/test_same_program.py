@@ -123,8 +123,14 @@ def test_the_projects_files_hide_the_standard_modules_of_their_names(dea, debug,
     names = ["queue", "json", "token", "random", "select", "platform", "signal", "copy", "string", "socket"]
     for name in names:
         (tmp_path / f"{name}.py").write_text("OURS = 1\n")
-    debug(f"ours = [it for it in {names} if hasattr(__import__(it), 'OURS')]\nprint(len(ours))  # @stop")
-    assert dea.value("ours") == str(names)
+    source = f"""
+        import sys
+        files = [it for it in {names} if it not in sys.builtin_module_names]  # Debian builds `select` in
+        ours = [it for it in files if hasattr(__import__(it), "OURS")]
+        print(len(ours))  # @stop
+    """
+    debug(source)
+    assert dea.value("ours") == dea.value("files") != "[]"
     assert dea.run_continue()["exit_code"] == 0
 
 
