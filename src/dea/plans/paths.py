@@ -12,7 +12,7 @@ from dea.settings import settings
 
 _INDEX = re.compile(r"-?[0-9]{1,9}")
 _SECRET = re.compile(r"\$\{(\w+)\}")
-_CLOSED_QUOTES = re.compile(r"""(?:[^'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*+")*+""", re.DOTALL)
+_CLOSED_QUOTES = re.compile(r"""(?>(?:[^'"\\]|\\.|'[^']*'|"(?>(?:[^"\\]|\\.)*)")*)""", re.DOTALL)
 _REFERENCE = re.compile(r"(?P<escape>\$*)\$\{(?P<step>[^.{}]+)\.(?P<path>.+)\}")
 
 

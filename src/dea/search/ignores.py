@@ -40,7 +40,7 @@ class Ignores:
 
 
 def _translate(glob: str) -> str:
-    parts = [] if "/" in glob else ["(?:.*/)?+"]
+    parts = [] if "/" in glob else ["(?>(?:.*/)?)"]
     for part in _PART.findall(glob.removeprefix("/")):
         if part.startswith("**") and "/" in glob:
             parts.append("(?:.*/)?" if part.endswith("/") else ".+")

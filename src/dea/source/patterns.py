@@ -14,7 +14,7 @@ SEARCH_DEADLINE = 1.0
 MAX_UNROLLED = 100_000
 """Compiling writes out each counted repeat, and has no deadline: `(a{65000}){100}` takes 7 s."""
 
-_PART = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\]+)*+\]|\{\s*(?P<least>[0-9]+)[0-9,\s]*\}|\S", re.DOTALL)
+_PART = re.compile(r"\\.|\[\^?\]?(?>(?:\\.|[^\]\\]+)*)\]|\{\s*(?P<least>[0-9]+)[0-9,\s]*\}|\S", re.DOTALL)
 
 
 class Pattern:

@@ -38,7 +38,7 @@ _SHAPE = re.compile(
 )
 _TOKEN = re.compile(
     r"""(?P<string>(?<!\w)(?:0x[0-9a-f]+ |[bfrLu$@]{1,2})?(?P<quote>\\?['"`])"""
-    r"""(?P<inside>(?:(?!(?P=quote))\\?.)*+)(?P<closed>(?P=quote))?)(?P<key>\]? ?(?:=>|[=!]==?|[:=]) ?)?"""
+    r"""(?P<inside>(?>(?:(?!(?P=quote))\\?.)*))(?P<closed>(?P=quote))?)(?P<key>\]? ?(?:=>|[=!]==?|[:=]) ?)?"""
     r"|(?<![\w-])(?P<flag>--[\w-]{3,60}+) +(?!-)"
     r"|(?<![\w-])(?P<label>[\w-]{1,60}+)(?:\[\d*\])?(?::[\w&' ]{1,20}?(?= =))?(?: ?(?::=|[=!]==?|=)|:(?!:)) ?"
     r"|(?P<opener>(?<![\w.:])[\w.:]{0,60}+[(\[{]|[(\[{])|(?P<closer>[)\]}])"
@@ -51,7 +51,7 @@ _HOLDS_TEXT = re.compile(r"(?i:.*(?:str|string|from|bytes|array|list|set|tuple|d
 """A bracket, or a constructor that keeps what it is given. Any other call makes a credential out of something else."""
 _WORD = re.compile(r"[A-Za-z_. -]*")
 _DISTINCT = re.compile(r"(?![~.]?(?:/[\w.-]+){2,}$)(?:.{12,}|(?=.*[A-Za-z])(?=.*[^A-Za-z_. -]).{6,})", re.DOTALL)
-_SHELL_WORD = re.compile(r"""(?:[^\s;&|<>()'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*+")++""", re.DOTALL)
+_SHELL_WORD = re.compile(r"""(?>(?:[^\s;&|<>()'"\\]|\\.|'[^']*'|"(?>(?:[^"\\]|\\.)*)")+)""", re.DOTALL)
 _EXPANSION = re.compile(r"\$\{?\w*\}?$|\$\(|`")
 HEAD = 6
 """The fewest characters by which a known credential is recognised where a text is cut."""

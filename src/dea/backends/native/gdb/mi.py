@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 MiRecord = dict[str, Any]
 
 _REPLY_START = "~" + json.dumps(REPLY_PREFIX + "[").removesuffix('"')
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+_STRING = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"')
 _ESCAPES = {code: f"\\{code:03o}" for code in range(32)} | {ord("\\"): "\\\\", ord('"'): '\\"'}
 
 
