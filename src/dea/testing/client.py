@@ -112,8 +112,7 @@ def serve(
 ) -> Iterator[Dea]:
     """Starts `dea serve` on a project. `settings` go to the MCP client."""
     flags = flags if budget == tokens.DEFAULT_BUDGET else (*flags, "--budget", str(budget))
-    with (
-        start_blocking_portal() as portal,
-        portal.wrap_async_context_manager(connect(project, *flags, env=env, **settings)) as client,
-    ):
+    # `closing` keeps a test's failure or skip from the client, which would wrap it in an exception group.
+    with start_blocking_portal() as portal, contextlib.closing(contextlib.ExitStack()) as stack:
+        client = stack.enter_context(portal.wrap_async_context_manager(connect(project, *flags, env=env, **settings)))
         yield Dea(portal, client, project, budget)
