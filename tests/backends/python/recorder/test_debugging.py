@@ -5,6 +5,7 @@ import re
 import tokenize
 from itertools import groupby
 
+from dea.backends.python.pdb.inside.traps.placing import MAX_AUDITED_IDS
 from harness import recordings
 from harness.control_flow import Generator
 from harness.pythons import VERSIONS, find_python
@@ -96,3 +97,29 @@ def test_a_child_that_is_not_followed_is_warned_of(dea, write, python):
     program = write("app.py", "import subprocess, sys\nsubprocess.run([sys.executable, '-Sc', ''])")
     end = dea.whole(dea.session_start(program=str(program), runtime=python, record=True, timeout=60))
     assert "child process: it is not recorded. It is with command=" in str(end["warn"])
+
+
+def test_a_file_that_the_program_compiles_itself_is_warned_of(same, write, python):
+    write("settings.py", "port = 80\n")
+    write("app.py", "exec(compile(open('settings.py').read(), 'settings.py', 'exec'))\nprint(port)\n")
+    output, warnings = same(f"{python} app.py")
+    assert output == "80\n"
+    assert "settings.py is not recorded: the program has compiled it itself" in warnings
+
+
+def test_a_long_recording_still_stops_at_a_late_breakpoint_and_at_a_crash(dea, write, python):
+    write("late.py", "def share(total, people):\n    return total // people\n")
+    source = f"""
+        len(set(map(id, range({MAX_AUDITED_IDS + 1}))))
+        import late
+        input("ready")
+        late.share(6, 0)
+    """
+    program = write("app.py", source)
+    for breakpoints in ([], [f"{program.with_name('late.py')}:2"]):
+        dea.session_start(program=str(program), runtime=python, record=True, wait_for="ready")
+        for at in breakpoints:
+            dea.breakpoint_set(at=at)
+        stop = dea.run_continue(input="\n")
+        assert (stop["reason"], stop["vars"]["people"]) == ("breakpoint" if breakpoints else "exception", "0")
+        dea.session_terminate()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from itertools import count
 from types import CodeType
 from typing import Any, Callable
 
@@ -22,6 +23,11 @@ from .inserting import with_traps
 
 TRAP_FRAMES = 8
 """How deep a trap calls before it can make room for itself."""
+MAX_AUDITED_IDS = 500_000
+"""After this many calls of `id`, a recording goes on without the audit hook, which makes it half as slow again.
+
+It has no traps. So the hook only notices a file that the program compiles itself, and that mostly comes early.
+"""
 
 
 class Traps:
@@ -46,6 +52,9 @@ class Traps:
             "object.__setattr__": lambda _, name, value: self._check(value) if name == "__code__" else None,
             "sys.excepthook": lambda _, __, error, traceback: tracer.on_fatal(error, traceback),
         }
+        if self._breakpoints.recording:
+            ids = count()
+            handlers["builtins.id"] = lambda _: self.close() if next(ids) == MAX_AUDITED_IDS else None
         self._hook = AuditHook(handlers) if self.suffice else None
 
     def admit(self, point: Breakpoint | None) -> None:
@@ -77,13 +86,13 @@ class Traps:
 
     def watch(self, on: bool) -> None:
         """Turns the audit hook off while none of the program's code runs, as it slows the reading of values."""
-        hook, count = self._hook, self._modules
+        hook, before = self._hook, self._modules
         self._modules = None if on else len(sys.modules)
         if hook and not on:
             hook.suspend()
         elif hook:
             hook.resume()
-            if count not in (None, len(sys.modules)):  # a signal handler may have imported something meanwhile
+            if before not in (None, len(sys.modules)):  # a signal handler may have imported something meanwhile
                 unseen = {file for _, file in loaded_modules()} - self._loaded
                 if any(point.is_found_in(file) for file in unseen for point in self._breakpoints.points):
                     self.give_up()
