@@ -18,6 +18,9 @@ CHECK_TIME = 1000
 
 Event = TypeVar("Event")
 
+_encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
+"""The search for cycles would call `id` for each list, and an audit hook for each of those."""
+
 
 class Channel(Generic[Event]):
     """A connection to the server over two descriptors, which may be the same. Any thread may send.
@@ -49,7 +52,7 @@ class Channel(Generic[Event]):
         """Writes a message at once, or drops it if the server has gone."""
         if self._outgoing is None or not self._is_ours(self._outgoing):
             return
-        data = self._prefix + json.dumps((type(message).__name__, message)).encode() + b"\n"
+        data = self._prefix + _encode((type(message).__name__, message)).encode() + b"\n"
         with self._writing:
             try:
                 sent = os.write(self._outgoing, data)

@@ -31,7 +31,7 @@ class StackEntry(NamedTuple):
 
 
 def place_at(entry: StackEntry) -> PlaceInfo:
-    file, function = file_of(entry.frame.f_code), entry.frame.f_code.co_name
+    file, function = file_of(code := entry.frame.f_code), code.co_name
     line, text = file.line_now(entry.line)
     return PlaceInfo(file.real if file.path.startswith("<") else file.path, line, function, text=text)
 

@@ -28,5 +28,8 @@ def activation_of(frame: FrameType) -> int:
 
 def nearest_caller(breakpoints: BreakpointTable, frame: FrameType) -> PlaceInfo | None:
     """Finds the user's line that has led to a call."""
-    places = (place_of_frame(breakpoints, it, it.f_lineno) for it in callers(frame.f_back))
-    return next((place for place, is_users in places if is_users), None)
+    for caller in callers(frame.f_back):
+        place, is_users = place_of_frame(breakpoints, caller, caller.f_lineno)
+        if is_users:
+            return place
+    return None
