@@ -11,6 +11,7 @@ from benchmarks.workloads import PROGRAMS, Workload
 LINQ = "a LINQ expression ms"
 CONDITIONS = "4096 false conditions ms"
 COMPILED_IN = "compiled into the method by a reload"
+LOOP_ALONE = "the same, without the reload's time"
 RELOAD = "a .NET reload ms"
 CONDITION, TOTAL = "index == 4096", str(4096 * 4095 // 2)
 
@@ -59,7 +60,7 @@ def dotnet_conditions(subjects, folder):
             loop = milliseconds(partial(dea.call, "run_continue", timeout=300))
             assert TOTAL in dea.evaluate("total")
             yield CONDITIONS, COMPILED_IN, reload + loop
-            yield CONDITIONS, "the same, without the reload's time", loop
+            yield CONDITIONS, LOOP_ALONE, loop
             yield RELOAD, "the first", reload
             before.source.write_text(program.text)
             yield RELOAD, "warm", milliseconds(partial(dea.call, "session_reload"))

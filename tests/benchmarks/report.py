@@ -88,6 +88,9 @@ def targets(results):
     )
     name = "4,096 false conditions, `netcoredbg`, ms: no more"
     yield from against(name, dotnet.CONDITIONS, "dea netcoredbg", ["raw netcoredbg"], 1)
+    name = "That condition compiled in by a reload, {} its time, ms: 10 times as fast".format
+    yield from against(name("with"), dotnet.CONDITIONS, dotnet.COMPILED_IN, ["raw netcoredbg"], 0.1)
+    yield from against(name("without"), dotnet.CONDITIONS, dotnet.LOOP_ALONE, ["raw netcoredbg"], 0.1)
     for way in ("spawn", "fork"):
         name = f"Each of 1,000 children of a command, by {way}, ms: 15 more"
         yield from against(name, f"a child by {way} ms", "dea pdb", ["bare"], 1, slack=15)
