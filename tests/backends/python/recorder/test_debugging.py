@@ -5,7 +5,7 @@ import re
 import tokenize
 from itertools import groupby
 
-from dea.backends.python.pdb.inside.traps.placing import MAX_AUDITED_IDS
+from dea.backends.python.pdb.inside.traps.placing import MAX_AUDITED
 from harness import recordings
 from harness.control_flow import Generator
 from harness.pythons import VERSIONS, find_python
@@ -110,7 +110,7 @@ def test_a_file_that_the_program_compiles_itself_is_warned_of(same, write, pytho
 def test_a_long_recording_still_stops_at_a_late_breakpoint_and_at_a_crash(dea, write, python):
     write("late.py", "def share(total, people):\n    return total // people\n")
     source = f"""
-        len(set(map(id, range({MAX_AUDITED_IDS + 1}))))
+        len(set(map(id, range({MAX_AUDITED + 1}))))
         import late
         input("ready")
         late.share(6, 0)

@@ -15,12 +15,18 @@ _FIND = "dea.find_hooks"
 class AuditHook:
     """Python has no call that removes a hook. So this clears the interpreter's pointer to its list of them."""
 
-    def __init__(self, handlers: dict[str, Callable[..., None]]) -> None:
-        """Each handler gets the arguments of its event."""
+    def __init__(self, handlers: dict[str, Callable[..., None]], patience: int = 0) -> None:
+        """Each handler gets the arguments of its event. With `patience`, the hook leaves after that many others."""
 
         def hook(event: str, arguments: tuple[Any, ...]) -> None:
+            nonlocal patience
             if event in handlers:
                 handlers[event](*arguments)
+            elif patience and not (patience := patience - 1):
+                try:
+                    self.remove()
+                except RecursionError:  # the program is at its limit, so this is left to the next event
+                    patience = 1
 
         vars(hook)["is_deas"] = True
         self._handlers, self._hook = handlers, hook

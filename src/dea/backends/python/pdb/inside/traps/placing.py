@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from itertools import count
 from types import CodeType
 from typing import Any, Callable
 
@@ -23,8 +22,8 @@ from .inserting import with_traps
 
 TRAP_FRAMES = 8
 """How deep a trap calls before it can make room for itself."""
-MAX_AUDITED_IDS = 500_000
-"""After this many calls of `id`, a recording goes on without the audit hook, which makes it half as slow again.
+MAX_AUDITED = 500_000
+"""After this many events such as `id`, a recording goes on without the audit hook, which makes it half as slow again.
 
 It has no traps. So the hook only notices a file that the program compiles itself, and that mostly comes early.
 """
@@ -52,10 +51,8 @@ class Traps:
             "object.__setattr__": lambda _, name, value: self._check(value) if name == "__code__" else None,
             "sys.excepthook": lambda _, __, error, traceback: tracer.on_fatal(error, traceback),
         }
-        if self._breakpoints.recording:
-            ids = count()
-            handlers["builtins.id"] = lambda _: self.close() if next(ids) == MAX_AUDITED_IDS else None
-        self._hook = AuditHook(handlers) if self.suffice else None
+        patience = MAX_AUDITED if self._breakpoints.recording else 0
+        self._hook = AuditHook(handlers, patience) if self.suffice else None
 
     def admit(self, point: Breakpoint | None) -> None:
         """Is told of each new breakpoint."""
