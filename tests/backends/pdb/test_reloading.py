@@ -230,8 +230,10 @@ def test_a_call_under_way_keeps_its_code_and_breakpoints_follow_their_statements
 def test_each_process_of_a_command_is_reloaded_while_it_runs(dea, write, edit, python, folder):
     write("def version():\n    return 'v1'\n", "lib.py")
     source = """
-        import subprocess, sys, lib
+        import subprocess, sys, time, lib
         if sys.argv[1:]:
+            # This makes joining as slow as a busy machine does.
+            sys.addaudithook(lambda event, _: event == "sys.addaudithook" and time.sleep(0.2))
             for line in sys.stdin:
                 print(lib.version(), flush=True)
         else:

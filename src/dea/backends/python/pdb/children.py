@@ -8,6 +8,7 @@ import contextlib
 import json
 import os
 import signal
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -37,6 +38,8 @@ from dea.backends.python.pdb.messages import Settings
 
 WAKE_DEADLINE = 3
 WAKE_INTERVAL = 0.05
+JOIN_DEADLINE = 20
+"""For a process that has answered. It has to import the agent, which takes seconds on a busy machine."""
 
 
 class Children:
@@ -52,6 +55,8 @@ class Children:
         self._users = 0
         """How many have run the user's code."""
         self._on_standby: dict[int, psutil.Process] = {}
+        self._joining: set[int] = set()
+        """Those that have asked to join, and are not yet ready."""
         self._tasks: set[asyncio.Task[None]] = set()
 
     async def listen(self) -> Path:
@@ -64,20 +69,22 @@ class Children:
 
     async def wake(self) -> None:
         """Has each process join that runs the user's code."""
-        try:
-            async with asyncio.timeout(WAKE_DEADLINE):
-                while self._signal_all():  # noqa: ASYNC110 - an exit is no event here
-                    await asyncio.sleep(WAKE_INTERVAL)
-        except TimeoutError:
-            pids = ", ".join(map(str, list(self._on_standby)[:3]))
-            self._on_standby.clear()
-            self._host.emit(Notice(f"Process {pids} does not answer: breakpoints hit there only once it has"))
+        began = time.monotonic()
+        while self._signal_all():
+            deadline = JOIN_DEADLINE if self._joining & self._on_standby.keys() else WAKE_DEADLINE
+            if time.monotonic() - began > deadline:
+                pids = ", ".join(map(str, list(self._on_standby)[:3]))
+                self._on_standby.clear()
+                self._host.emit(Notice(f"Process {pids} does not answer, so it misses breakpoints and edits"))
+                return
+            await asyncio.sleep(WAKE_INTERVAL)
 
     def _signal_all(self) -> bool:
         for pid, process in list(self._on_standby.items()):
             with contextlib.suppress(psutil.Error):
                 if process.status() != psutil.STATUS_ZOMBIE and _is_python(process):
-                    process.send_signal(signal.Signals["SIGURG"])
+                    if pid not in self._joining:  # else the agent's handler, which sleeps, would never be left
+                        process.send_signal(signal.Signals["SIGURG"])
                     continue
             del self._on_standby[pid]
         return bool(self._on_standby)
@@ -89,12 +96,19 @@ class Children:
     async def _serve(self, connection: Connection) -> None:
         question, _, detail = os.fsdecode(await connection.reader.readline()).rstrip("\n").partition("\t")
         connection.writer.write(os.fsencode("\t".join(self._answer(question, detail, connection.pid))) + b"\n")
-        if question == "join" and await connection.reader.readline():
+        if question == "join" and await self._is_ready(connection):
             self._on_standby.pop(connection.pid, None)
             loaded, *folders = detail.split("\t")
             self._host.emit(Spawned(connection.pid, partial(self._start, connection, folders), float(loaded)))
         else:
             connection.close()
+
+    async def _is_ready(self, connection: Connection) -> bool:
+        self._joining.add(connection.pid)
+        try:
+            return bool(await connection.reader.readline())
+        finally:
+            self._joining.discard(connection.pid)
 
     def _answer(self, question: str, detail: str, pid: int) -> list[str]:
         locations = self._host.locations()

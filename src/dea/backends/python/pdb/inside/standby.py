@@ -132,7 +132,7 @@ class Standby:
         self._stand_by()
 
     def _on_sigurg(self, number: int, frame: FrameType | None) -> None:
-        """The server repeats this signal until the process has joined. The agent cannot import a half-run module."""
+        """The server repeats this signal until the process asks to join. The agent cannot import a half-run module."""
         if self._joined and self._agent:
             self._agent.on_sigurg(number, frame)
             return
