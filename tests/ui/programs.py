@@ -46,10 +46,10 @@ def lines(dea, **arguments):
     return dea.whole(dea.ui_inspect(**arguments))["elements"]
 
 
-def printed(dea, reply, last):
-    """The lines that an action made the program print, of which `last` is the last."""
+def printed(dea, reply, last, times=1):
+    """The lines that an action made the program print, up to that many with `last`."""
     text = reply.get("out", "")
-    while last not in text:
+    while text.count(last) < times:
         more = dea.session_wait(wait_for=r"\n")
         text += more["out"]
     return text.splitlines()

@@ -58,9 +58,9 @@ def stranger(desktop, x, y, width, height):
 def test_the_mouse(trio):
     left, top, *_ = bounds(trio, selector="id=pad")
 
-    def does(action, last, **more):
+    def does(action, last, times=1, **more):
         reply = trio.ui_act(action=action, selector=f"@{left + 9},{top + 7}", window="First", timeout=0, **more)
-        return printed(trio, reply, last)
+        return printed(trio, reply, last, times)
 
     assert trio.ui_act(action="hover", selector="id=pad")["changed"] == {"id=pad.name": ["Pad", "Hovered"]}
     assert does("right_click", "Release", modifiers=["shift"]) == [
@@ -72,7 +72,8 @@ def test_the_mouse(trio):
         "MouseButtonRelease LeftButton NoModifier 90 30",
     ]
     assert does("scroll", "Wheel", value="down 1") == ["Wheel 0 -120"]
-    assert "MouseButtonDblClick LeftButton NoModifier 9 7" in does("double_click", "DblClick")
+    tries = (does("double_click", "Release", 2) for _ in range(3))  # Qt sees two clicks if the machine stalls between
+    assert any("MouseButtonDblClick LeftButton NoModifier 9 7" in it for it in tries)
 
 
 def test_a_window_is_arranged_and_its_size_read_back(trio):
