@@ -208,24 +208,6 @@ def heap(subjects, folder):
                 assert "freed" in dea.call("run_continue", input="\n", timeout=60)
 
 
-MEASURES = [
-    task,
-    whole_tasks,
-    steps,
-    large,
-    library_steps,
-    spawning,
-    shell,
-    python_overhead,
-    pytest_overhead,
-    short_children,
-    native_conditions,
-    dotnet_expressions,
-    dotnet_conditions,
-    heap,
-    recording,
-    typescript_suites,
-]
 OF_PDB = (
     whole_tasks,
     large,
@@ -238,3 +220,4 @@ OF_PDB = (
     heap,
     recording,
 )
+MEASURES = (task, steps, *OF_PDB, native_conditions, dotnet_expressions, dotnet_conditions, typescript_suites)

@@ -210,6 +210,19 @@ class DotnetDebuggee(DapDebuggee):
                 raise
             await super().resume(Move("continue"))
 
+    async def pause(self) -> None:
+        """Takes the next hit as the pause, if one comes soon.
+
+        A pause that meets a hit stops the runtime twice, even at a false condition. Either adapter undoes only one of
+        the two stops, which leaves the program frozen.
+        """
+        await self._stop_at_anything()
+        async with self.between_hits():
+            await super().pause()
+
+    async def _stop_at_anything(self) -> None:
+        await self.breakpoints.distrust()
+
     async def _leaves_value_task(self, move: Move, frame: Frame) -> bool:
         """Says whether a move is to lead from a resumed `ValueTask` method to its awaiter. No adapter can do that."""
         file = self.assemblies.compiled(frame.place.file) if move.kind == "out" else None

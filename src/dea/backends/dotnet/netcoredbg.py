@@ -112,18 +112,9 @@ class NetcoredbgDebuggee(reloading.ReloadingDebuggee):
             return Exited(signal={it.value: it.name for it in signal.Signals}.get(int(killed[1]), f"SIG{killed[1]}"))
         return Exited(code) if self.target.launches else super().exit_of(code)
 
-    async def pause(self) -> None:
-        """Takes the next hit or throw as the pause, if one comes soon.
-
-        A pause that meets either stops the runtime twice, even at a false condition or an exception that nobody
-        asked for. netcoredbg undoes only one of the two stops, which leaves the program frozen.
-        """
-        await self._stop_at_anything()
-        async with self.between_hits():
-            await super().pause()
-
     async def _stop_at_anything(self) -> None:
-        await self.breakpoints.distrust()
+        """Here a throw that nobody asked for freezes a pause too."""
+        await super()._stop_at_anything()
         await self.breakpoints.add(Point(_ANY_THROW, Plan(filters=self.throw_filters), trusted=True))
 
     @contextlib.asynccontextmanager

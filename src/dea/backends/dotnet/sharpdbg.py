@@ -58,7 +58,9 @@ class SharpdbgDebuggee(DotnetDebuggee):
         super().__init__(adapter, target)
         self.breakpoints = SharpdbgBreakpoints(adapter, self.paths, self.lines, self.assemblies, self._can_take)
         self._attached = asyncio.Event()
-        self._resumed = self._stepping = self._warned = False
+        self._stepping = self._warned = False
+        self._resumed = False
+        """Whether the first move has been asked for. `_begun` follows later, and a breakpoint can come between."""
 
     async def prepare(self) -> None:
         if self.target.stop_on_entry and self.target.launches:  # it reads stopAtEntry, and ignores it
@@ -109,15 +111,6 @@ class SharpdbgDebuggee(DotnetDebuggee):
             await self.breakpoints.distrust()
         await super().resume(move)
         await self._require_attached()
-
-    async def pause(self) -> None:
-        """Takes the next hit as the pause, if one comes soon.
-
-        A pause that meets a hit stops the runtime twice. What SharpDbg then evaluates never runs, and it hangs.
-        """
-        await self.breakpoints.distrust()
-        async with self.between_hits():
-            await super().pause()
 
     async def add_breakpoint(self, breakpoint: Breakpoint) -> Binding:
         """Waits for an attach that is under way, so that the program cannot pass a breakpoint once it is set."""
